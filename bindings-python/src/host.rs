@@ -1,6 +1,6 @@
-//! Calling the host's Python code.
+//! Calling the host's Python code, and coping with its exit.
 
-#![expect(unsafe_code, reason = "PyO3 declares its calls as never unwinding")]
+#![expect(unsafe_code, reason = "PyO3 declares its calls as never unwinding, and has no hook for the exit")]
 
 use pyo3::ffi::PyObject;
 use pyo3::prelude::*;
@@ -29,4 +29,13 @@ pub(crate) fn call<'py>(function: &Bound<'py, PyAny>, argument: &Bound<'py, PyAn
     std::mem::forget(parks);
     // SAFETY: the call returns a new reference, or null with an exception set.
     unsafe { Bound::from_owned_ptr_or_err(function.py(), result) }
+}
+
+/// After an uncaught `KeyboardInterrupt`, Python ends by a signal of its own, and so skips the C library's exit handlers.
+pub(crate) fn stop_scripts_at_exit(_: Python<'_>) {
+    extern "C" fn stop() {
+        hookline::stop_scripts();
+    }
+    // SAFETY: the thread is attached, and `stop` uses nothing of Python's.
+    unsafe { pyo3::ffi::Py_AtExit(Some(stop)) };
 }

@@ -23,6 +23,7 @@ mod _native {
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         hookline::guard_forks();
+        crate::host::stop_scripts_at_exit(module.py());
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 }

@@ -60,7 +60,7 @@ pub use document::read as read_document;
 pub use engine::{Engine, HookInfo, HookState, Lint, Review, Service};
 pub use error::Error;
 pub use event::{Event, EventKind, bytes_as_text};
-pub use exec::flush;
+pub use exec::{flush, stop_scripts};
 pub use hook::{Dialect, FunctionId, Scope};
 pub use json::{read as read_json, same as same_json};
 pub use ledger::ticket::{Resolution, Ticket, TicketState};

@@ -122,7 +122,14 @@ def test_cancellation_reaches_an_async_callback_and_is_no_failure():
     assert asyncio.run(main()) == (True, ["cancelled"])
 
 
-@pytest.mark.parametrize("call", ["hooks.check('Tool')", "asyncio.run(hooks.acheck('Tool'))"])
+@pytest.mark.parametrize(
+    "call",
+    [
+        "hooks.check('Tool')",
+        "asyncio.run(hooks.acheck('Tool'))",
+        "threading.Thread(target=hooks.check, args=['Tool'], daemon=True).start(); time.sleep(600)",
+    ],
+)
 def test_ctrl_c_stops_the_scripts(call):
     host = start(f"hooks = Hooks([ENDLESS])\n{call}")
     assert eventually(Path("pid").exists)

@@ -170,6 +170,13 @@ pub fn flush() {
     IS_LEAVING.store(false, Ordering::Relaxed);
 }
 
+/// Kills the scripts that runs are waiting for. An ordinary exit does that by itself, so this is for a host that is
+/// about to end in some other way.
+pub fn stop_scripts() {
+    #[cfg(unix)]
+    unix::stop_all();
+}
+
 /// A forked child has none of its parent's threads.
 pub(crate) fn forget_background() {
     IN_BACKGROUND.store(0, Ordering::Relaxed);

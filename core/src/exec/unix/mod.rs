@@ -15,6 +15,7 @@ use super::{Cancelled, Job, Output, TICK};
 use crate::answer::Fault;
 use crate::hook::Script;
 use slots::Slot;
+pub(super) use slots::stop_all;
 
 /// One of the script's outputs.
 struct Stream {

@@ -54,7 +54,7 @@ impl Drop for Slot {
     }
 }
 
-extern "C" fn stop_all() {
+pub(in crate::exec) extern "C" fn stop_all() {
     let groups = GROUPS
         .iter()
         .map(|group| group.load(SeqCst))
