@@ -6,15 +6,13 @@ const { warn } = require("./errors.js");
 const { camel, readEvent } = require("./events.js");
 const { FOR_AGENT, graft } = require("./graft.js");
 const native = require("./native.js");
+const { Pending, TIMED_OUT } = require("./pending.js");
 const { withValues } = require("./tape.js");
 const { describe, readsAs } = require("./values.js");
 
 const BLANK = -1;
 const WORK = -2;
 const FIRST_RUN = -3;
-const TIMED_OUT = Symbol("timed out");
-/** A timer set for longer than this fires at once. */
-const LONGEST_TIMER = 2 ** 31 - 1;
 
 /**
  * @typedef {import("./index").Verdict} Verdict
@@ -71,11 +69,13 @@ function copy(json) {
   if (typeof json !== "object" || json === null) return json;
   if (Array.isArray(json)) return json.map(copy);
   const fields = { ...json };
-  for (const key of Object.keys(fields)) fields[key] = copy(fields[key]);
+  for (const key in fields) if (typeof fields[key] === "object") fields[key] = copy(fields[key]);
   return fields;
 }
 
 class Driver {
+  /** @type {unknown} What the latest function was given. */
+  #argument;
   /** @type {any} What the latest callback was given, and its arguments and result as they were then. */
   #event;
   /** @type {unknown} */
@@ -116,10 +116,10 @@ class Driver {
         this.verdict = verdictOf(message?.done ?? BLANK, this.given, this.fields, this.limits, this.#answers);
         break;
       }
-      const [id, argument] = message ? this.#call(message) : [progress, this.#event];
+      const id = message ? this.#prepare(message) : /** @type {number} */ (progress);
       let value;
       try {
-        value = this.functions.get(id)?.(argument);
+        value = this.functions.get(id)?.(this.#argument);
         if (typeof value?.then === "function") return value;
       } catch (error) {
         progress = native.failedWith(this.run, describe(error));
@@ -131,19 +131,23 @@ class Driver {
   }
 
   /**
+   * Makes the argument of a call.
    * @param {any} message
-   * @returns {[any, unknown]}
+   * @returns {number} The function's id.
    */
-  #call({ event, request, observe }) {
-    this.#event = event && readEvent(event);
-    if (request) return [request.call, request.request];
-    if (observe) {
-      return [observe.call, Object.defineProperty(observe.verdict, "event", { value: readEvent(observe) })];
+  #prepare({ event, request, observe }) {
+    this.#event = event && readEvent(event[1]);
+    if (event) {
+      this.#argument = this.#event;
+      this.#pristine = copy(this.#event.args);
+      this.#pristineResult = copy(this.#event.result);
+      if (this.#pristineResult !== undefined) this.#resultField = camel(event[1][4][2]);
+    } else {
+      this.#argument = request
+        ? request[1]
+        : Object.defineProperty(observe[2], "event", { value: readEvent(observe[1]) });
     }
-    this.#pristine = copy(this.#event.args);
-    this.#pristineResult = copy(this.#event.result);
-    if (this.#pristineResult !== undefined) this.#resultField = camel(event.result);
-    return [event.call, this.#event];
+    return (event ?? request ?? observe)[0];
   }
 
   /** The result, if a callback has changed it in place under either of its names. */
@@ -211,12 +215,15 @@ class Driver {
         const pending = this.advance(progress);
         if (this.verdict) return this.verdict;
         if (!pending) {
-          await within(native.work(this.run), null, signal);
+          await new Pending(native.work(this.run)).within(null, signal);
           progress = native.step(this.run);
           continue;
         }
         try {
-          const value = await within(pending, native.timeout(this.run), signal);
+          const waited = new Pending(pending);
+          // Most async callbacks have already finished, and a timer costs more than all the rest.
+          await undefined;
+          const value = waited.isSettled ? waited.value() : await waited.within(native.timeout(this.run), signal);
           progress = value === TIMED_OUT ? native.failedWith(this.run, null) : this.returned(value);
         } catch (error) {
           signal?.throwIfAborted();
@@ -227,38 +234,6 @@ class Driver {
       native.end(this.run);
     }
   }
-}
-
-/**
- * @param {PromiseLike<unknown>} pending
- * @param {number | null} milliseconds
- * @param {AbortSignal | undefined} signal
- */
-function within(pending, milliseconds, signal) {
-  return new Promise((resolve, reject) => {
-    /** @type {NodeJS.Timeout | undefined} */
-    let timer;
-    let isSettled = false;
-    const abort = () => settle(reject, signal?.reason);
-    /** @type {(how: (value: unknown) => void, value: unknown) => void} */
-    const settle = (how, value) => {
-      isSettled = true;
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", abort);
-      how(value);
-    };
-    pending.then(
-      (value) => settle(resolve, value),
-      (error) => settle(reject, error),
-    );
-    // Most async callbacks have already finished, and a timer costs more than all the rest.
-    Promise.resolve().then(() => {
-      if (isSettled) return;
-      if (signal?.aborted) return abort();
-      signal?.addEventListener("abort", abort);
-      if (milliseconds !== null) timer = setTimeout(settle, Math.min(milliseconds, LONGEST_TIMER), resolve, TIMED_OUT);
-    });
-  });
 }
 
 exports.Driver = Driver;

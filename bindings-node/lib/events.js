@@ -4,23 +4,25 @@
 
 const { describe } = require("./values.js");
 
-/** @type {Map<string, string>} */
-const wireNames = new Map();
-
-/** @param {string} name */
-function snake(name) {
-  let wire = wireNames.get(name);
-  if (wire === undefined) {
-    wire = name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
-    if (wireNames.size < 256) wireNames.set(name, wire);
-  }
-  return wire;
+/**
+ * Remembers the first names that it is given, since hosts use the same few.
+ * @param {(name: string) => string} respell
+ */
+function remembering(respell) {
+  /** @type {Map<string, string>} */
+  const known = new Map();
+  return (/** @type {string} */ name) => {
+    let other = known.get(name);
+    if (other === undefined) {
+      other = respell(name);
+      if (known.size < 256 && name.length < 256) known.set(name, other);
+    }
+    return other;
+  };
 }
 
-/** @param {string} name */
-function camel(name) {
-  return name.includes("_") ? name.replace(/(?<=[a-z])_([a-z])/g, (_, letter) => letter.toUpperCase()) : name;
-}
+const snake = remembering((name) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`));
+const camel = remembering((name) => name.replace(/(?<=[a-z])_([a-z])/g, (_, letter) => letter.toUpperCase()));
 
 /** The fields that hold what rules read. */
 const INSPECTED = new Set(["tool_input", "model_request", "args", "prompt"]);
@@ -67,19 +69,24 @@ function writeField(tape, name, value) {
 }
 
 /**
+ * @typedef {[name: string, sessionId: string, toolName: string, args: unknown, rest: Rest | null]} Parts
+ * @typedef {[cwd: string, fields: Record<string, unknown>, resultField: string]} Rest
+ */
+
+/**
  * What a callback is given.
- * @param {{ event: Record<string, any>, args: string, result: string }} message The event, and where in it the
- *   arguments and the result are.
+ * @param {Parts} parts As `run.rs` writes them.
  * @returns {import("./index").HookEvent}
  */
-function readEvent({ event: wire, args, result }) {
+function readEvent(parts) {
   /** @type {any} */
-  const event = { event: wire.hook_event_name, sessionId: "", toolName: "", args: wire[args] ?? {} };
-  for (const name in wire) {
-    if (name !== args && name !== "hook_event_name" && name !== "__proto__") event[camel(name)] = wire[name];
-  }
-  if (result in wire) event.result = wire[result];
-  if (event.event === "FileChanged") event.path ??= wire.file_path;
+  const event = { event: parts[0], sessionId: parts[1], toolName: parts[2], args: parts[3] ?? {} };
+  if (parts[4] === null) return event;
+  const [cwd, fields, result] = parts[4];
+  if (cwd !== "") event.cwd = cwd;
+  for (const name in fields) if (name !== "__proto__") event[camel(name)] = fields[name];
+  if (result in fields) event.result = fields[result];
+  if (event.event === "FileChanged") event.path ??= fields.file_path;
   return event;
 }
 

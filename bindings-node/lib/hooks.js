@@ -109,7 +109,7 @@ class Hooks {
     if (tape.isCut && this.#hasNewLimits()) return this.#start(name, toolName, args, wire, fields);
     let progress;
     try {
-      progress = native.start(this.#number, tape.bytes);
+      progress = native.start(this.#number, tape.buffer);
     } catch (error) {
       throw typed(error);
     }

@@ -39,7 +39,7 @@ export interface Native {
 
   numberOf(engine: Engine): number;
   /** A verdict, or a number that stands for a run. */
-  start(engine: number, event: Buffer): Progress;
+  start(engine: number, event: ArrayBufferLike): Progress;
   step(run: Run): Progress;
   pass(run: Run): Progress;
   returned(run: Run, tape: Buffer, hasArgs: boolean, hasResult: boolean): Progress;

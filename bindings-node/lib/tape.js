@@ -15,9 +15,13 @@ const SHORT = 32;
 const KEPT_BYTES = 1 << 20;
 /** As `Event::SMALL_FIELD_BYTES` in the core. */
 const SMALL_FIELD_BYTES = 1 << 16;
+const { utf8Write } = Buffer.prototype;
 
 class Tape {
   bytes = Buffer.allocUnsafeSlow(4096);
+  /** These two are those of `bytes`, where they are slower to look up. */
+  buffer = this.bytes.buffer;
+  size = this.bytes.length;
   at = 0;
   maxBytes = 0;
   maxDepth = 0;
@@ -30,10 +34,14 @@ class Tape {
 
   /** @param {number} size */
   reserve(size) {
-    if (this.at + size <= this.bytes.length) return;
-    const larger = Buffer.allocUnsafeSlow(Math.max(this.bytes.length * 2, this.at + size));
+    if (this.at + size > this.size) this.grow(Math.max(this.size * 2, this.at + size));
+  }
+
+  /** @param {number} size */
+  grow(size) {
+    const larger = Buffer.allocUnsafeSlow(size);
     this.bytes.copy(larger, 0, 0, this.at);
-    this.bytes = larger;
+    [this.bytes, this.buffer, this.size] = [larger, larger.buffer, size];
   }
 
   /** @param {number} tag */
@@ -56,10 +64,13 @@ class Tape {
     const { bytes, at } = this;
     let length = 0;
     if (units <= SHORT) {
-      for (; length < units && text.charCodeAt(length) < 128; length++)
-        bytes[at + 5 + length] = text.charCodeAt(length);
+      for (; length < units; length++) {
+        const unit = text.charCodeAt(length);
+        if (unit >= 128) break;
+        bytes[at + 5 + length] = unit;
+      }
     }
-    if (length < units) length = /** @type {any} */ (bytes).utf8Write(text, at + 5);
+    if (length < units) length = utf8Write.call(bytes, text, at + 5);
     bytes[at] = tag;
     bytes[at + 1] = length;
     bytes[at + 2] = length >>> 8;
@@ -173,7 +184,7 @@ function take(limits) {
 
 /** @param {Tape} tape */
 function release(tape) {
-  if (tape.bytes.length <= KEPT_BYTES) spare = tape;
+  if (tape.size <= KEPT_BYTES) spare = tape;
 }
 
 /**

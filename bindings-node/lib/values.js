@@ -108,12 +108,16 @@ function readsAs(value, json) {
     const nearer = plain(value);
     if (nearer !== value) return readsAs(nearer, json);
   }
-  if (!isRecord(json)) return false;
-  const keys = Object.keys(value).filter((key) => value[key] !== undefined);
-  return (
-    keys.length === Object.keys(json).length &&
-    keys.every((key) => Object.hasOwn(json, key) && readsAs(value[key], json[key]))
-  );
+  if (typeof json !== "object" || json === null || Array.isArray(json)) return false;
+  let unmatched = 0;
+  for (const _ in json) unmatched++;
+  for (const key in value) {
+    const field = value[key];
+    if (field === undefined) continue;
+    if (!Object.hasOwn(json, key) || !readsAs(field, json[key])) return false;
+    unmatched--;
+  }
+  return unmatched === 0;
 }
 
 /**

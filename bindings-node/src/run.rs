@@ -5,12 +5,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use hookline::{Call, Edits, Engine, Event, Input, Reply, Step, Verdict};
+use hookline::{Call, Edits, Engine, Event, EventKind, Input, Reply, Step, Verdict};
 use napi::Env;
-use napi::bindgen_prelude::{Either, Object};
+use napi::bindgen_prelude::{ArrayBuffer, Either, Object};
 use napi_derive::napi;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::engine::ENGINES;
 use crate::numbers::Numbered;
@@ -61,9 +61,19 @@ type Progress = Either<i32, String>;
 #[serde(rename_all = "lowercase")]
 enum Message<'m, V> {
     Done { verdict: V, warnings: Vec<String> },
-    Event { call: u32, event: &'m Event, args: &'m str, result: &'m str },
-    Request { call: u32, request: &'m Value },
-    Observe { call: u32, verdict: V, event: &'m Event, args: &'m str, result: &'m str },
+    Event(u32, Parts<'m>),
+    Request(u32, &'m Value),
+    Observe(u32, Parts<'m>, V),
+}
+
+/// An event as `events.js` reads it. It is a list, since each key of an object takes JavaScript long to parse.
+type Parts<'e> = (EventKind, &'e str, &'e str, &'e Value, Option<Rest<'e>>);
+/// The folder, the other fields, and the name of the one that holds the result.
+type Rest<'e> = (&'e str, &'e Map<String, Value>, &'e str);
+
+fn parts(Event { kind, session_id, tool_name, cwd, args, fields, .. }: &Event) -> Parts<'_> {
+    let rest = (!cwd.is_empty() || !fields.is_empty()).then(|| (cwd.as_str(), fields, kind.result_field()));
+    (*kind, session_id, tool_name, args, rest)
 }
 
 fn done(engine: &Engine, verdict: &Verdict) -> napi::Result<Progress> {
@@ -89,13 +99,10 @@ impl State {
                 if shown.is_some_and(|shown| Arc::ptr_eq(&shown, event)) {
                     return Ok(Either::A(call.cast_signed()));
                 }
-                Message::Event { call, event, args: event.kind.args_field(), result: event.kind.result_field() }
+                Message::Event(call, parts(event))
             }
-            Input::Request(request) => Message::Request { call, request },
-            Input::Verdict(verdict) => {
-                let (event, kind) = (&verdict.event, verdict.event.kind);
-                Message::Observe { call, verdict, event, args: kind.args_field(), result: kind.result_field() }
-            }
+            Input::Request(request) => Message::Request(call, request),
+            Input::Verdict(verdict) => Message::Observe(call, parts(&verdict.event), verdict),
         };
         to_json(&message).map(Either::B)
     }
@@ -117,12 +124,14 @@ impl Paused {
     }
 }
 
-/// Most events are settled by this one call.
+/// Most events are settled by this one call. An `ArrayBuffer` is quicker to open than a view of one.
 #[napi(catch_unwind)]
-pub fn start(engine: u32, tape: &[u8]) -> napi::Result<Progress> {
+pub fn start(engine: u32, tape: ArrayBuffer<'_>) -> napi::Result<Progress> {
     ENGINES.with_borrow(|engines| {
         let engine = engines.get(engine)?;
-        let mut run = engine.start(Tape::new(tape, &engine.limits()).event().map_err(|error| failed(&error))?);
+        let mut run = engine.start(Event::new(EventKind::PreToolUse));
+        let (event, limits) = run.draft();
+        Tape::new(&tape, limits).fill(event).map_err(|error| failed(&error))?;
         let pending = match run.step() {
             Step::Done(verdict) => return done(engine, &verdict),
             step => Some(step),

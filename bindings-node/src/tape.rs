@@ -1,6 +1,6 @@
 //! Reads the values that `tape.js` has written: a tag byte each, with lengths and numbers in little-endian order.
 
-use hookline::{Error, Event, EventKind, Limits};
+use hookline::{Error, Event, Limits};
 use napi_derive::napi;
 use serde_json::{Map, Value};
 
@@ -42,12 +42,14 @@ impl<'t> Tape<'t> {
         Ok(*bytes)
     }
 
+    #[inline]
     fn text(&mut self) -> Result<&'t str, Error> {
         let length = u32::from_le_bytes(self.bytes()?) as usize;
         simdutf8::basic::from_utf8(self.rest.split_off(..length).ok_or_else(torn)?).map_err(|_| torn())
     }
 
     /// The next key of an object, or `None` at its end.
+    #[inline]
     fn key(&mut self) -> Result<Option<&'t str>, Error> {
         if self.bytes()? == [END] { Ok(None) } else { self.text().map(Some) }
     }
@@ -114,20 +116,22 @@ impl<'t> Tape<'t> {
     }
 
     /// The event's name (empty for a tool call), its tool, session and arguments, its wire fields, and those given in code.
-    pub(crate) fn event(mut self) -> Result<Event, Error> {
+    pub(crate) fn fill(mut self, event: &mut Event) -> Result<(), Error> {
         let size = self.rest.len();
-        let mut event = Event::new(self.key()?.map_or(Ok(EventKind::PreToolUse), str::parse)?);
+        if let Some(name) = self.key()? {
+            event.kind = name.parse()?;
+        }
         (event.tool_name, event.session_id) =
             (self.key()?.unwrap_or_default().into(), self.key()?.unwrap_or_default().into());
         event.args = self.value(0)?;
         let mut is_wire = false;
         while let Some(name) = self.key()? {
-            self.field(&mut event, name)?;
+            self.field(event, name)?;
             is_wire = true;
         }
         while let Some(name) = self.key()? {
             let name = event.kind.wire_field(name);
-            self.field(&mut event, name)?;
+            self.field(event, name)?;
         }
         if !is_wire && self.unreadable.is_none() {
             event.expect_args()?;
@@ -135,7 +139,8 @@ impl<'t> Tape<'t> {
         if size - self.rest.len() > self.limits.event_bytes {
             self.leave_out(self.limits.too_many_bytes());
         }
-        Ok(Event { unreadable: self.unreadable, ..event })
+        event.unreadable = self.unreadable;
+        Ok(())
     }
 }
 

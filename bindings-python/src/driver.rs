@@ -4,13 +4,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use hookline::{Call, Input, Reply, Step};
+use hookline::{Call, EventKind, Input, Reply, Step};
 use pyo3::exceptions::{PyException, PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use pyo3::{IntoPyObjectExt, intern};
 use serde_json::Value;
 
+use crate::draft::Draft;
 use crate::engine::Engine;
 use crate::errors::{contained, show_warnings};
 use crate::event::Event;
@@ -33,13 +34,20 @@ enum Pause<'py> {
 }
 
 impl Driver {
-    pub(crate) fn new(run: hookline::Run, given: Given) -> Self {
-        Self { run, given, shown: None }
+    /// The run's event is an empty tool call, until [`Self::draft`] has filled it in.
+    #[inline]
+    pub(crate) fn new(engine: &Engine) -> Self {
+        let run = engine.engine.start(hookline::Event::new(EventKind::PreToolUse));
+        Self { run, given: Given::default(), shown: None }
+    }
+
+    pub(crate) fn draft(&mut self) -> Draft<'_> {
+        Draft::new(&mut self.run, &mut self.given)
     }
 
     fn advance<'py>(&mut self, engine: &Bound<'py, Engine>) -> PyResult<Pause<'py>> {
         let py = engine.py();
-        let functions = engine.get().functions.bind(py);
+        let mut table = None;
         loop {
             let Call { mut function, input, mut timeout } = match self.run.step() {
                 Step::Call(call) => call,
@@ -50,10 +58,10 @@ impl Driver {
                 }
             };
             let argument = self.argument(py, input)?;
+            let functions = table.get_or_insert_with(|| engine.get().functions.table());
             loop {
-                // It may have been removed since the run began.
-                let callable = functions.get_item(function)?;
-                match callable.map_or_else(|| Ok(py.None().into_bound(py)), |callable| call(&callable, &argument)) {
+                let callable = functions.get(py, function);
+                match callable.map_or_else(|| Ok(py.None().into_bound(py)), |callable| call(callable, &argument)) {
                     Ok(value) if value.is_none() && self.shown.as_ref().is_none_or(|it| it.get().is_untouched(py)) => {
                         let Some((next, limit)) = self.run.pass() else { break };
                         (function, timeout) = (next, Some(limit));
@@ -105,7 +113,8 @@ impl Driver {
     }
 
     /// Drives the run to its end on this thread.
-    pub(crate) fn finish(mut self, engine: &Bound<'_, Engine>) -> PyResult<Verdict> {
+    #[inline]
+    pub(crate) fn finish(&mut self, engine: &Bound<'_, Engine>) -> PyResult<Verdict> {
         let py = engine.py();
         loop {
             match self.advance(engine)? {

@@ -1,18 +1,17 @@
-//! The base class of `Hooks`.
+//! The base class of `Hooks`. Its `check` is in a module of its own.
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU32, Ordering};
 
-use hookline::{Discovery, Error, EventKind, FunctionId, Options};
+use hookline::{Discovery, Error, FunctionId, Options};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
-use pyo3::{PyTraverseError, PyVisit, intern};
+use pyo3::{PyTraverseError, PyVisit};
 use serde_json::Value;
 
 use crate::driver::Driver;
 use crate::errors::{blocking, contained, show_warnings, to_python};
-use crate::graft::Given;
+use crate::functions::Functions;
 use crate::values::{self, Reader};
 use crate::verdict::Verdict;
 
@@ -22,105 +21,10 @@ type Dict<'py> = Bound<'py, PyDict>;
 #[pyclass(frozen, subclass, module = "hookline._native")]
 pub(crate) struct Engine {
     pub(crate) engine: hookline::Engine,
-    /// The host's functions, by id.
-    pub(crate) functions: Py<PyDict>,
-    last_id: AtomicU32,
-}
-
-/// An event while its fields are read.
-struct Draft<'l> {
-    event: hookline::Event,
-    reader: Reader<'l>,
-    given: Given,
-}
-
-impl<'l> Draft<'l> {
-    fn new(kind: EventKind, limits: &'l hookline::Limits) -> Self {
-        Self { event: hookline::Event::new(kind), reader: Reader::new(limits), given: Given::default() }
-    }
-
-    fn set(&mut self, name: &str, value: &Object<'_>) -> PyResult<()> {
-        let is_args = name == self.event.kind.args_field();
-        if is_args {
-            self.given.args.caller = Some(value.clone().unbind());
-        } else if name == self.event.kind.result_field() {
-            self.given.result.caller = Some(value.clone().unbind());
-        }
-        self.reader.is_strict = is_args || name == "prompt";
-        self.reader.begin_field();
-        let mut outcome = self.event.set(name, self.reader.read(value)?);
-        if self.reader.is_cut_short() {
-            outcome = outcome.and_then(|()| self.event.can_do_without(name, self.reader.limits));
-        }
-        outcome.map_err(|error| to_python(value.py(), &error))
-    }
-
-    fn set_all(&mut self, fields: Option<&Dict<'_>>, are_keywords: bool) -> PyResult<()> {
-        for (name, value) in fields.into_iter().flatten() {
-            let name = name.cast::<PyString>()?.to_string_lossy();
-            self.set(if are_keywords { self.event.kind.wire_field(&name) } else { &name }, &value)?;
-        }
-        Ok(())
-    }
-
-    fn expect_args(&self) -> PyResult<()> {
-        let checked = if self.given.args.caller.is_some() { Ok(()) } else { self.event.expect_args() };
-        checked.map_err(|error| PyTypeError::new_err(error.to_string()))
-    }
-
-    fn start(self, engine: &Engine) -> Driver {
-        Driver::new(
-            engine.engine.start(hookline::Event { unreadable: self.reader.unreadable, ..self.event }),
-            self.given,
-        )
-    }
+    pub(crate) functions: Functions,
 }
 
 impl Engine {
-    fn start_call(
-        &self,
-        tool_name: &Bound<'_, PyString>,
-        args: Option<&Object<'_>>,
-        session_id: Option<&Object<'_>>,
-        fields: Option<&Dict<'_>>,
-    ) -> PyResult<Driver> {
-        let limits = self.engine.limits();
-        let mut draft = Draft::new(EventKind::PreToolUse, &limits);
-        draft.event.tool_name = tool_name.to_string_lossy().into();
-        if let Some(args) = args {
-            draft.event.args = draft.reader.read(args)?;
-            draft.given.args.caller = Some(args.clone().unbind());
-        }
-        match session_id.map(|id| (id, id.cast::<PyString>().ok().and_then(|text| text.to_str().ok()))) {
-            Some((_, Some(text))) => draft.event.session_id = text.into(),
-            Some((id, None)) => draft.set("session_id", id)?,
-            None => {}
-        }
-        draft.set_all(fields, true)?;
-        if args.is_none() && draft.event.args.is_null() {
-            draft.expect_args()?;
-            draft.set("tool_input", &PyDict::new(tool_name.py()))?;
-        }
-        Ok(draft.start(self))
-    }
-
-    /// `event` is a name, or a dict in wire form.
-    fn start_event(&self, event: &Object<'_>, fields: Option<&Dict<'_>>) -> PyResult<Driver> {
-        let (py, wire) = (event.py(), event.cast::<PyDict>().ok());
-        let name = wire.map_or(Ok(Some(event.clone())), |wire| wire.get_item(intern!(py, "hook_event_name")))?;
-        let name = name.ok_or_else(|| PyValueError::new_err("the event has no `hook_event_name`"))?;
-        let name =
-            name.cast::<PyString>().map_err(|_| PyTypeError::new_err("an event is a name, or a dict in wire form"))?;
-        let limits = self.engine.limits();
-        let mut draft = Draft::new(name.to_string_lossy().parse().map_err(|error| to_python(py, &error))?, &limits);
-        draft.set_all(wire, false)?;
-        draft.set_all(fields, true)?;
-        if wire.is_none() {
-            draft.expect_args()?;
-        }
-        Ok(draft.start(self))
-    }
-
     fn json(&self, value: &Object<'_>) -> PyResult<Value> {
         Reader::whole(value, &self.engine.limits())
     }
@@ -142,9 +46,8 @@ impl Engine {
                 function.get_type().name()?
             )));
         }
-        let id = self.last_id.fetch_add(1, Ordering::Relaxed);
-        self.functions.bind(function.py()).set_item(id, function)?;
-        register(id).inspect_err(|_| drop(self._forget(function.py(), id))).map(|()| id)
+        let id = self.functions.add(function.clone().unbind());
+        register(id).inspect_err(|_| self._forget(id)).map(|()| id)
     }
 }
 
@@ -173,25 +76,17 @@ impl Engine {
             hookline::Engine::open(Options { files, discover, rules, root, store, limits, persists: false })
         })?;
         show_warnings(py, &engine)?;
-        Ok(Self { engine, functions: PyDict::new(py).unbind(), last_id: AtomicU32::new(0) })
-    }
-
-    /// Decides a tool call that is about to run.
-    #[pyo3(signature = (tool_name, args = None, *, session_id = None, **fields))]
-    fn check(
-        this: &Bound<'_, Self>,
-        tool_name: &Bound<'_, PyString>,
-        args: Option<&Object<'_>>,
-        session_id: Option<&Object<'_>>,
-        fields: Option<&Dict<'_>>,
-    ) -> PyResult<Verdict> {
-        contained(this.py(), || this.get().start_call(tool_name, args, session_id, fields)?.finish(this))
+        Ok(Self { engine, functions: Functions::default() })
     }
 
     /// Decides any event: a name with its fields, or a dict in wire form.
     #[pyo3(signature = (event, /, **fields))]
     fn emit(this: &Bound<'_, Self>, event: &Object<'_>, fields: Option<&Dict<'_>>) -> PyResult<Verdict> {
-        contained(this.py(), || this.get().start_event(event, fields)?.finish(this))
+        contained(this.py(), || {
+            let mut driver = Driver::new(this.get());
+            driver.draft().read_event(event, fields)?;
+            driver.finish(this)
+        })
     }
 
     fn _begin_call<'py>(
@@ -200,7 +95,11 @@ impl Engine {
         args: Option<&Object<'_>>,
         fields: Option<&Dict<'_>>,
     ) -> PyResult<Object<'py>> {
-        contained(this.py(), || this.get().start_call(tool_name, args, None, fields)?.proceed(this))
+        contained(this.py(), || {
+            let mut driver = Driver::new(this.get());
+            driver.draft().read_call(tool_name, args, |draft| draft.set_keywords(fields))?;
+            driver.proceed(this)
+        })
     }
 
     fn _begin_event<'py>(
@@ -208,7 +107,11 @@ impl Engine {
         event: &Object<'_>,
         fields: Option<&Dict<'_>>,
     ) -> PyResult<Object<'py>> {
-        contained(this.py(), || this.get().start_event(event, fields)?.proceed(this))
+        contained(this.py(), || {
+            let mut driver = Driver::new(this.get());
+            driver.draft().read_event(event, fields)?;
+            driver.proceed(this)
+        })
     }
 
     /// How hooks would see this value now, as JSON text.
@@ -227,14 +130,14 @@ impl Engine {
         })
     }
 
-    fn _forget(&self, py: Python<'_>, id: FunctionId) -> PyResult<()> {
+    fn _forget(&self, id: FunctionId) {
         self.engine.remove_function(id);
-        self.functions.call_method1(py, "pop", (id, py.None())).map(drop)
+        self.functions.remove(id);
     }
 
     #[getter]
-    fn _functions(&self, py: Python<'_>) -> Py<PyDict> {
-        self.functions.clone_ref(py)
+    fn _functions<'py>(&self, py: Python<'py>) -> PyResult<Dict<'py>> {
+        self.functions.to_dict(py)
     }
 
     /// Adds a session rule, and returns its id.
@@ -314,6 +217,10 @@ impl Engine {
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
-        visit.call(&self.functions)
+        self.functions.traverse(&visit)
+    }
+
+    fn __clear__(&self) {
+        self.functions.clear();
     }
 }

@@ -1,5 +1,6 @@
 //! The event that a callback is given. Its fields are converted when read.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hookline::{Edits, Limits};
@@ -28,6 +29,7 @@ const USUAL_FIELDS: [&str; 9] = [
 pub(crate) struct Event {
     pub(crate) event: Arc<hookline::Event>,
     copies: Mutex<Copies>,
+    has_copies: AtomicBool,
 }
 
 /// What callbacks have been given, and may change.
@@ -39,7 +41,7 @@ struct Copies {
 
 impl Event {
     pub(crate) fn new(event: Arc<hookline::Event>) -> Self {
-        Self { event, copies: Mutex::default() }
+        Self { event, copies: Mutex::default(), has_copies: false.into() }
     }
 
     fn copies(&self) -> MutexGuard<'_, Copies> {
@@ -55,7 +57,12 @@ impl Event {
     }
 
     /// Whether callbacks have plainly changed nothing in place, which is far quicker to tell than what they changed.
+    #[inline]
     pub(crate) fn is_untouched(&self, py: Python<'_>) -> bool {
+        !self.has_copies.load(Ordering::Acquire) || self.are_copies_untouched(py)
+    }
+
+    fn are_copies_untouched(&self, py: Python<'_>) -> bool {
         let is = |copy: Option<Py<PyAny>>, own: Option<&Value>| {
             copy.is_none_or(|copy| own.is_some_and(|own| values::is_untouched(&copy.into_bound(py), own)))
         };
@@ -126,6 +133,7 @@ impl Event {
 
     #[setter]
     fn set_args(&self, args: Py<PyAny>) {
+        self.has_copies.store(true, Ordering::Release);
         // Dropped after the lock is released, since dropping can run Python code.
         let _earlier = self.copies().args.replace(args);
     }
@@ -145,6 +153,7 @@ impl Event {
 
     #[setter]
     fn set_result(&self, result: Py<PyAny>) {
+        self.has_copies.store(true, Ordering::Release);
         let _earlier = self.copies().result.replace(result);
     }
 

@@ -1,9 +1,12 @@
 //! The native half of the Python package. It converts values and drives steps, and decides nothing.
 
+mod check;
+mod draft;
 mod driver;
 mod engine;
 mod errors;
 mod event;
+mod functions;
 mod graft;
 mod host;
 mod values;
@@ -24,6 +27,7 @@ mod _native {
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         hookline::guard_forks();
         crate::host::stop_scripts_at_exit(module.py());
+        crate::check::add_to_engine(module.py())?;
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 }

@@ -97,14 +97,24 @@ impl<'l> Reader<'l> {
         "[unreadable]".into()
     }
 
+    fn string(&mut self, string: &Bound<'_, PyString>) -> Option<String> {
+        let text = text(string);
+        self.fits(text.len() + VALUE_BYTES).then(|| text.into_owned())
+    }
+
+    #[inline]
     pub(crate) fn read(&mut self, value: &Bound<'_, PyAny>) -> PyResult<Value> {
         if let Ok(string) = value.cast::<PyString>() {
-            let text = text(string);
-            return Ok(if self.fits(text.len() + VALUE_BYTES) { text.into() } else { Value::Null });
+            return Ok(self.string(string).map_or(Value::Null, Value::String));
         }
         if value.is_none() || !self.fits(VALUE_BYTES) {
             return Ok(Value::Null);
         }
+        if value.is_exact_instance_of::<PyDict>() { self.deeper(value) } else { self.rarer(value) }
+    }
+
+    /// Most values are strings and dicts, which [`Self::read`] has dealt with.
+    fn rarer(&mut self, value: &Bound<'_, PyAny>) -> PyResult<Value> {
         if let Ok(flag) = value.cast::<PyBool>() {
             return Ok(flag.is_true().into());
         }
@@ -123,6 +133,10 @@ impl<'l> Reader<'l> {
         if let Ok(bytes) = value.cast::<PyBytes>().map(|bytes| bytes.as_bytes()) {
             return Ok(if self.fits(bytes.len()) { hookline::bytes_as_text(bytes).into() } else { Value::Null });
         }
+        self.deeper(value)
+    }
+
+    fn deeper(&mut self, value: &Bound<'_, PyAny>) -> PyResult<Value> {
         if self.depth >= self.limits.event_depth {
             self.unreadable.get_or_insert_with(|| self.limits.too_many_levels());
             return Ok(Value::Null);
@@ -160,9 +174,12 @@ impl<'l> Reader<'l> {
     fn dict(&mut self, dict: &Bound<'_, PyDict>) -> PyResult<Value> {
         let mut fields = Map::with_capacity(dict.len());
         for (key, field) in dict.iter() {
-            let mut key = match self.read(&key)? {
-                Value::String(key) => key,
-                other => other.to_string(),
+            let mut key = match key.cast_exact::<PyString>() {
+                Ok(key) => self.string(key).unwrap_or_default(),
+                Err(_) => match self.read(&key)? {
+                    Value::String(key) => key,
+                    other => other.to_string(),
+                },
             };
             // `1` and `"1"` are two keys in Python, and neither value may be lost.
             while !fields.is_empty() && fields.contains_key(&key) && self.fits(key.len() + VALUE_BYTES) {

@@ -48,6 +48,7 @@ mod replace;
 pub mod rulebook;
 mod run;
 mod secret;
+mod selection;
 mod store;
 mod text;
 mod verdict;

@@ -2,13 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::answer::Fault;
 use crate::event::{Event, EventKind};
 use crate::hook::{Effect, FunctionId, Hook, Milestone};
-use crate::index::Index;
+use crate::index::{Found, Index};
 use crate::load::{Loaded, Watch};
 use crate::matcher::{self, Stance, Subject};
-use crate::verdict::Match;
+use crate::selection::{Brief, Selected, Selection};
 
 /// The host's functions that are not hooks.
 #[derive(Clone, Debug, Default)]
@@ -27,15 +26,11 @@ pub(crate) struct Policy {
     pub(crate) services: Services,
     /// The project root, with its links followed.
     pub(crate) project: Arc<str>,
+    /// Of each hook.
+    pub(crate) briefs: Vec<Brief>,
     indexes: Vec<OnceLock<Index>>,
     /// The hooks that have `after` or `until`.
     remembering: Vec<Arc<Hook>>,
-}
-
-/// A hook that matches the event, or of which that cannot be told.
-pub(crate) struct Selected {
-    pub(crate) at: usize,
-    pub(crate) fit: Result<Option<Box<Match>>, Box<Fault>>,
 }
 
 impl Policy {
@@ -48,6 +43,7 @@ impl Policy {
         let hooks: Vec<_> = loaded.hooks.iter().cloned().chain(session).collect();
         Self {
             remembering: hooks.iter().filter(|hook| hook.after.is_some() || hook.until.is_some()).cloned().collect(),
+            briefs: hooks.iter().map(|hook| Brief::of(hook)).collect(),
             indexes: EventKind::ALL.iter().map(|_| OnceLock::new()).collect(),
             project: loaded.around.root.real.as_str().into(),
             loaded,
@@ -57,32 +53,32 @@ impl Policy {
         }
     }
 
-    /// In declaration order.
-    pub(crate) fn select(&self, event: &Event) -> Vec<Selected> {
+    pub(crate) fn select(&self, event: &Event) -> Selection {
         let event = event.for_matching();
         let subject = Subject::new(&event, &self.loaded.around);
         let index = self.indexes[event.kind as usize].get_or_init(|| Index::new(&self.hooks, event.kind));
-        self.matching(&subject, index.candidates(&self.hooks, &subject).into_iter().map(|at| at as usize))
+        let mut found = Found::default();
+        index.propose(&self.hooks, &subject, &mut found);
+        self.matching(&subject, found.sorted())
     }
 
-    fn matching(&self, subject: &Subject<'_>, candidates: impl ExactSizeIterator<Item = usize>) -> Vec<Selected> {
-        let (mut selected, most) = (Vec::new(), candidates.len().min(16));
-        for at in candidates {
-            let matcher = &self.hooks[at].matcher;
-            let boxed = |fit: Result<Match, Fault>| {
-                fit.map(|found| (!found.word.is_empty()).then(|| Box::new(found))).map_err(Box::new)
+    fn matching(&self, subject: &Subject<'_>, candidates: &[u32]) -> Selection {
+        let mut selection = Selection::default();
+        for at in candidates.iter().map(|at| *at as usize) {
+            let brief = &self.briefs[at];
+            let fit = match (!brief.is_unconditional).then(|| self.hooks[at].matcher.test(subject, Stance::Wary)) {
+                None => Ok(None),
+                Some(Ok(None)) => continue,
+                Some(Ok(Some(found))) => Ok((!found.word.is_empty()).then(|| Box::new(found))),
+                Some(Err(fault)) => Err(Box::new(fault)),
             };
-            let fit = if matcher.is_empty() {
-                Some(Ok(None))
-            } else {
-                matcher.test(subject, Stance::Wary).transpose().map(boxed)
-            };
-            if let Some(fit) = fit {
-                selected.reserve(most.saturating_sub(selected.len()));
-                selected.push(Selected { at, fit });
+            if selection.hooks.is_empty() {
+                selection.hooks = Vec::with_capacity(candidates.len().min(32));
             }
+            selection.hooks.push(Selected { at, fit });
+            selection.needs |= brief.needs;
         }
-        selected
+        selection
     }
 
     /// Which of these hooks' approvals count.
@@ -115,9 +111,9 @@ impl Policy {
 
     /// What [`Self::select`] must agree with.
     #[cfg(test)]
-    pub(crate) fn select_without_index(&self, event: &Event) -> Vec<Selected> {
-        let all =
-            (0..self.hooks.len()).filter(|at| self.hooks[*at].enabled && self.hooks[*at].events.contains(&event.kind));
-        self.matching(&Subject::new(&event.for_matching(), &self.loaded.around), all.collect::<Vec<_>>().into_iter())
+    pub(crate) fn select_without_index(&self, event: &Event) -> Selection {
+        let all = (0..).zip(&self.hooks).filter(|(_, hook)| hook.enabled && hook.events.contains(&event.kind));
+        let all: Vec<_> = all.map(|(at, _)| at).collect();
+        self.matching(&Subject::new(&event.for_matching(), &self.loaded.around), &all)
     }
 }

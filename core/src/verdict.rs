@@ -68,22 +68,26 @@ pub(crate) struct Opinion {
 
 impl Verdict {
     /// The only place where answers are ranked. `opinions` are in declaration order.
-    pub(crate) fn fold(event: Arc<Event>, opinions: &[Opinion]) -> Self {
+    pub(crate) fn fold(event: Arc<Event>, opinions: &[Opinion]) -> Box<Self> {
         let action = opinions.iter().map(|opinion| opinion.answer.action).max().unwrap_or_default();
-        let mut verdict = Self {
-            action,
-            reason: None,
-            hooks: Vec::new(),
-            event,
-            rewritten: false,
-            result: None,
-            context: Vec::new(),
-            approved: false,
-            ticket: None,
-            failures: Vec::new(),
-            matches: Vec::new(),
-            directives: None,
-        };
+        // Made once there is room for it, it is written straight into its place.
+        let mut verdict = Box::write(
+            Box::new_uninit(),
+            Self {
+                action,
+                reason: None,
+                hooks: Vec::new(),
+                event,
+                rewritten: false,
+                result: None,
+                context: Vec::new(),
+                approved: false,
+                ticket: None,
+                failures: Vec::new(),
+                matches: Vec::new(),
+                directives: None,
+            },
+        );
         for Opinion { hook, answer, evidence } in opinions {
             verdict.context.extend_from_slice(&answer.context);
             verdict.direct(&answer.directives);
@@ -113,7 +117,7 @@ impl Verdict {
     /// The answer to input that is no event at all, for a front end that must give one.
     pub fn unreadable(why: &str) -> Self {
         let refusal = Opinion { hook: "hookline".into(), answer: Answer::because(Action::Deny, why), evidence: None };
-        Self::fold(no_event(), &[refusal])
+        *Self::fold(no_event(), &[refusal])
     }
 
     fn explain(&mut self, reason: &str) {

@@ -118,6 +118,15 @@ test("a callback that throws, rejects, hangs or returns nonsense fails closed, a
   }
 });
 
+test("an answer counts behind any thenable, at once or later", async () => {
+  // biome-ignore lint/suspicious/noThenProperty: it is a thenable
+  const thenable = (value) => ({ then: (resolve) => resolve(value) });
+  for (const answer of [() => deny("No."), async () => deny("No."), () => sleep(5, deny("No."))]) {
+    const hooks = new Hooks({ hooks: { preToolUse: () => thenable(answer()) } });
+    assert.equal((await hooks.check("any", {})).reason, "No.");
+  }
+});
+
 test("an onError or an observer that fails changes no verdict, and starts no loop", async () => {
   let calls = 0;
   const hooks = new Hooks({ hooks: { onError: () => Promise.reject(++calls), onVerdict: () => JSON.parse("{") } });

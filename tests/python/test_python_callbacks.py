@@ -211,6 +211,25 @@ def test_a_callback_can_be_removed():
     assert hooks.check("Tool")
 
 
+def test_a_callback_that_an_earlier_one_removes_is_not_called():
+    hooks = Hooks()
+    hooks.pre_tool_use(lambda call: remove())
+    remove = hooks.on("PreToolUse", lambda call: deny())
+    assert hooks.check("Tool")
+
+
+def test_each_callback_is_audited_with_its_own_time():
+    hooks, long_id = Hooks(), "a slow callback with an id of some length"
+    for name in ["first", "second", long_id, "last"]:
+        hooks.pre_tool_use((lambda call: time.sleep(0.05)) if name == long_id else lambda call: None, id=name)
+    started = time.perf_counter()
+    hooks.check("Tool")
+    whole = (time.perf_counter() - started) * 1000
+    times = {record.hook: record.duration_ms for record in hooks.log(answer="allow")}
+    assert list(times) == ["first", "second", long_id, "last"]
+    assert 49 <= times[long_id] <= sum(times.values()) <= whole
+
+
 def test_an_async_callback_times_out_though_it_ignores_cancellation():
     async def main():
         hooks, release = Hooks(), asyncio.Event()
@@ -232,8 +251,9 @@ def test_an_async_callback_times_out_though_it_ignores_cancellation():
 
 def test_a_plain_callback_that_overruns_has_timed_out():
     hooks = Hooks()
-    hooks.pre_tool_use(lambda call: time.sleep(0.02), timeout="1ms")
-    assert hooks.check("Tool").failures[0].kind == "timeout"
+    hooks.pre_tool_use(lambda call: None)
+    hooks.pre_tool_use(lambda call: time.sleep(0.02), id="slow", timeout="1ms")
+    assert [(it.hook, it.kind) for it in hooks.check("Tool").failures] == [("slow", "timeout")]
 
 
 def test_an_async_callback_under_check_is_an_error_that_says_what_to_do():

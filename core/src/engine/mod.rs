@@ -172,6 +172,7 @@ impl Engine {
     }
 
     /// Starts a run, for a driver to take step by step.
+    #[inline]
     pub fn start(&self, event: Event) -> Run {
         Run::new(Arc::clone(&self.shared), self.policy(), event, Reach::Full)
     }

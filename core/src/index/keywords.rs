@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 use compact_str::CompactString;
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
 /// Bytes searched before a full transition table repays the time that it takes to build.
 const WARM_AFTER: usize = 32 << 10;
@@ -74,23 +75,28 @@ impl Keywords {
 
 /// Candidate hooks. It stays small however often a literal repeats.
 #[derive(Default)]
-pub(super) struct Found {
-    hooks: Vec<u32>,
+pub(crate) struct Found {
+    hooks: SmallVec<[u32; 16]>,
     /// The lists that were added, by address, once there are enough for repeats to matter.
     added: Option<foldhash::HashSet<usize>>,
 }
 
 impl Found {
     pub(super) fn add(&mut self, hooks: &[u32]) {
+        if hooks.is_empty() {
+            return;
+        }
         if self.hooks.len() < 64 || self.added.get_or_insert_default().insert(hooks.as_ptr().addr()) {
             self.hooks.extend_from_slice(hooks);
         }
     }
 
-    /// In declaration order.
-    pub(super) fn sorted(mut self) -> Vec<u32> {
-        self.hooks.sort_unstable();
-        self.hooks.dedup();
-        self.hooks
+    /// Positions among the policy's hooks, in order.
+    pub(crate) fn sorted(&mut self) -> &[u32] {
+        if !self.hooks.is_sorted_by(|a, b| a < b) {
+            self.hooks.sort_unstable();
+            self.hooks.dedup();
+        }
+        &self.hooks
     }
 }

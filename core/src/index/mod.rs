@@ -17,7 +17,8 @@ use crate::event::EventKind;
 use crate::footprint::Access;
 use crate::hook::Hook;
 use crate::matcher::{Domain, Key, Keys, Pattern, Subject};
-use keywords::{Found, Keywords};
+pub(crate) use keywords::Found;
+use keywords::Keywords;
 
 /// Regexes in one set. A larger set outgrows its automaton's cache.
 const SET_SIZE: usize = 128;
@@ -66,18 +67,18 @@ impl Index {
         index
     }
 
-    /// Positions in `hooks`, in order.
-    pub(crate) fn candidates(&self, hooks: &[Arc<Hook>], subject: &Subject<'_>) -> Vec<u32> {
-        let mut found = Found::default();
-        let named = subject.event.tool_names().filter_map(|tool| self.by_tool.get(tool));
-        for LazyShelf { members, shelf } in named.chain([&self.any_tool]) {
+    pub(crate) fn propose(&self, hooks: &[Arc<Hook>], subject: &Subject<'_>, found: &mut Found) {
+        let mut search = |LazyShelf { members, shelf }: &LazyShelf| {
             if subject.event.unreadable.is_some() {
                 found.add(members);
             } else if !members.is_empty() {
-                shelf.get_or_init(|| Shelf::new(hooks, members)).search(subject, &mut found);
+                shelf.get_or_init(|| Shelf::new(hooks, members)).search(subject, found);
             }
+        };
+        if !self.by_tool.is_empty() {
+            subject.event.tool_names().filter_map(|tool| self.by_tool.get(tool)).for_each(&mut search);
         }
-        found.sorted()
+        search(&self.any_tool);
     }
 }
 

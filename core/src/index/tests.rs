@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use crate::event::Event;
 use crate::load::{Options, load};
-use crate::policy::{Policy, Selected};
+use crate::policy::Policy;
+use crate::selection::Selection;
 use crate::store::Store;
 
 const WORDS: [&str; 14] = [
@@ -89,7 +90,7 @@ proptest! {
         let (hooks, diagnostics) = loaded.session_hooks(rules.iter().map(|rule| (rule, None)));
         prop_assert_eq!(diagnostics, []);
         let policy = Policy::new(Arc::new(loaded), Arc::new(watch), hooks.into_iter().flatten().map(Arc::new), Default::default());
-        let configs = |selected: Vec<Selected>| selected.iter().map(|it| &policy.hooks[it.at].config).collect::<Vec<_>>();
+        let configs = |selection: Selection| selection.hooks.iter().map(|it| &policy.hooks[it.at].config).collect::<Vec<_>>();
         for call in calls {
             prop_assert_eq!(configs(policy.select(&call)), configs(policy.select_without_index(&call)), "{:?}", call);
         }

@@ -1,13 +1,15 @@
 //! The host's callbacks: one at a time, as they were registered, each seeing the rewrites before it.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use super::{Edits, Input, Reply, Run, Stage, Step};
+use serde_json::Value;
+
+use super::{Edits, Input, Reply, Run, Stage, Step, Stopwatch};
 use crate::answer::{Action, FailureKind, Fault};
 use crate::dialect;
 use crate::event::Traits;
-use crate::hook::{Effect, FunctionId, Hook};
+use crate::hook::{FunctionId, Hook};
 use crate::store::HookRun;
 
 pub(super) fn timed_out(hook: &Hook) -> Fault {
@@ -16,38 +18,44 @@ pub(super) fn timed_out(hook: &Hook) -> Fault {
 
 impl Run {
     pub(super) fn call_callback(&mut self, from: usize) -> Option<Step> {
-        let (function, timeout) = self.next_callback(from)?;
+        let (function, timeout) = self.next_callback(self.selection.hooks.partition_point(|it| it.at < from))?;
         self.call(function, Input::Event(Arc::clone(&self.event)), Some(timeout))
     }
 
-    pub(super) fn next_callback(&mut self, from: usize) -> Option<(FunctionId, Duration)> {
-        for position in self.selected.partition_point(|selected| selected.at < from)..self.selected.len() {
-            let at = self.selected[position].at;
-            let Hook { effect: Effect::Callback(function), timeout, .. } = *self.policy.hooks[at] else { continue };
+    /// From this position in the selection on.
+    #[inline]
+    fn next_callback(&mut self, from: usize) -> Option<(FunctionId, Duration)> {
+        for position in from..self.selection.hooks.len() {
+            let Some(callback) = self.policy.briefs[self.selection.hooks[position].at].callback else { continue };
             if !self.is_denied() && self.is_ready(position) {
-                self.stage = Stage::Callbacks(at);
-                return Some((function, timeout));
+                self.stage = Stage::Called(position);
+                return Some(callback);
             }
         }
         (self.stage, self.called) = (Stage::Launch, None);
         None
     }
 
-    /// Takes an answer of nothing, unless it is late. It only goes into the audit trail.
-    pub(super) fn hear_nothing(&mut self, at: usize) -> bool {
-        let (hook, now) = (&self.policy.hooks[at], Instant::now());
-        let Some(elapsed) = self.called.map(|called| now - called).filter(|it| *it <= hook.timeout) else {
-            return false;
-        };
-        self.trail.reserve(self.selected.len().saturating_sub(self.trail.len()));
-        let (id, scope, answer) = (Arc::clone(&hook.id), hook.scope, Action::Allow.name());
-        self.trail.push(HookRun { hook: id, scope, answer, reason: None, elapsed, failure: None });
-        // The next callback starts at once, and reading the clock costs as much as calling it.
-        self.called = Some(now);
-        true
+    /// Unless it is late, an answer of nothing only goes into the audit trail, and the next callback's lap has begun.
+    #[inline]
+    pub(super) fn hear_nothing(&mut self, position: usize) -> Option<(FunctionId, Duration)> {
+        let elapsed = self.called.as_mut().map(Stopwatch::lap).unwrap_or_default();
+        let brief = &self.policy.briefs[self.selection.hooks[position].at];
+        if brief.callback.is_some_and(|(_, timeout)| elapsed > timeout) {
+            self.called = None;
+            self.hear_callback(position, Reply::Value(Value::Null), Edits::default(), elapsed);
+            return None;
+        }
+        if self.trail.is_empty() {
+            self.trail = Vec::with_capacity(self.selection.hooks.len() - position);
+        }
+        // Unlike `push`, this makes room first, and so writes it straight into its place.
+        self.trail.extend(std::iter::once_with(|| HookRun::new(brief.label.clone(), elapsed, None)));
+        self.next_callback(position + 1)
     }
 
-    pub(super) fn hear_callback(&mut self, at: usize, reply: Reply, edits: Edits, elapsed: Duration) {
+    pub(super) fn hear_callback(&mut self, position: usize, reply: Reply, edits: Edits, elapsed: Duration) {
+        let at = self.selection.hooks[position].at;
         let hook = self.hook(at);
         let mut outcome = match reply {
             Reply::Value(value) => dialect::read_callback(&value, &self.event),

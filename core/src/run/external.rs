@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::callbacks::timed_out;
+use super::opinions::remark;
 use super::{Input, Reply, Run, Stage, Step};
 use crate::answer::{Action, Answer, FailureKind, Outcome};
 use crate::dialect::{self, judge, settings};
@@ -15,7 +16,8 @@ use crate::event::{Event, Traits};
 use crate::exec::{self, Job, Output, Task};
 use crate::hook::{Effect, FunctionId, Hook, Script, Via};
 use crate::paths;
-use crate::store::{Entry, HookRun, Mode, now};
+use crate::selection::Needs;
+use crate::store::{Entry, HookRun, Mode, Remark, now};
 use crate::verdict::Opinion;
 
 /// Each hook by its position among the policy's.
@@ -37,18 +39,18 @@ fn read(hook: &Hook, event: &Event, output: &Output) -> Outcome {
 impl Run {
     pub(super) fn launch(&mut self) -> Option<Step> {
         self.stage = Stage::Conclude;
-        if !self.selected.iter().any(|selected| self.policy.hooks[selected.at].effect.is_external()) {
+        if !self.needs(Needs::LAUNCH) {
             return None;
         }
         self.guard();
         let (mut identities, mut ready) = (foldhash::HashSet::default(), Vec::new());
         let was_denied = self.is_denied();
-        for position in (0..self.selected.len()).filter(|_| !was_denied) {
-            let hook = self.hook(self.selected[position].at);
+        for position in (0..self.selection.hooks.len()).filter(|_| !was_denied) {
+            let hook = self.hook(self.selection.hooks[position].at);
             let repeats = hook.identity.as_ref().is_some_and(|identity| identities.contains(identity));
             if hook.effect.is_external() && !repeats && self.is_ready(position) {
                 identities.extend(hook.identity.clone());
-                ready.push(self.selected[position].at);
+                ready.push(self.selection.hooks[position].at);
             }
         }
         ready.into_iter().for_each(|at| self.prepare(at));
@@ -132,9 +134,11 @@ impl Run {
         let (entry, keep) = (self.entry(), self.limits().audit_records);
         let started = exec::start(job, move |output| {
             let outcome = output.as_ref().map_or_else(|| Answer::default().into(), |it| read(&hook, &event, it));
-            let elapsed = output.as_ref().map(|output| output.elapsed).unwrap_or_default();
-            let run = super::opinions::hook_run(&hook, &outcome.answer, outcome.fault.as_ref(), elapsed);
-            let run = HookRun { answer: if output.is_some() { run.answer } else { "started" }, ..run };
+            let (elapsed, remark) = match &output {
+                Some(output) => (output.elapsed, remark(&outcome.answer, outcome.fault.as_ref())),
+                None => (Duration::ZERO, Remark { answer: "started", reason: None, failure: None }),
+            };
+            let run = HookRun::new((&*hook).into(), elapsed, Some(remark));
             let entry = Entry { time: now(), runs: vec![run], ..entry };
             if !outcome.answer.is_silent() || outcome.fault.is_some() {
                 shared.late.push((event.session_id.clone(), hook, outcome));
@@ -150,6 +154,9 @@ impl Run {
 
     /// What `async` hooks have said since this session's last verdict. It is too late for them to refuse.
     pub(super) fn hear_late_answers(&mut self) {
+        if self.shared.late.is_empty() {
+            return;
+        }
         let (event, takes_context) = (&self.event, self.event.kind.has(Traits::CONTEXT) && !self.is_denied());
         let is_due = |(session, _, outcome): &(_, _, Outcome)| {
             event.session_id == session && (takes_context || outcome.answer.is_silent())

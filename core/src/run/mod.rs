@@ -12,19 +12,22 @@ mod recall;
 mod rules;
 mod settle;
 mod shared;
+mod stopwatch;
 mod tickets;
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::Value;
 
 pub(crate) use shared::Shared;
+use stopwatch::Stopwatch;
 
 use crate::answer::Failure;
 use crate::event::{Event, EventKind};
 use crate::hook::FunctionId;
-use crate::policy::{Policy, Selected};
+use crate::policy::Policy;
+use crate::selection::{Needs, Selection};
 use crate::store::{HookRun, Mode};
 use crate::verdict::{Opinion, Verdict};
 
@@ -86,6 +89,8 @@ enum Stage {
     Rules,
     /// From this position among the policy's hooks on.
     Callbacks(usize),
+    /// The callback at this position in the selection has been called.
+    Called(usize),
     Launch,
     /// Scripts and requests are ready to run.
     Jobs,
@@ -126,17 +131,15 @@ pub struct Run {
     event: Arc<Event>,
     /// As it came, once it has been rewritten.
     original: Option<Arc<Event>>,
-    selected: Vec<Selected>,
-    /// Whether any of them is a rule, and not code.
-    has_rules: bool,
-    /// Whether the event has changed since `selected` was made, and since the guards last saw it.
+    selection: Selection,
+    /// Whether the event has changed since `selection` was made, and since the guards last saw it.
     is_stale: bool,
     is_unguarded: bool,
     opinions: Vec<Opinion>,
     failures: Vec<Failure>,
     trail: Vec<HookRun>,
-    /// When the call under way was handed to the driver.
-    called: Option<Instant>,
+    /// It runs from when the call under way was handed to the driver.
+    called: Option<Stopwatch>,
     /// What few runs need.
     extra: Option<Box<Extra>>,
 }
@@ -152,6 +155,7 @@ struct Extra {
 }
 
 impl Run {
+    #[inline]
     pub(crate) fn new(shared: Arc<Shared>, policy: Arc<Policy>, event: Event, reach: Reach) -> Self {
         Self {
             shared,
@@ -160,8 +164,7 @@ impl Run {
             stage: Stage::Rules,
             event: Arc::new(event),
             original: None,
-            selected: Vec::new(),
-            has_rules: false,
+            selection: Selection::default(),
             is_stale: true,
             is_unguarded: true,
             opinions: Vec::new(),
@@ -175,6 +178,15 @@ impl Run {
     /// The limits that values given to this run must keep within.
     pub fn limits(&self) -> &crate::Limits {
         &self.policy.loaded.limits
+    }
+
+    /// Before the first step: the event, for a front end to fill in where it lies, and the limits to keep it within.
+    pub fn draft(&mut self) -> (&mut Event, &crate::Limits) {
+        (Arc::make_mut(&mut self.event), &self.policy.loaded.limits)
+    }
+
+    fn needs(&self, any: Needs) -> bool {
+        self.selection.needs.intersects(any)
     }
 
     fn extra(&mut self) -> &mut Extra {
@@ -194,8 +206,7 @@ impl Run {
                 None => {}
             }
             if std::mem::take(&mut self.is_stale) {
-                self.selected = self.policy.select(&self.event);
-                self.has_rules = self.selected.iter().any(|it| !self.policy.hooks[it.at].effect.is_code());
+                self.selection = self.policy.select(&self.event);
                 self.plan_recall();
             }
             if let Some(mode) = self.store_use() {
@@ -208,6 +219,7 @@ impl Run {
             let step = match self.stage {
                 Stage::Rules => self.rules(),
                 Stage::Callbacks(from) => self.call_callback(from),
+                Stage::Called(position) => self.call_callback(self.selection.hooks[position].at),
                 Stage::Launch => self.launch(),
                 Stage::Jobs => Some(Step::Work),
                 Stage::Requests => self.call_service(),
@@ -259,9 +271,9 @@ impl Run {
         if let Some(nested) = self.nested() {
             return nested.reply(reply, edits);
         }
-        let elapsed = self.called.take().map(|called| called.elapsed()).unwrap_or_default();
+        let elapsed = self.called.take().map(|mut called| called.lap()).unwrap_or_default();
         match self.stage {
-            Stage::Callbacks(at) => self.hear_callback(at, reply, edits.unwrap_or_default(), elapsed),
+            Stage::Called(position) => self.hear_callback(position, reply, edits.unwrap_or_default(), elapsed),
             Stage::Requests => self.hear_service(reply, elapsed),
             Stage::Approver => self.hear_approver(reply),
             Stage::Observe(_) => self.hear_observer(reply),
@@ -271,11 +283,10 @@ impl Run {
 
     /// Takes the usual outcome of a [`Step::Call`]: the function returned nothing, and changed nothing.
     /// If another callback is next, this gives it with its timeout, in place of a step. It takes the same event.
+    #[inline]
     pub fn pass(&mut self) -> Option<(FunctionId, Duration)> {
-        if let Stage::Callbacks(at) = self.stage
-            && self.hear_nothing(at)
-        {
-            return self.next_callback(at + 1);
+        if let Stage::Called(position) = self.stage {
+            return self.hear_nothing(position);
         }
         self.reply(Reply::Value(Value::Null), None);
         None
@@ -293,7 +304,7 @@ impl Run {
     }
 
     fn call(&mut self, function: FunctionId, input: Input, timeout: Option<Duration>) -> Option<Step> {
-        self.called.get_or_insert_with(Instant::now);
+        self.called.get_or_insert_with(Stopwatch::start);
         Some(Step::Call(Call { function, input, timeout }))
     }
 
@@ -324,7 +335,7 @@ impl Run {
 
     fn observe(&mut self, next: usize) -> Step {
         let observer = self.policy.services.observers.get(next).copied().filter(|_| self.reach == Reach::Full);
-        let verdict = Box::new(self.verdict());
+        let verdict = self.verdict();
         self.stage = Stage::Observe(next + 1);
         match observer {
             Some(function) => {

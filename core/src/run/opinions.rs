@@ -9,7 +9,7 @@ use super::Run;
 use crate::answer::{Action, Answer, Failure, Fault, Outcome};
 use crate::event::Traits;
 use crate::hook::{Dialect, Effect, Hook};
-use crate::store::HookRun;
+use crate::store::{HookRun, Remark};
 use crate::verdict::{Match, Opinion};
 use crate::{json, secret, text};
 
@@ -20,17 +20,14 @@ pub(super) fn audited(text: &str) -> String {
     text::head(&secret::mask(text::head(text, AUDITED_BYTES + 8192)), AUDITED_BYTES).into()
 }
 
-pub(super) fn hook_run(hook: &Hook, answer: &Answer, fault: Option<&Fault>, elapsed: Duration) -> HookRun {
-    HookRun {
-        hook: Arc::clone(&hook.id),
-        scope: hook.scope,
+pub(super) fn remark(answer: &Answer, fault: Option<&Fault>) -> Remark {
+    Remark {
         answer: match answer.action {
             Action::Allow if fault.is_some() => "failed",
             Action::Allow if answer.approves => "approve",
             action => action.name(),
         },
-        reason: answer.reason.as_deref().or(fault.map(|fault| &*fault.message)).map(|reason| audited(reason).into()),
-        elapsed,
+        reason: answer.reason.as_deref().or(fault.map(|fault| &*fault.message)).map(audited),
         failure: fault.map(|fault| fault.kind),
     }
 }
@@ -89,7 +86,7 @@ impl Run {
             answer.args = None;
             answer.fit(kind);
         }
-        self.trail.push(hook_run(hook, &answer, fault.as_ref(), elapsed));
+        self.trail.push(HookRun::new(hook.into(), elapsed, Some(remark(&answer, fault.as_ref()))));
         if let Some(fault) = fault {
             self.fail(&hook.id, fault, answer.action != Action::Deny && self.fails_closed(hook));
         }
@@ -103,7 +100,7 @@ impl Run {
             Arc::make_mut(&mut self.event).fields.insert(kind.result_field().into(), result);
         }
         let selected =
-            self.selected.iter().take(64).find(|selected| std::ptr::eq(&*self.policy.hooks[selected.at], hook));
+            self.selection.hooks.iter().take(64).find(|selected| std::ptr::eq(&*self.policy.hooks[selected.at], hook));
         let evidence = selected.and_then(|selected| selected.fit.as_ref().ok()?.as_deref());
         let evidence = evidence.map(|found| Match { hook: hook.id.to_string(), ..found.clone() });
         self.opinions.push(Opinion { hook: Arc::clone(&hook.id), answer, evidence });

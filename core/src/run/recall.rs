@@ -12,6 +12,7 @@ use crate::event::Traits;
 use crate::hook::{Effect, Gate, Hook};
 use crate::ledger::session::Session;
 use crate::ledger::trust::{self, Snapshot, Trust};
+use crate::selection::Needs;
 use crate::store::{Mode, Stored};
 
 #[derive(Default)]
@@ -40,21 +41,18 @@ impl Run {
 
     /// Notes what the selected hooks need that has not been read yet.
     pub(super) fn plan_recall(&mut self) {
-        for position in 0..self.selected.len() {
-            let hook = &self.policy.hooks[self.selected[position].at];
-            let has_milestones = hook.after.is_some() || hook.until.is_some() || hook.once.is_some();
-            let remembers = has_milestones || self.event.kind.has(Traits::SEND_BACK);
-            if !remembers && hook.gate() == Gate::Open && hook.yields_to.is_none() {
-                continue;
-            }
-            let gated = [Some(Arc::clone(hook)), hook.yields_to.clone()]
-                .into_iter()
-                .flatten()
-                .filter(|it| it.gate() != Gate::Open);
-            let Recalled { session, trust, wants_session, wants_history, wants_trust, .. } = &mut self.extra().recalled;
+        let has_milestones = self.needs(Needs::HISTORY);
+        if has_milestones || self.event.kind.has(Traits::SEND_BACK) && !self.selection.hooks.is_empty() {
+            let Recalled { session, wants_session, wants_history, .. } = &mut self.extra().recalled;
             *wants_history |= has_milestones;
-            *wants_session |= remembers && session.is_none();
-            wants_trust.extend(gated.filter(|hook| !trust.contains_key(&address(hook))));
+            *wants_session |= session.is_none();
+        }
+        if self.needs(Needs::TRUST) {
+            let Recalled { trust, wants_trust, .. } = &mut self.extra.get_or_insert_default().recalled;
+            let hooks = self.selection.hooks.iter().map(|selected| &self.policy.hooks[selected.at]);
+            let gated = hooks.flat_map(|hook| std::iter::once(hook).chain(&hook.yields_to));
+            wants_trust
+                .extend(gated.filter(|it| it.gate() != Gate::Open && !trust.contains_key(&address(it))).cloned());
         }
     }
 
@@ -156,8 +154,16 @@ impl Run {
     }
 
     /// Whether the selected hook at `position` is to run. If it applies but cannot run, that is reported, once.
+    #[inline]
     pub(super) fn is_ready(&mut self, position: usize) -> bool {
-        let selected = &self.selected[position];
+        let is_unhindered = !self.needs(Needs::HISTORY | Needs::TRUST)
+            && self.reach != Reach::Rehearsal
+            && self.event.unreadable.is_none();
+        is_unhindered && self.selection.hooks[position].fit.is_ok() || self.passes_hindrances(position)
+    }
+
+    fn passes_hindrances(&mut self, position: usize) -> bool {
+        let selected = &self.selection.hooks[position];
         let hook = &self.policy.hooks[selected.at];
         let is_code = hook.effect.is_code();
         if is_code && self.reach == Reach::Rehearsal

@@ -9,6 +9,7 @@ use super::{Run, Stage, Step};
 use crate::answer::{Action, Answer, FailureKind};
 use crate::event::Traits;
 use crate::hook::{Effect, Hook, Scope};
+use crate::selection::Needs;
 use crate::{json, secret};
 
 fn patched(args: &Value, patch: &Map<String, Value>) -> Option<Value> {
@@ -35,8 +36,8 @@ impl Run {
     /// The selected rules of one kind that are ready, by their positions among the policy's hooks.
     fn ready(&mut self, is_wanted: impl Fn(&Hook) -> bool) -> Vec<usize> {
         let mut ready = Vec::new();
-        for position in 0..if self.has_rules { self.selected.len() } else { 0 } {
-            let at = self.selected[position].at;
+        for position in 0..self.selection.hooks.len() {
+            let at = self.selection.hooks[position].at;
             if is_wanted(&self.policy.hooks[at]) && self.is_ready(position) {
                 ready.push(at);
             }
@@ -50,7 +51,7 @@ impl Run {
 
     /// Applies the deny, ask and retry rules, unless they have seen these arguments.
     pub(super) fn guard(&mut self) {
-        if !std::mem::take(&mut self.is_unguarded) || !self.has_rules {
+        if !std::mem::take(&mut self.is_unguarded) || !self.needs(Needs::RULES) {
             return;
         }
         let earlier = self.opinions.len();
@@ -101,7 +102,11 @@ impl Run {
     pub(super) fn rules(&mut self) -> Option<Step> {
         self.stage = Stage::Conclude;
         self.guard();
-        if self.selected.is_empty() || self.is_denied() {
+        if self.selection.hooks.is_empty() || self.is_denied() {
+            return None;
+        }
+        self.stage = Stage::Callbacks(0);
+        if !self.needs(Needs::RULES) {
             return None;
         }
         for at in self.ready(|hook| matches!(hook.effect, Effect::Context(_))) {
@@ -119,7 +124,6 @@ impl Run {
                 self.extra().binding_patches.push(at);
             }
         }
-        self.stage = Stage::Callbacks(0);
         None
     }
 
@@ -130,15 +134,8 @@ impl Run {
             binding.into_iter().for_each(|at| self.patch(at));
             return None;
         }
-        self.guard();
-        if !self.is_denied() {
-            self.protect();
-        }
-        if self.event.kind.has(Traits::REPLACE) {
-            self.redact();
-        }
-        if self.has_rules && self.opinions.iter().all(|opinion| opinion.answer.action <= Action::Modify) {
-            self.approve();
+        if self.needs(Needs::RULES) {
+            self.last_word();
         }
         if let Some(why) = self.event.unreadable.clone() {
             // A person cannot approve what cannot be shown, and the ticket would cover any call with the same gap.
@@ -151,6 +148,20 @@ impl Run {
         self.hear_late_answers();
         self.plan_settlement();
         None
+    }
+
+    /// What the rules say of the final arguments and result.
+    fn last_word(&mut self) {
+        self.guard();
+        if !self.is_denied() {
+            self.protect();
+        }
+        if self.event.kind.has(Traits::REPLACE) {
+            self.redact();
+        }
+        if self.opinions.iter().all(|opinion| opinion.answer.action <= Action::Modify) {
+            self.approve();
+        }
     }
 
     fn approve(&mut self) {

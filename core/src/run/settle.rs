@@ -62,18 +62,18 @@ impl Run {
         self.settled().map_or(NOTHING, |settled| &settled.outcome)
     }
 
-    pub(super) fn verdict(&self) -> Verdict {
+    pub(super) fn verdict(&self) -> Box<Verdict> {
         self.verdict_with(self.outcome())
     }
 
-    pub(super) fn verdict_with(&self, outcome: &Outcome) -> Verdict {
+    pub(super) fn verdict_with(&self, outcome: &Outcome) -> Box<Verdict> {
         let event = Arc::clone(&self.event);
         let mut verdict = match &outcome.held {
             Some(held) => Verdict::fold(event, &self.opinions_under(held)),
             None => Verdict::fold(event, &self.opinions),
         };
         verdict.rewritten = self.original.is_some();
-        verdict.failures.clone_from(&self.failures);
+        verdict.failures.extend_from_slice(&self.failures);
         verdict.ticket = outcome.held.as_ref().filter(|_| verdict.action.holds()).map(|held| held.shown.ticket.clone());
         if !verdict.context.is_empty() {
             self.cap_context(&mut verdict, outcome.room.unwrap_or(self.limits().context_chars));

@@ -6,11 +6,12 @@ use std::time::Duration;
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use smol_str::SmolStr;
 
 use super::{Time, timestamp};
-use crate::answer::FailureKind;
+use crate::answer::{Action, FailureKind};
 use crate::event::EventKind;
-use crate::hook::Scope;
+use crate::hook::{Hook, Scope};
 
 /// One line of the audit trail: a hook's run, a verdict, or a person's decision.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -119,14 +120,40 @@ pub(crate) struct Entry {
     pub(crate) ruling: Option<Box<Ruling>>,
 }
 
+/// It is small, since every callback adds one to every event.
 #[derive(Clone, Debug)]
 pub(crate) struct HookRun {
-    pub(crate) hook: Arc<str>,
-    pub(crate) scope: Scope,
+    hook: Label,
+    micros: u64,
+    /// `None` stands for an answer of nothing.
+    remark: Option<Box<Remark>>,
+}
+
+/// A hook as the trail names it. With an id of the usual length, a copy touches no shared count.
+#[derive(Clone, Debug)]
+pub(crate) struct Label {
+    id: SmolStr,
+    scope: Scope,
+}
+
+impl From<&Hook> for Label {
+    fn from(hook: &Hook) -> Self {
+        Self { id: Arc::clone(&hook.id).into(), scope: hook.scope }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Remark {
     pub(crate) answer: &'static str,
-    pub(crate) reason: Option<Box<str>>,
-    pub(crate) elapsed: Duration,
+    pub(crate) reason: Option<String>,
     pub(crate) failure: Option<FailureKind>,
+}
+
+impl HookRun {
+    #[inline]
+    pub(crate) fn new(hook: Label, elapsed: Duration, remark: Option<Remark>) -> Self {
+        Self { hook, micros: elapsed.as_micros() as u64, remark: remark.map(Box::new) }
+    }
 }
 
 /// A verdict, or a person's resolution of a ticket.
@@ -158,12 +185,12 @@ impl Entry {
         };
         let runs = self.runs.iter().map(|run| Record {
             kind: "hook".into(),
-            hook: Some(run.hook.to_string()),
-            scope: Some(run.scope),
-            answer: run.answer.into(),
-            reason: run.reason.as_deref().map(String::from),
-            duration_ms: Some(run.elapsed.as_micros() as f64 / 1000.0),
-            failure: run.failure,
+            hook: Some(run.hook.id.to_string()),
+            scope: Some(run.hook.scope),
+            answer: run.remark.as_ref().map_or(Action::Allow.name(), |remark| remark.answer).into(),
+            reason: run.remark.as_ref().and_then(|remark| remark.reason.clone()),
+            duration_ms: Some(run.micros as f64 / 1000.0),
+            failure: run.remark.as_ref().and_then(|remark| remark.failure),
             ..common.clone()
         });
         let ruling = self.ruling.iter().cloned().map(|ruling| Record {

@@ -15,7 +15,7 @@ use etcetera::BaseStrategy;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub(crate) use audit::{Entry, HookRun, Ruling};
+pub(crate) use audit::{Entry, HookRun, Label, Remark, Ruling};
 pub use audit::{LogFilter, Record};
 pub(crate) use fork::delay as delay_forks;
 pub use fork::guard_forks;
