@@ -660,6 +660,14 @@ scenarios:
   - zip -r a.zip src -x '*.log' .env
   - some-linter --exclude vendor
 
+- name: a plain force takes away a lease
+  files:
+    hookline.yaml: |
+      hooks:
+        - {match: {command: [git push, "!git push --force-with-lease"]}, deny: No.}
+  allow: [git push --force-with-lease, git push --force-with-lease --force-if-includes origin main]
+  deny: [git push --force-with-lease --force, git push -f --force-with-lease, git push --force-with-lease origin +main]
+
 - name: an exemption covers no more than it says
   files:
     hookline.yaml: |
