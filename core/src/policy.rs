@@ -95,6 +95,9 @@ impl Policy {
             let Milestone { key, matcher } = milestone.as_deref()?;
             // In doubt, a guard is armed and an approval is not.
             let is_wary = arms != matches!(hook.effect, Effect::Approve);
+            if !is_wary && event.has_failed_command() {
+                return None;
+            }
             let fit = matcher.test(&subject, if is_wary { Stance::Wary } else { Stance::Sure });
             fit.map_or(is_wary, |found| found.is_some()).then(|| key.clone())
         };

@@ -185,6 +185,14 @@ impl Event {
         holds("readOnly") && !holds("destructive")
     }
 
+    /// Whether the host says, in the event or in its result, that the tool's command exited with an error.
+    pub(crate) fn has_failed_command(&self) -> bool {
+        let result = self.fields.get("tool_response").and_then(Value::as_object);
+        let codes = [Some(&self.fields), result].into_iter().flatten();
+        let mut codes = codes.flat_map(|fields| ["exit_code", "exitCode"].map(|name| fields.get(name))).flatten();
+        codes.any(|code| code.as_i64().is_some_and(|code| code != 0))
+    }
+
     /// As rules are to see it. Arguments that came as JSON text have their fields, and the text under no name.
     pub(crate) fn for_matching(&self) -> Cow<'_, Self> {
         json::object_in(&self.args).map_or(Cow::Borrowed(self), |mut fields| {

@@ -180,6 +180,13 @@ def test_the_agent_is_sent_back_as_often_as_the_rule_says(client):
     assert "Run the tests first." in requests[1]
 
 
+@on(Claude, Copilot, Gemini)
+def test_only_a_command_that_succeeds_meets_until(client):
+    guard(client, {"match": {"command": "touch"}, "until": {"command": "ls"}, "deny": "Look first."})
+    client.run(*map(client.shell, ["ls absent", "touch early", "ls", "touch late"]))
+    assert (exists(client, "early"), exists(client, "late")) == (False, True)
+
+
 @on(*EVERY)
 def test_a_policy_that_breaks_refuses_calls_and_lets_the_agent_stop(client, project):
     guard(client, DENY)

@@ -6,7 +6,7 @@ use hookline::EventKind::*;
 use hookline::{Error, Event};
 use serde_json::{Value, json};
 
-use super::{alias, decode, event, folder_in, pruned};
+use super::{alias, decode, event, folder_in, note_exit_code, pruned};
 use crate::agents::agent::{Can, Moment, Payload, Translator};
 use crate::agents::decision::{Decision, Ruling, as_text};
 use crate::agents::install::{Call, Settings};
@@ -44,6 +44,11 @@ impl Copilot {
     pub(in crate::agents) fn has_sent(payload: &Payload) -> bool {
         payload.contains_key("timestamp") && folder_in(PROJECT_VARIABLE).is_some()
     }
+}
+
+/// The last line is like `<shellId: 0 completed with exit code 3>`.
+fn exit_code(result: &str) -> Option<i64> {
+    result.trim_end().strip_suffix('>')?.rsplit_once(" with exit code ")?.1.parse().ok()
 }
 
 impl Translator for Copilot {
@@ -94,6 +99,7 @@ impl Translator for Copilot {
             *result = shown.clone();
         }
         alias(&mut event, &TOOLS);
+        note_exit_code(&mut event, &["bash", "powershell"], exit_code);
         Ok(event)
     }
 

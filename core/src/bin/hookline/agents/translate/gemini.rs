@@ -6,7 +6,7 @@ use hookline::EventKind::*;
 use hookline::{Error, Event};
 use serde_json::{Value, json};
 
-use super::{alias, event, folder_in, pruned, specific};
+use super::{alias, event, folder_in, note_exit_code, pruned, specific};
 use crate::agents::agent::{Can, Moment, Payload, Translator};
 use crate::agents::decision::{Decision, Ruling, as_text};
 use crate::agents::install::{Call, Settings};
@@ -24,6 +24,17 @@ const TOOLS: [(&str, &[&str]); 9] = [
 ];
 
 pub(in crate::agents) struct Gemini;
+
+/// The lines after the output name a code only if it is not zero. A signal counts as it does in a shell.
+fn exit_code(result: &str) -> Option<i64> {
+    let others = ["</untrusted_context>", "Process Group PGID: ", "Background PIDs: "];
+    let last = result.lines().rfind(|line| !others.iter().any(|start| line.starts_with(start)))?;
+    match last.split_once(": ")? {
+        ("Exit Code", code) => code.parse().ok(),
+        ("Signal", signal) => Some(128 + i64::from(signal.parse::<u8>().unwrap_or_default())),
+        _ => None,
+    }
+}
 
 impl Translator for Gemini {
     fn moments(&self) -> Vec<Moment> {
@@ -62,6 +73,7 @@ impl Translator for Gemini {
         let renamed = [("prompt_response", "last_assistant_message"), ("llm_request", "model_request")];
         let mut event = event(kind, payload, &renamed)?;
         alias(&mut event, &TOOLS);
+        note_exit_code(&mut event, &["run_shell_command"], exit_code);
         Ok(event)
     }
 

@@ -39,6 +39,12 @@ fn alias(event: &mut Event, tools: &[(&str, &[&str])]) {
     event.fields.extend(aliases.map(|(_, aliases)| ("tool_aliases".into(), json!(aliases))));
 }
 
+/// Gives a shell command's exit code, which `find` reads from the end of its result, a field of its own.
+fn note_exit_code(event: &mut Event, shells: &[&str], find: fn(&str) -> Option<i64>) {
+    let code = event.text("tool_response").filter(|_| shells.contains(&&*event.tool_name)).and_then(find);
+    event.fields.extend(code.map(|code| ("exit_code".into(), code.into())));
+}
+
 /// Decodes an object that has come as JSON in a string. Any other value stays as it is.
 fn decode(value: &mut Value) {
     let text = value.as_str().filter(|text| text.trim_start().starts_with('{'));
