@@ -60,7 +60,8 @@ def test_it_keeps_no_reference():
     before = [sys.getrefcount(it) for it in (hooks, args, field)]
     for _ in range(100):
         hooks.check("Bash", args, own=field)
-        pytest.raises(TypeError, hooks.check, "Bash", args, own=field, args=args)
+        with pytest.raises(TypeError):
+            hooks.check("Bash", args, own=field, args=args)
     assert [sys.getrefcount(it) for it in (hooks, args, field)] == before
 
 
