@@ -2,12 +2,10 @@
 
 // The policy as hooks of the Claude Agent SDK.
 
-const { existsSync } = require("node:fs");
-const { homedir } = require("node:os");
-const { resolve } = require("node:path");
 const { skipped, textOf, withContext } = require("./call.js");
 const { Coverage } = require("./coverage.js");
 const { Refusal, refuseUnknown } = require("./errors.js");
+const { mentionedFiles } = require("./native.js");
 const { Turn } = require("./turn.js");
 const { isRecord, readsAs } = require("./values.js");
 
@@ -64,17 +62,6 @@ function blanked(output) {
   if (Array.isArray(output)) return [];
   if (!isRecord(output)) return output;
   return Object.fromEntries(Object.entries(output).map(([key, it]) => [key, TAGS.has(key) ? it : blanked(it)]));
-}
-
-/**
- * Claude Code reads the files that a prompt names with `@`, and tells no tool hook.
- * @type {(input: { prompt: string, cwd: string }) => string[]}
- */
-function mentioned({ prompt, cwd }) {
-  const names = [...prompt.matchAll(/(?<!\S)@(?:"([^"]+)"|([^\s#]+)\b)/g)].map(
-    ([, quoted, bare]) => quoted ?? bare ?? "",
-  );
-  return names.map((name) => resolve(cwd, name.replace(/^~(?=\/)/, homedir))).filter(existsSync);
 }
 
 class Query {
@@ -220,7 +207,7 @@ class Query {
     if (this.#tainted.has(input.session_id)) return { decision: "block", reason: TAINTED };
     if (followsCall && input.prompt === RESUMING) return {};
     const turn = this.#turn(input, signal);
-    for (const file of mentioned(input)) {
+    for (const file of mentionedFiles(input.prompt, input.cwd ?? process.cwd())) {
       const read = await this.hooks.check("Read", { file_path: file }, turn.fields);
       if (!read.allowed) return { decision: "block", reason: wordsFor(read) };
     }

@@ -36,6 +36,8 @@ export interface Native {
   reading(value: Buffer): string;
   /** The text itself, not JSON. */
   bytesAsText(bytes: Uint8Array): string;
+  /** Paths, not JSON. */
+  mentionedFiles(prompt: string, cwd: string): string[];
 
   numberOf(engine: Engine): number;
   /** A verdict, or a number that stands for a run. */

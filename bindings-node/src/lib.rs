@@ -27,6 +27,12 @@ fn to_json(value: &impl serde::Serialize) -> napi::Result<String> {
     serde_json::to_string(value).map_err(|error| napi::Error::from_reason(error.to_string()))
 }
 
+/// The files that a prompt names with `@`.
+#[napi_derive::napi(catch_unwind)]
+pub fn mentioned_files(prompt: String, cwd: String) -> Vec<String> {
+    hookline::mentioned_files(&prompt, &cwd)
+}
+
 /// Runs `work` on a thread of its own. Node's pool has four threads, which scripts would take from the host's files.
 fn in_background<'env, T>(
     env: &'env napi::Env,

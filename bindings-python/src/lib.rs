@@ -15,6 +15,7 @@ mod verdict;
 #[pyo3::pymodule]
 mod _native {
     use pyo3::prelude::*;
+    use pyo3::types::PyString;
 
     #[pymodule_export]
     use crate::driver::Run;
@@ -22,6 +23,12 @@ mod _native {
     use crate::engine::Engine;
     #[pymodule_export]
     use crate::{event::Event, verdict::Verdict};
+
+    /// The files that a prompt names with `@`.
+    #[pyfunction]
+    fn mentioned_files(prompt: &Bound<'_, PyString>, cwd: &str) -> Vec<String> {
+        hookline::mentioned_files(&prompt.to_string_lossy(), cwd)
+    }
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

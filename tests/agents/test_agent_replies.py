@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 from agent_dialects import AGENTS, TOKEN, Effect, effect, event, reply, send_back, shell_call, stop, write_policy
@@ -269,3 +270,23 @@ def test_claudes_entry_serves_an_agent_that_borrows_it_until_that_has_its_own(pr
     assert effect(agent, reply(project, "claude", sent, "--event", "PreToolUse")).permission == "deny"
     project.hookline("install", agent)
     assert reply(project, "claude", sent, "--event", "PreToolUse") == {}
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_refused"),
+    [
+        ("@vendor/key", True),
+        ("compare @notes with\n@vendor/key#L1-2", True),
+        ("what is in @./vendor/?", True),
+        ("see @vendor/key\uff0c\u8c22\u8c22", True),
+        ('see @"vendor/my key" now', True),
+        ("see @~/vendor", True),
+        ("see @notes, @vendor/absent, vendor/key, me@vendor or @", False),
+    ],
+)
+def test_a_file_that_claudes_prompt_names_is_checked_as_a_read(project, prompt, is_refused):
+    write_policy(project, VENDOR)
+    for name in ["notes", "vendor/key", "vendor/my key", Path.home() / "vendor/key"]:
+        project.write(name, "")
+    said = reply(project, "claude", event("claude", "UserPromptSubmit", prompt=prompt))
+    assert said == ({"decision": "block", "reason": VENDOR["deny"]} if is_refused else {})

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import os
-import re
 from collections.abc import Collection, Sequence
 from typing import Any, get_args
 
@@ -20,7 +18,7 @@ from claude_agent_sdk.types import HookEvent
 
 from ._call import AgentCall, Outcome, ToolCall, as_text, explain
 from ._hooks import Hooks
-from ._native import Verdict
+from ._native import Verdict, mentioned_files
 from ._support import Support
 
 __all__ = ["attach"]
@@ -34,8 +32,6 @@ _EVENTS = {**dict.fromkeys([*_SDK_EVENTS, "SessionStart", "Error"], ()), "Stop":
 _TIMEOUT = 24 * 60 * 60
 #: The SDK's own words after it has resumed a deferred call. As a prompt, they would reset budgets and lift rejections.
 _CONTINUE = "Continue from where you left off."
-#: Claude Code reads the file that a prompt names like this, and tells no tool hook.
-_MENTION = re.compile(r'(?<!\S)@(?:"([^"]+)"|([^\s#]+)\b)')
 _TAINTED = "This session holds a result that a hook withheld, and that the model would now read. Start a new session."
 
 
@@ -107,7 +103,7 @@ class _Adapter:
                 return _gate("UserPromptSubmit", start)
             self._begun.add(session)
             opening = start.context
-        for file in _mentioned(fields["prompt"], fields["cwd"]):
+        for file in mentioned_files(fields["prompt"], fields["cwd"]):
             if not (read := await self._hooks.acheck("Read", {"file_path": file}, **_place(fields))):
                 return _gate("UserPromptSubmit", read)
         return _gate("UserPromptSubmit", await self._hooks.aemit("UserPromptSubmit", **fields), opening)
@@ -178,11 +174,6 @@ def _agent(fields: Json) -> tuple[str, str]:
 
 def _place(fields: Json) -> Json:
     return {"session_id": fields["session_id"], "cwd": fields["cwd"]}
-
-
-def _mentioned(prompt: str, cwd: str) -> list[str]:
-    paths = (os.path.join(cwd, os.path.expanduser(quoted or bare)) for quoted, bare in _MENTION.findall(prompt))
-    return [path for path in paths if os.path.exists(path)]
 
 
 def _replacement(outcome: Outcome, tool: str, original: object) -> object:

@@ -172,6 +172,15 @@ def test_a_refused_prompt_never_reaches_the_model(client):
     assert len(client.run(prompt="use nothing")) == 1
 
 
+@on(Claude)
+def test_a_file_that_a_prompt_names_reaches_the_model_only_if_it_may_be_read(client, project):
+    guard(client, DENY)
+    for name in ["marker", "other"]:
+        project.write(name, "quince")
+    assert client.run(prompt="see @marker") == []
+    assert "quince" in client.run(prompt="see @other")[0]
+
+
 @on(*FULL)
 def test_the_agent_is_sent_back_as_often_as_the_rule_says(client):
     guard(client, {"on": "Stop", "deny": "Run the tests first.", "max_denials": 2})

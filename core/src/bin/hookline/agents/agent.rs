@@ -121,6 +121,11 @@ pub(super) trait Translator: Sync {
         moment.can
     }
 
+    /// The calls that the agent makes along with this event, and tells no hook of.
+    fn unannounced(&self, _event: &Event) -> Vec<Event> {
+        Vec::new()
+    }
+
     /// The reply. `event` is as it came, before any hook changed it.
     fn reply(&self, moment: Moment, event: &Event, decision: Decision) -> Value;
 

@@ -178,7 +178,9 @@ impl Hearing<'_> {
         if event.kind == EventKind::UserPromptSubmit && notes::is_echo(engine, event) {
             return Ok(Decision::default());
         }
-        let (verdict, was_cut_short) = self.drive(engine, event.clone());
+        let mut reads = agent.translator().unannounced(event).into_iter().map(|read| self.drive(engine, read));
+        let refused = reads.find(|(verdict, was_cut_short)| *was_cut_short || !verdict.allowed());
+        let (verdict, was_cut_short) = refused.unwrap_or_else(|| self.drive(engine, event.clone()));
         if was_cut_short && event.kind.is_gate() && verdict.action != Action::Deny {
             return Err(self.too_late.clone());
         }

@@ -56,6 +56,16 @@ impl Translator for SettingsAgent {
         event(moment.kind, payload, &[])
     }
 
+    fn unannounced(&self, event: &Event) -> Vec<Event> {
+        let prompt = event.text("prompt").filter(|_| *self == Self::Claude && event.kind == UserPromptSubmit);
+        let read = |file| Event {
+            session_id: event.session_id.clone(),
+            cwd: event.cwd.clone(),
+            ..Event::call("Read", json!({"file_path": file}))
+        };
+        hookline::mentioned_files(prompt.unwrap_or_default(), &event.cwd).into_iter().map(read).collect()
+    }
+
     fn reply(&self, moment: Moment, event: &Event, decision: Decision) -> Value {
         let mut reply = json!({"systemMessage": decision.notice()});
         let mut fields = json!({"additionalContext": decision.context});
