@@ -103,6 +103,15 @@ async function callbacks() {
   }
   const calls = { hookline: () => hooks.checkSync("Bash", args, session), tapable: () => bail.call(args) };
   await sideBySide("10 callbacks that do nothing", calls);
+
+  const [awaited, allow] = [new Hooks(), { action: "allow" }];
+  const handlers = Array.from({ length: 10 }, () => ({ script: "x", _handler: async () => allow }));
+  for (const _ of handlers) awaited.on("PreToolUse", async () => {});
+  const event = { event: "pre_tool_use", session_id: "s1", tool: "Bash", args };
+  await sideBySide("10 async callbacks that do nothing", {
+    hookline: () => awaited.check("Bash", args, session),
+    GitAgent: () => runHooks(handlers, cwd, event),
+  });
 }
 
 async function shellRules(file, name, target) {

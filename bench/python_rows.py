@@ -85,6 +85,7 @@ def beside_peers() -> Iterator[Row]:
     yield row(GROUP, "100 rules with no literal", rules(100, "bare"))
     yield row(GROUP, "100 rules, denied and audited", rules(100, text=workloads.DENIED))
     yield row(GROUP, "100 rules from a file, with reload and self-protection", rules(100, file="patterns.yaml"))
+    yield row(GROUP, "one callback", callbacks(1))
     yield row(GROUP, "10 callbacks", callbacks(10), 2)
     yield row(GROUP, "10 callbacks that read an argument", callbacks(10, reads=True))
     yield row(GROUP, "one shell script", scripts(["hooks/quick.sh"]))
