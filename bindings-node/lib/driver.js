@@ -3,7 +3,7 @@
 // Performs a run's steps. It never looks at a decision.
 
 const { warn } = require("./errors.js");
-const { camel, readEvent } = require("./events.js");
+const { readEvent, resultName } = require("./events.js");
 const { FOR_AGENT, graft } = require("./graft.js");
 const native = require("./native.js");
 const { Pending, TIMED_OUT } = require("./pending.js");
@@ -136,18 +136,17 @@ class Driver {
    * @returns {number} The function's id.
    */
   #prepare({ event, request, observe }) {
-    this.#event = event && readEvent(event[1]);
+    const [id, subject, verdict] = event ?? request ?? observe;
+    this.#event = event && readEvent(subject);
+    this.#argument = observe
+      ? Object.defineProperty(verdict, "event", { value: readEvent(subject) })
+      : (this.#event ?? subject);
     if (event) {
-      this.#argument = this.#event;
       this.#pristine = copy(this.#event.args);
       this.#pristineResult = copy(this.#event.result);
-      if (this.#pristineResult !== undefined) this.#resultField = camel(event[1][4][2]);
-    } else {
-      this.#argument = request
-        ? request[1]
-        : Object.defineProperty(observe[2], "event", { value: readEvent(observe[1]) });
+      if (this.#pristineResult !== undefined) this.#resultField = resultName(subject);
     }
-    return (event ?? request ?? observe)[0];
+    return id;
   }
 
   /** The result, if a callback has changed it in place under either of its names. */

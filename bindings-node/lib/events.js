@@ -90,4 +90,12 @@ function readEvent(parts) {
   return event;
 }
 
-module.exports = { camel, readEvent, snake, writeEvent };
+/**
+ * The name that an event's result has besides `result`.
+ * @param {Parts} parts
+ */
+function resultName(parts) {
+  return camel(parts[4]?.[2] ?? "");
+}
+
+module.exports = { readEvent, resultName, snake, writeEvent };
