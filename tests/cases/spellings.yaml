@@ -668,6 +668,14 @@ scenarios:
   allow: [git push --force-with-lease, git push --force-with-lease --force-if-includes origin main]
   deny: [git push --force-with-lease --force, git push -f --force-with-lease, git push --force-with-lease origin +main]
 
+- name: an exemption may name both a force and a lease
+  files:
+    hookline.yaml: |
+      hooks:
+        - {match: {command: [git push, "!git push -f --force-with-lease"]}, deny: No.}
+  allow: [git push --force --force-with-lease]
+  deny: [git push --force, git push --force-with-lease]
+
 - name: an exemption covers no more than it says
   files:
     hookline.yaml: |

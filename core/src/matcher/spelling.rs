@@ -39,13 +39,6 @@ fn may_be_off(value: &str) -> bool {
     matches!(value, "" | "false" | "none" | "no" | "0") || value.contains(UNKNOWN)
 }
 
-/// `git push --force` does without the checks of the gentler flags, even when they are given too.
-fn is_overridden(flag: &str, command: &Invocation) -> bool {
-    command.program == "git"
-        && matches!(flag, "force-with-lease" | "force-if-includes")
-        && command.flags.iter().any(|flag| flag.name == "f")
-}
-
 impl Spelling {
     pub(super) fn new(Invocation { program, flags, operands, .. }: Invocation, home: &str) -> Self {
         let operand = |text: &str| match text.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'))
@@ -97,7 +90,7 @@ impl Spelling {
             command.flags.iter().any(|flag| {
                 let is_off = wanted.is_none() && flag.value.as_deref().is_some_and(may_be_off);
                 flag.name == *name && is_off || flag.name.strip_prefix("no-") == Some(name)
-            }) || is_overridden(name, command)
+            })
         };
         // What may be an option's value is a subcommand only if nothing else could be.
         let is_unsure = has_more && command.operands.iter().take(self.operands.len()).any(|it| it.doubtful);
@@ -105,6 +98,16 @@ impl Spelling {
             && !is_unsure
             && !lacks_subcommand
             && !self.flags.iter().any(is_switched_off)
+            && !self.loses_its_lease(command)
+    }
+
+    /// `git push --force` does without the checks of the gentler flags, even when they are given too.
+    fn loses_its_lease(&self, command: &Invocation) -> bool {
+        let names = |wanted: &str| self.flags.iter().any(|(name, _)| name == wanted);
+        command.program == "git"
+            && (names("force-with-lease") || names("force-if-includes"))
+            && !names("f")
+            && command.flags.iter().any(|flag| flag.name == "f")
     }
 
     /// Whether its first operands, as many as `count`, are the command's first.
