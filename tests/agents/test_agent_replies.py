@@ -290,3 +290,31 @@ def test_a_file_that_claudes_prompt_names_is_checked_as_a_read(project, prompt, 
         project.write(name, "")
     said = reply(project, "claude", event("claude", "UserPromptSubmit", prompt=prompt))
     assert said == ({"decision": "block", "reason": VENDOR["deny"]} if is_refused else {})
+
+
+def test_a_hook_that_fails_open_on_a_named_file_is_reported(project):
+    options = named(project, {"id": "scan", "match": {"tool": "Read"}, "run": "exit 1", "fail": "open"})
+    project.write("notes", "")
+    said = reply(project, "claude", event("claude", "UserPromptSubmit", prompt="see @notes"), *options)
+    assert list(said) == ["systemMessage"]
+    assert "scan failed (crashed)" in said["systemMessage"]
+
+
+@pytest.mark.parametrize(
+    ("agent", "text", "meets"),
+    [
+        ("gemini", "<untrusted_context>\nOutput: x\nExit Code: 1\nProcess Group PGID: 7\n</untrusted_context>", False),
+        ("gemini", "Output: (empty)\nSignal: 9\nProcess Group PGID: 7", False),
+        ("gemini", "Output: Exit Code: 1\nProcess Group PGID: 7", True),
+        ("copilot", "x\n<shellId: 0 completed with exit code 1>", False),
+        ("copilot", "<done with exit code 1>\n<shellId: 0 completed with exit code 0>", True),
+    ],
+)
+def test_an_exit_code_in_a_results_text_decides_whether_until_is_met(project, agent, text, meets):
+    write_policy(project, {"match": {"command": "git push"}, "until": {"command": "pytest"}, "deny": "Test first."})
+    name, result = {
+        "gemini": ("AfterTool", {"tool_response": {"llmContent": text}}),
+        "copilot": ("postToolUse", {"toolResult": {"textResultForLlm": text}}),
+    }[agent]
+    reply(project, agent, shell_call(agent, "pytest") | event(agent, name, **result))
+    assert decide(project, agent, "git push") == (Effect() if meets else Effect("deny", "Test first."))

@@ -178,9 +178,7 @@ impl Hearing<'_> {
         if event.kind == EventKind::UserPromptSubmit && notes::is_echo(engine, event) {
             return Ok(Decision::default());
         }
-        let mut reads = agent.translator().unannounced(event).into_iter().map(|read| self.drive(engine, read));
-        let refused = reads.find(|(verdict, was_cut_short)| *was_cut_short || !verdict.allowed());
-        let (verdict, was_cut_short) = refused.unwrap_or_else(|| self.drive(engine, event.clone()));
+        let (verdict, was_cut_short) = self.drive_after(engine, agent.translator().unannounced(event), event);
         if was_cut_short && event.kind.is_gate() && verdict.action != Action::Deny {
             return Err(self.too_late.clone());
         }
@@ -197,6 +195,22 @@ impl Hearing<'_> {
             }
         }
         Ok(decision)
+    }
+
+    /// The first of `calls` that does not pass decides in the event's place. The others' failures are still told.
+    fn drive_after(&self, engine: &Engine, calls: Vec<Event>, event: &Event) -> (Verdict, bool) {
+        let mut failures = Vec::new();
+        let refused = calls.into_iter().find_map(|call| {
+            let (verdict, was_cut_short) = self.drive(engine, call);
+            if was_cut_short || !verdict.allowed() {
+                return Some((verdict, was_cut_short));
+            }
+            failures.extend(verdict.failures);
+            None
+        });
+        let (mut verdict, was_cut_short) = refused.unwrap_or_else(|| self.drive(engine, event.clone()));
+        verdict.failures.splice(..0, failures);
+        (verdict, was_cut_short)
     }
 
     /// The verdict, and whether scripts were stopped for lack of time. What the others have said still counts.
