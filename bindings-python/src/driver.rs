@@ -1,7 +1,7 @@
 //! Performs a run's steps. Functions are called here; what must be awaited, or run on a thread, goes back to Python.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use hookline::{Call, EventKind, Input, Reply, Step};
@@ -11,19 +11,19 @@ use pyo3::types::PyDict;
 use pyo3::{IntoPyObjectExt, intern};
 use serde_json::Value;
 
-use crate::draft::Draft;
 use crate::engine::Engine;
-use crate::errors::{contained, show_warnings};
+use crate::errors::{catch_panic, show_warnings};
 use crate::event::Event;
-use crate::graft::Given;
-use crate::host::call;
+use crate::fields::Fields;
+use crate::interpreter::call;
+use crate::originals::Given;
 use crate::values::{Reader, to_python};
 use crate::verdict::Verdict;
 
 pub(crate) struct Driver {
     run: hookline::Run,
     given: Given,
-    /// What the latest callback was given. The next one gets it too, unless the event has changed.
+    /// The event that the running callback was given, which it may change in place.
     shown: Option<Py<Event>>,
 }
 
@@ -34,22 +34,20 @@ enum Pause<'py> {
 }
 
 impl Driver {
-    /// The run's event is an empty tool call, until [`Self::draft`] has filled it in.
-    #[inline]
+    /// The run's event is an empty tool call, until [`Self::fields`] has filled it in.
     pub(crate) fn new(engine: &Engine) -> Self {
         let run = engine.engine.start(hookline::Event::new(EventKind::PreToolUse));
         Self { run, given: Given::default(), shown: None }
     }
 
-    pub(crate) fn draft(&mut self) -> Draft<'_> {
-        Draft::new(&mut self.run, &mut self.given)
+    pub(crate) fn fields(&mut self) -> Fields<'_> {
+        Fields::new(&mut self.run, &mut self.given)
     }
 
     fn advance<'py>(&mut self, engine: &Bound<'py, Engine>) -> PyResult<Pause<'py>> {
         let py = engine.py();
-        let mut table = None;
         loop {
-            let Call { mut function, input, mut timeout } = match self.run.step() {
+            let Call { function, input, timeout } = match self.run.step() {
                 Step::Call(call) => call,
                 Step::Work => return Ok(Pause::Work),
                 Step::Done(verdict) => {
@@ -58,50 +56,38 @@ impl Driver {
                 }
             };
             let argument = self.argument(py, input)?;
-            let functions = table.get_or_insert_with(|| engine.get().functions.table());
-            loop {
-                let callable = functions.get(py, function);
-                match callable.map_or_else(|| Ok(py.None().into_bound(py)), |callable| call(callable, &argument)) {
-                    Ok(value) if value.is_none() && self.shown.as_ref().is_none_or(|it| it.get().is_untouched(py)) => {
-                        let Some((next, limit)) = self.run.pass() else { break };
-                        (function, timeout) = (next, Some(limit));
-                    }
-                    Ok(value) if !value.is_none() && value.hasattr(intern!(py, "__await__"))? => {
-                        return Ok(Pause::Await(value, timeout));
-                    }
-                    outcome => break self.reply(py, outcome)?,
+            // A function that was removed while the run was under way has no opinion.
+            let callable = engine.get().functions.get(py, function);
+            match callable.map_or_else(|| Ok(py.None().into_bound(py)), |callable| call(&callable, &argument)) {
+                Ok(value) if !value.is_none() && value.hasattr(intern!(py, "__await__"))? => {
+                    return Ok(Pause::Await(value, timeout));
                 }
+                outcome => self.reply(py, outcome)?,
             }
         }
     }
 
     fn argument<'py>(&mut self, py: Python<'py>, input: Input) -> PyResult<Bound<'py, PyAny>> {
-        let shown = self.shown.take();
         match input {
             Input::Event(event) => {
-                let shown = shown.filter(|shown| Arc::ptr_eq(&shown.get().event, &event));
-                let shown = shown.map_or_else(|| Py::new(py, Event::new(event)), Ok)?;
-                Ok(self.shown.insert(shown).bind(py).clone().into_any())
+                self.shown.insert(Py::new(py, Event::new(event))?).clone_ref(py).into_bound_py_any(py)
             }
             Input::Request(request) => to_python(py, &request),
             Input::Verdict(verdict) => Verdict::new(verdict, Given::default()).into_bound_py_any(py),
         }
     }
 
-    /// An interrupt or a cancellation is the caller's, and no failure of the hook.
+    /// Passes on what a function returned or raised. An interrupt or a cancellation is raised to the caller instead.
     fn reply(&mut self, py: Python<'_>, outcome: PyResult<Bound<'_, PyAny>>) -> PyResult<()> {
-        let limits = self.run.limits();
+        let (limits, shown) = (self.run.limits(), self.shown.take());
         let read = outcome.and_then(|value| {
-            let edits = self.shown.as_ref().map(|shown| shown.get().edits(py, limits, &mut self.given)).transpose()?;
+            let edits = shown.map(|shown| shown.get().edits(py, limits, &mut self.given)).transpose()?;
             if let Ok(answer) = value.cast::<PyDict>() {
                 self.given.args.answers.extend(answer.get_item(intern!(py, "args"))?.map(Bound::unbind));
                 self.given.result.answers.extend(answer.get_item(intern!(py, "result"))?.map(Bound::unbind));
             }
             Ok((if value.is_none() { Value::Null } else { Reader::whole(&value, limits)? }, edits.flatten()))
         });
-        if !matches!(read, Ok((_, None))) {
-            self.shown = None;
-        }
         match read {
             Ok((value, edits)) => self.run.reply(Reply::Value(value), edits),
             Err(error) if error.is_instance_of::<PyException>(py) => {
@@ -113,7 +99,6 @@ impl Driver {
     }
 
     /// Drives the run to its end on this thread.
-    #[inline]
     pub(crate) fn finish(&mut self, engine: &Bound<'_, Engine>) -> PyResult<Verdict> {
         let py = engine.py();
         loop {
@@ -174,7 +159,7 @@ impl Run {
         first: impl FnOnce(&mut Driver) -> PyResult<()>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let mut driver = self.take()?;
-        contained(py, || first(&mut driver).and_then(|()| driver.proceed(self.engine.bind(py))))
+        catch_panic(py, || first(&mut driver).and_then(|()| driver.proceed(self.engine.bind(py))))
     }
 }
 
@@ -182,7 +167,7 @@ impl Run {
 impl Run {
     fn work(&self, py: Python<'_>) -> PyResult<()> {
         let mut driver = self.take()?;
-        contained(py, || {
+        catch_panic(py, || {
             py.detach(|| driver.run.work(&mut || self.is_cancelled.load(Ordering::Relaxed)));
             *self.driver.lock().unwrap_or_else(PoisonError::into_inner) = Some(driver);
             Ok(())

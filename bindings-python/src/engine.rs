@@ -1,4 +1,4 @@
-//! The base class of `Hooks`. Its `check` is in a module of its own.
+//! The base class of `Hooks`.
 
 use std::path::PathBuf;
 
@@ -10,7 +10,7 @@ use pyo3::{PyTraverseError, PyVisit};
 use serde_json::Value;
 
 use crate::driver::Driver;
-use crate::errors::{blocking, contained, show_warnings, to_python};
+use crate::errors::{blocking, catch_panic, show_warnings, to_python};
 use crate::functions::Functions;
 use crate::values::{self, Reader};
 use crate::verdict::Verdict;
@@ -35,7 +35,7 @@ impl Engine {
 
     /// A change to the policy, made with the GIL held so that no fork can come in the middle of it.
     fn change<T>(&self, py: Python<'_>, change: impl FnOnce(&hookline::Engine) -> Result<T, Error>) -> PyResult<T> {
-        let changed = contained(py, || change(&self.engine).map_err(|error| to_python(py, &error)))?;
+        let changed = catch_panic(py, || change(&self.engine).map_err(|error| to_python(py, &error)))?;
         show_warnings(py, &self.engine).map(|()| changed)
     }
 
@@ -79,12 +79,27 @@ impl Engine {
         Ok(Self { engine, functions: Functions::default() })
     }
 
+    /// Decides a tool call that is about to run.
+    #[pyo3(signature = (tool_name, args = None, **fields))]
+    fn check(
+        this: &Bound<'_, Self>,
+        tool_name: &Bound<'_, PyString>,
+        args: Option<&Object<'_>>,
+        fields: Option<&Dict<'_>>,
+    ) -> PyResult<Verdict> {
+        catch_panic(this.py(), || {
+            let mut driver = Driver::new(this.get());
+            driver.fields().read_call(tool_name, args, fields)?;
+            driver.finish(this)
+        })
+    }
+
     /// Decides any event: a name with its fields, or a dict in wire form.
     #[pyo3(signature = (event, /, **fields))]
     fn emit(this: &Bound<'_, Self>, event: &Object<'_>, fields: Option<&Dict<'_>>) -> PyResult<Verdict> {
-        contained(this.py(), || {
+        catch_panic(this.py(), || {
             let mut driver = Driver::new(this.get());
-            driver.draft().read_event(event, fields)?;
+            driver.fields().read_event(event, fields)?;
             driver.finish(this)
         })
     }
@@ -95,9 +110,9 @@ impl Engine {
         args: Option<&Object<'_>>,
         fields: Option<&Dict<'_>>,
     ) -> PyResult<Object<'py>> {
-        contained(this.py(), || {
+        catch_panic(this.py(), || {
             let mut driver = Driver::new(this.get());
-            driver.draft().read_call(tool_name, args, |draft| draft.set_keywords(fields))?;
+            driver.fields().read_call(tool_name, args, fields)?;
             driver.proceed(this)
         })
     }
@@ -107,16 +122,16 @@ impl Engine {
         event: &Object<'_>,
         fields: Option<&Dict<'_>>,
     ) -> PyResult<Object<'py>> {
-        contained(this.py(), || {
+        catch_panic(this.py(), || {
             let mut driver = Driver::new(this.get());
-            driver.draft().read_event(event, fields)?;
+            driver.fields().read_event(event, fields)?;
             driver.proceed(this)
         })
     }
 
     /// How hooks would see this value now, as JSON text.
     fn _reading(&self, value: &Object<'_>) -> PyResult<String> {
-        contained(value.py(), || Ok(Reader::lenient(value, &self.engine.limits())?.to_string()))
+        catch_panic(value.py(), || Ok(Reader::lenient(value, &self.engine.limits())?.to_string()))
     }
 
     fn _add_callback(&self, function: &Object<'_>, options: &Object<'_>) -> PyResult<FunctionId> {
@@ -181,7 +196,7 @@ impl Engine {
 
     /// Whether any hook or observer hears of this event.
     fn hears(&self, py: Python<'_>, event: &str) -> PyResult<bool> {
-        contained(py, || Ok(self.engine.hears(event.parse().map_err(|error| to_python(py, &error))?)))
+        catch_panic(py, || Ok(self.engine.hears(event.parse().map_err(|error| to_python(py, &error))?)))
     }
 
     /// The definition of a tool with which an agent lists rules and proposes changes.

@@ -27,14 +27,14 @@ pub(crate) fn to_python(py: Python<'_>, error: &Error) -> PyErr {
 }
 
 /// A panic would reach Python as a `BaseException`, which `except Exception` misses.
-pub(crate) fn contained<T>(py: Python<'_>, work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
+pub(crate) fn catch_panic<T>(py: Python<'_>, work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
     catch_unwind(AssertUnwindSafe(work))
         .unwrap_or_else(|_| Err(raise(py, "HooklineError", ("hookline met a fault of its own",))))
 }
 
 /// Runs a call into the core that may block, without the GIL.
 pub(crate) fn blocking<T: Send>(py: Python<'_>, work: impl FnOnce() -> Result<T, Error> + Send) -> PyResult<T> {
-    contained(py, || py.detach(work).map_err(|error| to_python(py, &error)))
+    catch_panic(py, || py.detach(work).map_err(|error| to_python(py, &error)))
 }
 
 pub(crate) fn show_warnings(py: Python<'_>, engine: &hookline::Engine) -> PyResult<()> {

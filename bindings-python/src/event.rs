@@ -1,6 +1,5 @@
 //! The event that a callback is given. Its fields are converted when read.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hookline::{Edits, Limits};
@@ -9,8 +8,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use serde_json::{Value, json};
 
-use crate::graft::{Given, Sources};
-use crate::values::{self, Reader, to_python};
+use crate::originals::{Given, Sources};
+use crate::values::{Reader, to_python};
 
 /// Fields that read as `None` when the host has not sent them.
 const USUAL_FIELDS: [&str; 9] = [
@@ -29,10 +28,9 @@ const USUAL_FIELDS: [&str; 9] = [
 pub(crate) struct Event {
     pub(crate) event: Arc<hookline::Event>,
     copies: Mutex<Copies>,
-    has_copies: AtomicBool,
 }
 
-/// What callbacks have been given, and may change.
+/// The Python copies of the arguments and the result that the callback has read, and may have changed in place.
 #[derive(Default)]
 struct Copies {
     args: Option<Py<PyAny>>,
@@ -41,7 +39,7 @@ struct Copies {
 
 impl Event {
     pub(crate) fn new(event: Arc<hookline::Event>) -> Self {
-        Self { event, copies: Mutex::default(), has_copies: false.into() }
+        Self { event, copies: Mutex::default() }
     }
 
     fn copies(&self) -> MutexGuard<'_, Copies> {
@@ -54,23 +52,6 @@ impl Event {
 
     fn given_result(&self, py: Python<'_>) -> Option<Py<PyAny>> {
         self.copies().result.as_ref().map(|result| result.clone_ref(py))
-    }
-
-    /// Whether callbacks have plainly changed nothing in place, which is far quicker to tell than what they changed.
-    #[inline]
-    pub(crate) fn is_untouched(&self, py: Python<'_>) -> bool {
-        !self.has_copies.load(Ordering::Acquire) || self.are_copies_untouched(py)
-    }
-
-    fn are_copies_untouched(&self, py: Python<'_>) -> bool {
-        let is = |copy: Option<Py<PyAny>>, own: Option<&Value>| {
-            copy.is_none_or(|copy| own.is_some_and(|own| values::is_untouched(&copy.into_bound(py), own)))
-        };
-        let [args, result] = {
-            let Copies { args, result } = &*self.copies();
-            [args, result].map(|copy| copy.as_ref().map(|copy| copy.clone_ref(py)))
-        };
-        is(args, Some(&self.event.args)) && (result.is_none() || is(result, self.own_result()))
     }
 
     /// What a callback has changed in place. The changed objects are added to `given`.
@@ -133,7 +114,6 @@ impl Event {
 
     #[setter]
     fn set_args(&self, args: Py<PyAny>) {
-        self.has_copies.store(true, Ordering::Release);
         // Dropped after the lock is released, since dropping can run Python code.
         let _earlier = self.copies().args.replace(args);
     }
@@ -153,7 +133,6 @@ impl Event {
 
     #[setter]
     fn set_result(&self, result: Py<PyAny>) {
-        self.has_copies.store(true, Ordering::Release);
         let _earlier = self.copies().result.replace(result);
     }
 

@@ -1,14 +1,13 @@
 //! The native half of the Python package. It converts values and drives steps, and decides nothing.
 
-mod check;
-mod draft;
 mod driver;
 mod engine;
 mod errors;
 mod event;
+mod fields;
 mod functions;
-mod graft;
-mod host;
+mod interpreter;
+mod originals;
 mod values;
 mod verdict;
 
@@ -33,8 +32,7 @@ mod _native {
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         hookline::guard_forks();
-        crate::host::stop_scripts_at_exit(module.py());
-        crate::check::add_to_engine(module.py())?;
+        crate::interpreter::stop_scripts_at_exit(module.py());
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 }

@@ -11,17 +11,29 @@ use serde_json::{Map, Value};
 /// What each value counts toward the event's size, besides its text.
 const VALUE_BYTES: usize = 8;
 
+/// What stands for an object where it is met again inside itself.
+pub(crate) const CIRCULAR: &str = "[circular]";
+
+/// The part of an event that a value is read for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Part {
+    /// Arguments, a prompt, a rule or an answer. An open file is read as its name.
+    Input,
+    /// A result. Whoever gets a file or a stream can read its contents, which hooks cannot, so it is unreadable.
+    Result,
+    /// Any other field. No rule searches it, so what cannot be read there hides nothing.
+    Other,
+}
+
 /// Reads values within the limits of one event.
 pub(crate) struct Reader<'l> {
     pub(crate) limits: &'l Limits,
     used: usize,
     /// The count of bytes at which reading stops.
     end: usize,
-    depth: usize,
-    /// The addresses of the objects that are being read, from the level at which cycles are looked for.
+    /// The addresses of the objects that are being read, outermost first.
     ancestors: Vec<usize>,
-    /// Whether a part that cannot be read could hide something from a rule.
-    pub(crate) is_strict: bool,
+    pub(crate) part: Part,
     /// Whether an object was met that only Python code can read.
     has_met_objects: bool,
     /// Why some part was left out.
@@ -40,10 +52,9 @@ impl<'l> Reader<'l> {
             limits,
             used: 0,
             end: limits.event_bytes,
-            depth: 0,
             has_met_objects: false,
             ancestors: Vec::new(),
-            is_strict: true,
+            part: Part::Input,
             unreadable: None,
         }
     }
@@ -73,7 +84,7 @@ impl<'l> Reader<'l> {
         }
     }
 
-    /// Makes room for a small field, whatever those before it have used.
+    /// Starts a field. A small one is read whole, however much of the limit the fields before it have used.
     pub(crate) fn begin_field(&mut self) {
         self.end = self.end.max(self.used + Event::SMALL_FIELD_BYTES);
     }
@@ -91,7 +102,7 @@ impl<'l> Reader<'l> {
     }
 
     fn leave_out(&mut self, why: impl FnOnce() -> String) -> Value {
-        if self.is_strict {
+        if self.part != Part::Other {
             self.unreadable.get_or_insert_with(why);
         }
         "[unreadable]".into()
@@ -102,7 +113,6 @@ impl<'l> Reader<'l> {
         self.fits(text.len() + VALUE_BYTES).then(|| text.into_owned())
     }
 
-    #[inline]
     pub(crate) fn read(&mut self, value: &Bound<'_, PyAny>) -> PyResult<Value> {
         if let Ok(string) = value.cast::<PyString>() {
             return Ok(self.string(string).map_or(Value::Null, Value::String));
@@ -110,11 +120,6 @@ impl<'l> Reader<'l> {
         if value.is_none() || !self.fits(VALUE_BYTES) {
             return Ok(Value::Null);
         }
-        if value.is_exact_instance_of::<PyDict>() { self.deeper(value) } else { self.rarer(value) }
-    }
-
-    /// Most values are strings and dicts, which [`Self::read`] has dealt with.
-    fn rarer(&mut self, value: &Bound<'_, PyAny>) -> PyResult<Value> {
         if let Ok(flag) = value.cast::<PyBool>() {
             return Ok(flag.is_true().into());
         }
@@ -133,31 +138,20 @@ impl<'l> Reader<'l> {
         if let Ok(bytes) = value.cast::<PyBytes>().map(|bytes| bytes.as_bytes()) {
             return Ok(if self.fits(bytes.len()) { hookline::bytes_as_text(bytes).into() } else { Value::Null });
         }
-        self.deeper(value)
-    }
-
-    fn deeper(&mut self, value: &Bound<'_, PyAny>) -> PyResult<Value> {
-        if self.depth >= self.limits.event_depth {
-            self.unreadable.get_or_insert_with(|| self.limits.too_many_levels());
-            return Ok(Value::Null);
-        }
-        self.depth += 1;
-        let nested = self.nested(value);
-        self.depth -= 1;
-        nested
+        self.nested(value)
     }
 
     fn nested(&mut self, value: &Bound<'_, PyAny>) -> PyResult<Value> {
-        let is_plain = value.is_exact_instance_of::<PyDict>()
-            || value.is_instance_of::<PyList>()
-            || value.is_instance_of::<PyTuple>();
-        let is_tracked = !is_plain || self.depth > 2;
-        if is_tracked && self.ancestors.contains(&value.as_ptr().addr()) {
-            // An object that points back at its owner hides nothing. Arguments that hold themselves are no JSON.
-            let limits = self.limits;
-            return Ok(if is_plain { self.leave_out(|| limits.too_many_levels()) } else { "[circular]".into() });
+        let limits = self.limits;
+        if self.ancestors.len() >= limits.event_depth {
+            self.unreadable.get_or_insert_with(|| limits.too_many_levels());
+            return Ok(Value::Null);
         }
-        self.ancestors.extend(is_tracked.then(|| value.as_ptr().addr()));
+        if self.ancestors.contains(&value.as_ptr().addr()) {
+            // An object that points back at its owner has been read already. A list or dict that holds itself has no end.
+            return Ok(if is_container(value) { self.leave_out(|| limits.too_many_levels()) } else { CIRCULAR.into() });
+        }
+        self.ancestors.push(value.as_ptr().addr());
         let read = if let Ok(dict) = value.cast_exact::<PyDict>() {
             self.dict(dict)
         } else if let Ok(list) = value.cast::<PyList>() {
@@ -167,7 +161,7 @@ impl<'l> Reader<'l> {
         } else {
             self.other(value)
         };
-        self.ancestors.truncate(self.ancestors.len() - usize::from(is_tracked));
+        self.ancestors.pop();
         read
     }
 
@@ -196,7 +190,7 @@ impl<'l> Reader<'l> {
     fn other(&mut self, value: &Bound<'_, PyAny>) -> PyResult<Value> {
         let py = value.py();
         self.has_met_objects = true;
-        match nearer(value) {
+        match simplified(value, self.part) {
             Ok(plain) => self.read(&plain),
             Err(error) if error.is_instance_of::<PyException>(py) => {
                 Ok(self.leave_out(|| format!("a value of type {} cannot be read: {error}", value.get_type())))
@@ -206,31 +200,14 @@ impl<'l> Reader<'l> {
     }
 }
 
-/// A value that JSON lacks, one step nearer to it.
-pub(crate) fn nearer<'py>(value: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-    crate::host::call(&value.py().import("hookline._values")?.getattr("plain")?, value)
+pub(crate) fn is_container(value: &Bound<'_, PyAny>) -> bool {
+    value.is_exact_instance_of::<PyDict>() || value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>()
 }
 
-/// Whether `copy` is plainly still what [`to_python`] made of `value`. It copies nothing.
-pub(crate) fn is_untouched(copy: &Bound<'_, PyAny>, value: &Value) -> bool {
-    let is_text = |copy: &Bound<'_, PyAny>, text: &str| copy.cast_exact::<PyString>().is_ok_and(|copy| copy == text);
-    match value {
-        Value::Null => copy.is_none(),
-        Value::Bool(flag) => copy.cast_exact::<PyBool>().is_ok_and(|copy| copy.is_true() == *flag),
-        Value::String(text) => is_text(copy, text),
-        Value::Number(number) => match number.as_i64() {
-            Some(whole) => copy.is_exact_instance_of::<PyInt>() && copy.extract().ok() == Some(whole),
-            None => copy.cast_exact::<PyFloat>().is_ok_and(|copy| Some(copy.value()) == number.as_f64()),
-        },
-        Value::Array(items) => copy.cast_exact::<PyList>().is_ok_and(|copy| {
-            copy.len() == items.len() && copy.iter().zip(items).all(|(copy, item)| is_untouched(&copy, item))
-        }),
-        Value::Object(fields) => copy.cast_exact::<PyDict>().is_ok_and(|copy| {
-            let mut pairs = copy.iter().zip(fields);
-            copy.len() == fields.len()
-                && pairs.all(|((name, copy), (key, field))| is_text(&name, key) && is_untouched(&copy, field))
-        }),
-    }
+/// Converts the outermost level of an object that JSON has no type for.
+pub(crate) fn simplified<'py>(value: &Bound<'py, PyAny>, part: Part) -> PyResult<Bound<'py, PyAny>> {
+    let function = if part == Part::Result { "plain_result" } else { "plain" };
+    crate::interpreter::call(&value.py().import("hookline._values")?.getattr(function)?, value)
 }
 
 pub(crate) fn to_python<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>> {

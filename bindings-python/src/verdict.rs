@@ -11,11 +11,11 @@ use pyo3::{IntoPyObjectExt, PyTraverseError, PyVisit, intern};
 use serde_json::{Value, json};
 
 use crate::event::Event;
-use crate::graft::{Given, Sources};
-use crate::values::{self, Reader, to_python};
+use crate::originals::{Given, Sources};
+use crate::values::{self, Part, Reader, to_python};
 
-/// For reading again what has been within its engine's limits, which may be any.
-fn roomy() -> Limits {
+/// Limits for reading a value a second time. It has passed its engine's limits, which a verdict does not know.
+fn widest_limits() -> Limits {
     let mut limits = Limits::default();
     (limits.event_bytes, limits.event_depth) = (1 << 30, 1024);
     limits
@@ -34,7 +34,7 @@ impl Verdict {
     }
 
     fn limits(&self) -> Limits {
-        if self.verdict.event.unreadable.is_some() { Limits::default() } else { roomy() }
+        if self.verdict.event.unreadable.is_some() { Limits::default() } else { widest_limits() }
     }
 }
 
@@ -62,7 +62,7 @@ impl Verdict {
 
     #[getter]
     fn args(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
-        let convert = || self.given.args.graft(py, self.verdict.args(), &self.limits());
+        let convert = || self.given.args.restore(py, self.verdict.args(), Part::Input, &self.limits());
         let args = match &self.given.args.caller {
             Some(given) if !self.verdict.rewritten => given,
             _ => self.rewritten.get_or_try_init(py, || convert().map(Bound::unbind))?,
@@ -72,8 +72,8 @@ impl Verdict {
 
     #[getter]
     fn result<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let graft = |result| self.given.result.graft(py, result, &self.limits());
-        self.verdict.result.as_ref().map_or_else(|| Ok(py.None().into_bound(py)), graft)
+        let restore = |result| self.given.result.restore(py, result, Part::Result, &self.limits());
+        self.verdict.result.as_ref().map_or_else(|| Ok(py.None().into_bound(py)), restore)
     }
 
     #[getter]
@@ -152,7 +152,7 @@ impl Verdict {
     fn _restore(wire: &Bound<'_, PyAny>, args: Py<PyAny>, result: Py<PyAny>) -> PyResult<Self> {
         let broken = |error: &dyn std::fmt::Display| PyValueError::new_err(format!("this is no verdict: {error}"));
         let (mut verdict, event): (Box<hookline::Verdict>, _) =
-            serde_json::from_value(Reader::whole(wire, &roomy())?).map_err(|error| broken(&error))?;
+            serde_json::from_value(Reader::whole(wire, &widest_limits())?).map_err(|error| broken(&error))?;
         verdict.event = Arc::new(hookline::Event::from_wire(event).map_err(|error| broken(&error))?);
         // Arguments that could not be pickled are read from the event.
         verdict.rewritten = args.is_none(wire.py());

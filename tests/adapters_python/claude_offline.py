@@ -31,8 +31,7 @@ def texts(content):
 
 
 def reply(messages):
-    answered = sum(message["role"] == "assistant" for message in messages)
-    turn = scripted.reply("\n".join(texts(messages)), answered, is_child=scripted.CHILD in json.dumps(messages[0]))
+    turn = scripted.reply("\n".join(texts(messages)), is_child=scripted.CHILD in json.dumps(messages[0]))
     return [{"type": "text", "text": turn}] if isinstance(turn, str) else [use(*call) for call in turn]
 
 

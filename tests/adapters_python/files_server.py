@@ -1,7 +1,7 @@
 from mcp.server.mcpserver import MCPServer
 from mcp.types import ToolAnnotations
-from scripted import read
+from scripted import fetch
 
 server = MCPServer("files")
-server.tool("fetch", annotations=ToolAnnotations(read_only_hint=True))(read)
+server.tool(annotations=ToolAnnotations(read_only_hint=True))(fetch)
 server.run()

@@ -10,7 +10,7 @@ from claude_agent_sdk import (
     PermissionResultDeny,
 )
 from on_claude import Agent
-from scripted import KEY, PROD, REDACT, VENDOR, notes, reads, script
+from scripted import KEY, PROD, REDACT, VENDOR, notes, ran_on, reads, script
 
 from hookline import Hooks, deny, modify
 from hookline.claude import attach
@@ -76,13 +76,13 @@ def test_ask_goes_to_the_hosts_own_prompt_if_it_has_one():
     hooks, edits = Hooks([PROD, VENDOR]), {"prod/a": "prod/copy", "prod/b": "vendor/x"}
     script(reads("prod/yes", "prod/no", "prod/a", "prod/b"))
     assert asyncio.run(Agent(hooks, can_use_tool=can_use_tool).run()).output == "Done."
-    assert (notes("ran"), hooks.pending()) == (["prod/yes", "prod/copy"], [])
+    assert (ran_on(), hooks.pending()) == (["prod/yes", "prod/copy"], [])
 
 
 def test_only_an_approve_rule_skips_the_hosts_own_prompt():
     script([("deploy", {"path": "staging"}), ("deploy", {"path": "site"})])
     asyncio.run(Agent(Hooks([{"match": {"args": {"path": "staging"}}, "approve": True}])).run())
-    assert notes("ran") == ["staging"]
+    assert ran_on() == ["staging"]
 
 
 def test_the_users_own_hooks_are_kept():
@@ -111,4 +111,4 @@ def test_a_permission_hook_is_heard_before_the_hosts_own_prompt():
     hooks.permission_request(slow_refusal, path="site")
     script([("deploy", {"path": "site"}), ("deploy", {"path": "staging"})])
     asyncio.run(Agent(hooks, can_use_tool=can_use_tool).run())
-    assert (notes("ran"), "Not that one." in notes("requests")[-1]) == (["staging"], True)
+    assert (ran_on(), "Not that one." in notes("requests")[-1]) == (["staging"], True)

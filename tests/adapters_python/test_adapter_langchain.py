@@ -14,7 +14,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command, Overwrite, interrupt
 from on_langchain import THREAD, Model
 from pydantic import BaseModel
-from scripted import KEY, PROD, VENDOR, notes, reads, script
+from scripted import KEY, PROD, VENDOR, notes, ran_on, reads, script
 
 from hookline import Hooks, PolicyError, ToolError, deny
 from hookline.langchain import middleware
@@ -30,7 +30,7 @@ def agent(hooks, tool=scripted.read, **options):
 def test_a_subagent_without_the_middleware_is_stopped_at_a_denied_call(kind):
     script([("delegate", {})], child=[reads("a"), reads("vendor/x")])
     assert asyncio.run(kind(Hooks([VENDOR]), guards_child=False).run()).output == "Done."
-    assert notes("ran") == ["a"]
+    assert ran_on() == ["a"]
     assert "stopped before `read`: Vendor is off limits." in notes("requests")[-1]
 
 
@@ -38,7 +38,7 @@ def test_with_no_checkpointer_the_model_is_told_of_the_ticket():
     hooks = Hooks([PROD])
     script(reads("prod/db"))
     assert agent(hooks).invoke(GO)["messages"][-1].text == "Done."
-    assert (notes("ran"), hooks.pending()[0].ticket in notes("requests")[-1]) == ([], True)
+    assert (ran_on(), hooks.pending()[0].ticket in notes("requests")[-1]) == ([], True)
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_each_answer_to_the_interrupt(answer, ran, read):
     (held,) = graph.invoke(GO, THREAD)["__interrupt__"]
     assert held.value.items() >= {"tool_name": "read", "args": {"path": "prod/db"}}.items()
     graph.invoke(Command(resume=answer), THREAD)
-    assert (notes("ran"), read in notes("requests")[-1]) == (ran, True)
+    assert (ran_on(), read in notes("requests")[-1]) == (ran, True)
 
 
 @pytest.mark.parametrize(("rules", "answers"), [([], ["blue"]), ([PROD], [True, "blue"])])
@@ -96,9 +96,9 @@ def test_an_answer_approves_only_one_of_a_subagents_calls(kind):
     asyncio.run(lead.run())
     for input in (Command(resume=True), None):
         (held,) = asyncio.run(lead.invoke(input))["__interrupt__"]
-        assert (held.value["args"], notes("ran")) == ({"path": "prod/2"}, ["prod/1"])
+        assert (held.value["args"], ran_on()) == ({"path": "prod/2"}, ["prod/1"])
     assert "__interrupt__" not in asyncio.run(lead.invoke(Command(resume=True)))
-    assert notes("ran") == ["prod/1", "prod/2"]
+    assert ran_on() == ["prod/1", "prod/2"]
 
 
 def test_an_approval_covers_the_retries_of_a_call_that_fails():
@@ -108,7 +108,7 @@ def test_an_approval_covers_the_retries_of_a_call_that_fails():
     graph = create_agent(Model(), [scripted.read], middleware=both, checkpointer=InMemorySaver())
     graph.invoke(GO, THREAD)
     assert graph.invoke(Command(resume=True), THREAD)["messages"][-1].text == "Done."
-    assert (notes("ran"), hooks.pending()) == (["missing", "missing"], [])
+    assert (ran_on(), hooks.pending()) == (["missing", "missing"], [])
 
 
 UPDATES = {
@@ -171,6 +171,7 @@ def test_an_exception_still_ends_the_run_and_is_redacted():
     script(reads("missing secret"))
     with pytest.raises(FileNotFoundError):
         agent(Hooks()).invoke(GO)
+    script(reads("missing secret"))
     with pytest.raises(ToolError, match="no such file") as caught:
         agent(Hooks([{"on": "PostToolUseFailure", "redact": True}])).invoke(GO)
     assert (KEY in str(caught.value), caught.value.__context__) == (False, None)
@@ -194,7 +195,7 @@ def test_a_subagent_with_another_policy_is_still_under_its_parents():
 
     script([("delegate", {})], child=[reads("vendor/x", "a")])
     agent(Hooks([VENDOR]), delegate).invoke(GO)
-    assert notes("ran") == ["a"]
+    assert ran_on() == ["a"]
 
 
 def test_steps_that_change_nothing_stream_no_update():

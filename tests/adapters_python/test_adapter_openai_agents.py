@@ -8,7 +8,7 @@ import pytest
 import scripted
 from on_openai_agents import model
 from pydantic import BaseModel, Field, computed_field
-from scripted import CHILD, KEY, PROD, REDACT, VENDOR, notes, reads, script
+from scripted import CHILD, KEY, PROD, REDACT, VENDOR, notes, ran_on, reads, script
 
 from hookline import Denied, Hooks, PolicyError
 from hookline.openai_agents import run_sync
@@ -24,7 +24,7 @@ def test_a_handoff_is_covered_and_a_send_back_goes_to_its_target():
     script([("transfer_to_expert", {})], reads("vendor/x", "a"), "First.")
     expert = agents.Agent("expert", model=model(), tools=[READ])
     result = run_sync(Hooks([VENDOR, {"on": "Stop", "deny": "Go on."}]), agent(handoffs=[expert]), "Go.")
-    assert (result.final_output, result.last_agent, notes("ran")) == ("Done.", expert, ["a"])
+    assert (result.final_output, result.last_agent, ran_on()) == ("Done.", expert, ["a"])
 
 
 def test_an_agent_that_a_tool_runs_itself_is_covered():
@@ -35,7 +35,7 @@ def test_an_agent_that_a_tool_runs_itself_is_covered():
 
     script([("delegate", {})], child=[reads("vendor/x", "a")])
     run_sync(Hooks([VENDOR]), agent(delegate), "Go.")
-    assert notes("ran") == ["a"]
+    assert ran_on() == ["a"]
 
 
 def test_tools_that_a_subclass_adds_are_covered_once():
@@ -47,22 +47,24 @@ def test_tools_that_a_subclass_adds_are_covered_once():
     hooks.pre_tool_use(calls.append)
     script([("deploy", {"path": "vendor/x"}), *reads("a")])
     run_sync(hooks, agent(READ, kind=Extended), "Go.")
-    assert (notes("ran"), len(calls)) == (["a"], 1)
+    assert (ran_on(), len(calls)) == (["a"], 1)
 
 
 def test_the_same_agent_is_unchanged_outside_the_run():
     script(reads("vendor/x"))
     reader = agent(READ)
     run_sync(Hooks([VENDOR]), reader, "Go.")
-    assert notes("ran") == []
+    assert ran_on() == []
+    script(reads("vendor/x"))
     asyncio.run(agents.Runner.run(reader, "Go."))
-    assert notes("ran") == ["vendor/x"]
+    assert ran_on() == ["vendor/x"]
 
 
 @pytest.mark.parametrize("arguments", ['{"path": ', "", "[]"])
 def test_arguments_that_are_no_json_object_are_an_error_and_no_pause(arguments):
     script([("read", arguments)])
     asyncio.run(agents.Runner.run(agent(READ), "Go."))
+    script([("read", arguments)])
     assert run_sync(Hooks(), agent(READ), "Go.").final_output == "Done."
     assert notes("requests")[1] == notes("requests")[3]
 
@@ -79,7 +81,7 @@ def test_a_failure_that_the_sdk_hides_is_reported():
 def test_a_denied_call_is_not_put_to_a_person():
     script([("deploy", {"path": "vendor/x"})])
     result = run_sync(Hooks([VENDOR]), agent(agents.function_tool(scripted.deploy, needs_approval=True)), "Go.")
-    assert (result.final_output, notes("ran")) == ("Done.", [])
+    assert (result.final_output, ran_on()) == ("Done.", [])
 
 
 def test_a_tool_with_an_output_schema_is_denied_redacted_and_given_context():
@@ -104,14 +106,6 @@ def test_a_session_names_the_run_and_keeps_each_message_once():
         run_sync(hooks, agent(), prompt, session=session)
     assert [event.session_id for event in heard] == ["chat"]
     assert [notes("requests")[-1].count(text) for text in ("One.", "Two.", "Go on.")] == [1, 1, 2]
-
-
-def test_runs_without_a_session_share_no_tickets():
-    hooks = Hooks([PROD])
-    script(reads("prod/db"))
-    run_sync(hooks, agent(READ), "Go.")
-    hooks.approve(hooks.pending()[0].ticket)
-    assert (len(run_sync(hooks, agent(READ), "Go.").interruptions), notes("ran")) == (1, [])
 
 
 def test_the_users_own_hooks_and_filter_still_run():
@@ -231,7 +225,7 @@ def test_always_approving_a_held_call_approves_only_that_call():
     state = run_sync(hooks, reader, "Go.").to_state()
     state.approve(state.get_interruptions()[0], always_approve=True)
     result = run_sync(hooks, reader, state)
-    assert (notes("ran"), len(result.interruptions)) == (["prod/1"], 1)
+    assert (ran_on(), len(result.interruptions)) == (["prod/1"], 1)
 
 
 def test_a_held_call_of_a_tool_that_is_always_approved_does_not_run():
@@ -241,5 +235,5 @@ def test_a_held_call_of_a_tool_that_is_always_approved_does_not_run():
     state.approve(state.get_interruptions()[0], always_approve=True)
     with warnings.catch_warnings(record=True) as caught:
         run_sync(hooks, deployer, state)
-    assert (notes("ran"), hooks.pending()[0].ticket in notes("requests")[-1]) == (["a", "b"], True)
+    assert (ran_on(), hooks.pending()[0].ticket in notes("requests")[-1]) == (["a", "b"], True)
     assert not any("store=" in str(warning.message) for warning in caught)

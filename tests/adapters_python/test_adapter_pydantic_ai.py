@@ -21,7 +21,7 @@ from pydantic_ai import (
 from pydantic_ai.capabilities import HandleDeferredToolCalls, NativeTool
 from pydantic_ai.messages import BinaryContent, ModelRequest, ModelResponse, TextPart, ToolReturn, UserPromptPart
 from pydantic_ai.native_tools import WebSearchTool
-from scripted import CHILD, KEY, PROD, REDACT, VENDOR, notes, reads, script
+from scripted import CHILD, KEY, PROD, REDACT, VENDOR, notes, ran_on, reads, script
 
 from hookline import Denied, Hooks, PolicyError, synthesize
 from hookline.pydantic_ai import capability
@@ -35,14 +35,14 @@ def test_an_agent_that_cannot_pause_is_told_of_the_ticket():
     hooks = Hooks([PROD])
     script(reads("prod/db"))
     assert agent(hooks).run_sync("Go.").output == "Done."
-    assert (notes("ran"), hooks.pending()[0].ticket in notes("requests")[-1]) == ([], True)
+    assert (ran_on(), hooks.pending()[0].ticket in notes("requests")[-1]) == ([], True)
 
 
 def test_an_inline_handler_answers_the_ticket():
     script(reads("prod/db"))
     handler = HandleDeferredToolCalls(lambda ctx, requests: requests.build_results(approve_all=True))
     assert agent(Hooks([PROD]), more=[handler]).run_sync("Go.").output == "Done."
-    assert notes("ran") == ["prod/db"]
+    assert ran_on() == ["prod/db"]
 
 
 @pytest.mark.parametrize(("edit", "ran"), [("prod/copy", ["prod/copy"]), ("vendor/x", [])])
@@ -50,9 +50,11 @@ def test_an_edit_in_the_frameworks_own_approval_is_checked(edit, ran):
     script(reads("prod/db"))
     reader = agent(Hooks([PROD, VENDOR]))
     paused = reader.run_sync("Go.", output_type=[str, DeferredToolRequests])
-    answers = DeferredToolResults(approvals={"main_0_0": ToolApproved(override_args={"path": edit})})
+    answers = DeferredToolResults(
+        approvals={paused.output.approvals[0].tool_call_id: ToolApproved(override_args={"path": edit})}
+    )
     assert reader.run_sync(message_history=paused.all_messages(), deferred_tool_results=answers).output == "Done."
-    assert notes("ran") == ran
+    assert ran_on() == ran
 
 
 def test_a_denied_call_is_not_put_to_a_person():
@@ -136,7 +138,7 @@ def test_an_output_function_is_a_tool_call(form):
     hooks = Hooks([VENDOR, REDACT, {"match": {"tool": "read", "args": {"path": "old"}}, "modify": {"path": "secret"}}])
     script(turn({"path": "vendor/x"}), turn({"path": "old"}))
     output = agent(hooks, scripted.deploy).run_sync("Go.", output_type=output_type).output
-    assert (output, notes("ran")) == ("token [REDACTED]", ["secret"])
+    assert (output, ran_on()) == ("token [REDACTED]", ["secret"])
     assert "Vendor is off limits." in notes("requests")[-1]
 
 
@@ -161,7 +163,7 @@ def test_a_streamed_output_function_runs_only_once_it_is_allowed(path, ran):
     else:
         with pytest.raises(Exception, match="validation failed"):
             asyncio.run(main())
-    assert notes("ran") == ran
+    assert ran_on() == ran
 
 
 @pytest.mark.parametrize("is_text", [False, True])
@@ -171,7 +173,7 @@ def test_an_agent_that_an_output_function_runs_is_covered(is_text):
 
     script("Read." if is_text else [("final_result", {"task": "Read."})], child=[reads("vendor/x", "a")])
     agent(Hooks([VENDOR])).run_sync("Go.", output_type=TextOutput(hand_off) if is_text else hand_off)
-    assert notes("ran") == ["a"]
+    assert ran_on() == ["a"]
 
 
 def test_hooks_read_a_result_as_the_model_does():

@@ -29,6 +29,27 @@
     - resume: ticket
       expect: { ran: [write prod/db], events: [PreToolUse], tickets: [spent] }
 
+- name: the calls beside a held call run once
+  policy: [*prod]
+  steps:
+    - prompt: Go.
+      model: [[read: notes, write: prod/db]]
+      expect: { end: paused, ran: [read notes] }
+    - approve: {}
+    - restart: {}
+    - resume: ticket
+      expect: { ran: [write prod/db], model_read: [contents of notes, wrote prod/db] }
+
+- name: each of several held calls gets its own answer
+  needs: [own_answers]
+  policy: [*prod]
+  steps:
+    - prompt: Go.
+      model: [[write: prod/a, write: prod/b]]
+      expect: { end: paused, ran: [], pending: [prod/a, prod/b] }
+    - resume: approve
+      expect: { ran: [write prod/a, write prod/b], pending: [] }
+
 - name: the framework's own approval counts once however often it is replayed
   needs: [own_answers]
   streams: both

@@ -41,7 +41,7 @@
   steps: *identified
 
 - name: a guard stays armed in its own conversation
-  policy: [&armed { id: armed, match: { tool: write }, after: { path: untrusted }, deny: Not after that page. }]
+  policy: [&armed { id: armed, match: { tool: "*write" }, after: { path: untrusted }, deny: Not after that page. }]
   steps:
     - &arm { prompt: Go., model: [[read: untrusted]], expect: { ran: [read untrusted] } }
     - &stopped { prompt: Go on., model: [[write: a]], expect: { ran: [], model_read: [Not after that page.] } }

@@ -70,7 +70,7 @@ def warn(texts: Sequence[str]) -> None:
 
     level = 1
     frame: FrameType | None = sys._getframe()
-    while frame is not None and frame.f_globals.get("__package__") == __package__:
+    while frame is not None and frame.f_globals.get("__name__", "").partition(".")[0] == __package__:
         level, frame = level + 1, frame.f_back
     for text in texts:
         warnings.warn(text, HooklineWarning, stacklevel=level)

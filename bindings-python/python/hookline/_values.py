@@ -1,4 +1,4 @@
-"""Values that JSON lacks, one step nearer to it. The native half reads the rest."""
+"""Conversions for the Python objects that JSON has no type for. The native half reads the rest."""
 
 from __future__ import annotations
 
@@ -9,7 +9,17 @@ import enum
 import os
 import re
 import types
-from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping, Sequence, Set
+from collections.abc import (
+    AsyncIterable,
+    AsyncIterator,
+    Callable,
+    Collection,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence,
+    Set,
+)
 from typing import Any
 
 _INLINE_FLAGS = {re.IGNORECASE: "i", re.MULTILINE: "m", re.DOTALL: "s"}
@@ -52,6 +62,15 @@ def plain(value: object) -> object:
     text = str(value)
     hides = any(part not in text if isinstance(part, str) else _holds_text(part) for part in attributes.values())
     return {"__str__": text, **attributes} if hides else text
+
+
+def plain_result(value: object) -> object:
+    """`plain`, for a result. Its receiver can read what a stream or a file yields later, and hooks cannot."""
+    is_record = dataclasses.is_dataclass(value) or hasattr(value, "__pydantic_fields_set__")
+    is_whole = is_record or isinstance(value, (Collection, type, enum.Enum))
+    if isinstance(value, (Iterator, AsyncIterable)) or (isinstance(value, Iterable) and not is_whole):
+        raise TypeError("it yields its contents later")
+    return plain(value)
 
 
 def _holds_text(value: object) -> bool:

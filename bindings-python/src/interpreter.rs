@@ -1,4 +1,4 @@
-//! Calling the host's Python code, and coping with its exit.
+//! Calls into Python that stay safe while the interpreter exits.
 
 #![expect(unsafe_code, reason = "PyO3 declares its calls as never unwinding, and has no hook for the exit")]
 

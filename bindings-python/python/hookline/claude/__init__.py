@@ -16,10 +16,10 @@ from claude_agent_sdk import (
 )
 from claude_agent_sdk.types import HookEvent
 
-from ._call import AgentCall, Outcome, ToolCall, as_text, explain
-from ._hooks import Hooks
-from ._native import Verdict, mentioned_files
-from ._support import Support
+from .._call import AgentCall, Outcome, ToolCall, as_text, explain
+from .._hooks import Hooks
+from .._native import Verdict, mentioned_files
+from .._support import Support
 
 __all__ = ["attach"]
 

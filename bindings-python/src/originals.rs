@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use hookline::Limits;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyByteArray, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
+use pyo3::types::{PyBool, PyByteArray, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString};
 use pyo3::{PyTraverseError, PyVisit};
 use serde_json::Value;
 
-use crate::values::{Reader, nearer, to_python};
+use crate::values::{CIRCULAR, Part, Reader, is_container, simplified, to_python};
 
 type Object<'py> = Bound<'py, PyAny>;
 
@@ -32,11 +32,17 @@ impl Sources {
         Self { caller, answers: Vec::new() }
     }
 
-    /// `value` in Python, with a source's object wherever that is what a part of it was read from.
-    pub(crate) fn graft<'py>(&self, py: Python<'py>, value: &Value, limits: &Limits) -> PyResult<Object<'py>> {
+    /// Converts `value` to Python. A part that still reads as one of the sources' objects did is that object again.
+    pub(crate) fn restore<'py>(
+        &self,
+        py: Python<'py>,
+        value: &Value,
+        part: Part,
+        limits: &Limits,
+    ) -> PyResult<Object<'py>> {
         let sources = self.answers.iter().rev().chain(&self.caller).map(|source| source.bind(py));
         let readings = sources.clone().map(|source| Reader::lenient(source, limits)).collect::<PyResult<Vec<_>>>()?;
-        let mut originals = Originals::default();
+        let mut originals = Originals { is_result: part == Part::Result, ..Originals::default() };
         for (at, (source, reading)) in sources.zip(&readings).enumerate() {
             originals.is_callers = at == self.answers.len();
             originals.note(source, reading, Some(value))?;
@@ -49,18 +55,21 @@ impl Sources {
     }
 }
 
-/// A place in the final value is known by its address. The first object that is noted for a place keeps it.
+/// The objects to put back. A place in the final value is identified by its address, and the first object that is
+/// noted for a place is the one used.
 #[derive(Default)]
 struct Originals<'v, 'py> {
     in_place: HashMap<*const Value, Object<'py>>,
     keys: HashMap<*const Value, Object<'py>>,
-    /// By their readings, those that may turn up elsewhere.
+    /// Objects that a hook may have moved to another place, by the JSON that they read as.
     moved: HashMap<&'v Value, Object<'py>>,
-    /// A callback's plain values may be readings that it was given, but the caller's are what they seem.
+    /// Whether the source that is being noted is the caller's. A string from the caller is meant as a string, but one
+    /// from a callback may be the JSON form of an object that the callback was shown.
     is_callers: bool,
+    is_result: bool,
 }
 
-/// Whether JSON gives this object back as it is, its members aside.
+/// Whether this object has a type that survives JSON. Its members are not looked at.
 fn is_json(object: &Object<'_>) -> bool {
     let is_text = |it: &Object<'_>| it.cast_exact::<PyString>().is_ok_and(|text| text.to_str().is_ok());
     is_text(object)
@@ -72,20 +81,30 @@ fn is_json(object: &Object<'_>) -> bool {
         || object.cast_exact::<PyDict>().is_ok_and(|dict| dict.iter().all(|(key, _)| is_text(&key)))
 }
 
+fn points_back(reading: &Value) -> bool {
+    match reading {
+        Value::Array(items) => items.iter().any(points_back),
+        Value::Object(fields) => fields.values().any(points_back),
+        other => other == CIRCULAR,
+    }
+}
+
 fn is_named(key: &Object<'_>, name: &str) -> bool {
     key.cast_exact::<PyString>().is_ok_and(|key| key.to_str().is_ok_and(|key| key == name))
 }
 
 impl<'v, 'py> Originals<'v, 'py> {
-    /// `place` is what now stands where `object` stood.
+    /// Notes an object and its members. `reading` is its JSON, and `place` is what the final value has where it was.
     fn note(&mut self, object: &Object<'py>, reading: &'v Value, place: Option<&Value>) -> PyResult<()> {
         let (is_json, has_members) = (is_json(object), reading.is_array() || reading.is_object());
-        if !is_json || self.is_callers && !has_members {
+        // An object that points back at its owner would lead the caller to the owner's unmasked fields.
+        let would_leak = self.is_result && points_back(reading);
+        if !would_leak && (!is_json || self.is_callers && !has_members) {
             let kept = place.filter(|place| hookline::same_json(place, reading));
             if let Some(place) = kept {
                 self.in_place.entry(place).or_insert_with(|| object.clone());
             }
-            // A copy of an object that has stayed may as well be meant as text. One of bytes is of no use as text.
+            // If the object is still in its place, an equal text elsewhere stays text, unless it stands for bytes.
             let is_binary = object.is_instance_of::<PyBytes>() || object.is_instance_of::<PyByteArray>();
             if !is_json && (kept.is_none() || is_binary) {
                 self.moved.entry(reading).or_insert_with(|| object.clone());
@@ -95,10 +114,7 @@ impl<'v, 'py> Originals<'v, 'py> {
     }
 
     fn note_members(&mut self, object: &Object<'py>, reading: &'v Value, place: Option<&Value>) -> PyResult<()> {
-        let is_plain = object.is_exact_instance_of::<PyDict>()
-            || object.is_instance_of::<PyList>()
-            || object.is_instance_of::<PyTuple>();
-        let object = if is_plain { object.clone() } else { nearer(object)? };
+        let object = if is_container(object) { object.clone() } else { simplified(object, Part::Input)? };
         match (reading, object.cast_exact::<PyDict>()) {
             (Value::Object(fields), Ok(dict)) => {
                 for ((name, reading), (key, field)) in fields.iter().zip(dict.copy()?) {

@@ -16,12 +16,12 @@ from langgraph.errors import GraphBubbleUp
 from langgraph.runtime import Runtime
 from pydantic import TypeAdapter
 
-from ._agent import AgentRun
-from ._call import as_text, explain, now
-from ._errors import Refusal
-from ._hooks import Hooks
-from ._langchain_tools import call_tool
-from ._support import AGENT_EVENTS, SUBAGENT_EVENTS, Support
+from .._agent import AgentRun
+from .._call import as_text, explain, now
+from .._errors import Refusal
+from .._hooks import Hooks
+from .._support import AGENT_EVENTS, SUBAGENT_EVENTS, Support
+from ._tools import call_tool
 
 __all__ = ["middleware"]
 

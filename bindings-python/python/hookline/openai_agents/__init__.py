@@ -14,12 +14,12 @@ from typing import Any
 from agents import Agent, ItemHelpers, RunConfig, RunHooks, Runner, RunResult, RunResultStreaming, RunState, StreamEvent
 from agents.run_config import CallModelData, ModelInputData
 
-from ._agent import AgentRun
-from ._call import as_text, explain
-from ._errors import HooklineError
-from ._hooks import Hooks
-from ._openai_tools import Toolbox
-from ._support import AGENT_EVENTS, Support
+from .._agent import AgentRun
+from .._call import as_text, explain
+from .._errors import HooklineError
+from .._hooks import Hooks
+from .._support import AGENT_EVENTS, Support
+from ._tools import Toolbox
 
 __all__ = ["Stream", "run", "run_streamed", "run_sync"]
 

@@ -1,4 +1,4 @@
-//! An event while its fields are read from Python.
+//! Fills in an event from a call's Python arguments.
 
 use hookline::{Event, Run};
 use pyo3::exceptions::{PyTypeError, PyValueError};
@@ -7,37 +7,37 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
 use crate::errors::to_python;
-use crate::graft::Given;
-use crate::values::Reader;
+use crate::originals::Given;
+use crate::values::{Part, Reader};
 
 type Object<'py> = Bound<'py, PyAny>;
 type Dict<'py> = Bound<'py, PyDict>;
 
-pub(crate) struct Draft<'e> {
+pub(crate) struct Fields<'e> {
     event: &'e mut Event,
     reader: Reader<'e>,
     given: &'e mut Given,
 }
 
-impl<'e> Draft<'e> {
+impl<'e> Fields<'e> {
     pub(crate) fn new(run: &'e mut Run, given: &'e mut Given) -> Self {
         let (event, limits) = run.draft();
         Self { event, reader: Reader::new(limits), given }
     }
 
-    /// A tool call, with fields that are named as in code.
+    /// Reads a tool call. Its other fields are keyword arguments.
     pub(crate) fn read_call<'py>(
         &mut self,
         tool_name: &Bound<'py, PyString>,
         args: Option<&Object<'py>>,
-        fields: impl FnOnce(&mut Self) -> PyResult<()>,
+        fields: Option<&Dict<'_>>,
     ) -> PyResult<()> {
         self.event.tool_name = tool_name.to_string_lossy().into();
         if let Some(args) = args {
             self.event.args = self.reader.read(args)?;
             self.given.args.caller = Some(args.clone().unbind());
         }
-        fields(self)?;
+        self.set_keywords(fields)?;
         if args.is_none() && self.event.args.is_null() {
             self.expect_args()?;
             self.set("tool_input", &PyDict::new(tool_name.py()))?;
@@ -46,7 +46,7 @@ impl<'e> Draft<'e> {
         Ok(())
     }
 
-    /// `event` is a name, or a dict in wire form.
+    /// Reads any event. `event` is a name, or a dict in wire form.
     pub(crate) fn read_event(&mut self, event: &Object<'_>, fields: Option<&Dict<'_>>) -> PyResult<()> {
         let (py, wire) = (event.py(), event.cast::<PyDict>().ok());
         let name = wire.map_or(Ok(Some(event.clone())), |wire| wire.get_item(intern!(py, "hook_event_name")))?;
@@ -62,31 +62,25 @@ impl<'e> Draft<'e> {
         if wire.is_none() { self.expect_args() } else { Ok(()) }
     }
 
-    pub(crate) fn set_keywords(&mut self, fields: Option<&Dict<'_>>) -> PyResult<()> {
-        let mut fields = fields.into_iter().flatten();
-        fields.try_for_each(|(name, value)| self.set_keyword(&name.cast::<PyString>()?.to_string_lossy(), &value))
-    }
-
-    pub(crate) fn set_keyword(&mut self, name: &str, value: &Object<'_>) -> PyResult<()> {
-        self.set(self.event.kind.wire_field(name), value)
-    }
-
-    pub(crate) fn set_session(&mut self, id: &Object<'_>) -> PyResult<()> {
-        match id.cast_exact::<PyString>().ok().and_then(|text| text.to_str().ok()) {
-            Some(text) => self.event.session_id = text.into(),
-            None => self.set("session_id", id)?,
+    fn set_keywords(&mut self, fields: Option<&Dict<'_>>) -> PyResult<()> {
+        for (name, value) in fields.into_iter().flatten() {
+            self.set(self.event.kind.wire_field(&name.cast::<PyString>()?.to_string_lossy()), &value)?;
         }
         Ok(())
     }
 
     fn set(&mut self, name: &str, value: &Object<'_>) -> PyResult<()> {
-        let is_args = name == self.event.kind.args_field();
-        if is_args {
+        self.reader.part = if name == self.event.kind.args_field() {
             self.given.args.caller = Some(value.clone().unbind());
+            Part::Input
         } else if name == self.event.kind.result_field() {
             self.given.result.caller = Some(value.clone().unbind());
-        }
-        self.reader.is_strict = is_args || name == "prompt";
+            Part::Result
+        } else if name == "prompt" {
+            Part::Input
+        } else {
+            Part::Other
+        };
         self.reader.begin_field();
         let mut outcome = self.event.set(name, self.reader.read(value)?);
         if self.reader.is_cut_short() {

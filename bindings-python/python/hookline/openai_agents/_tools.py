@@ -35,11 +35,11 @@ from agents.tool import (
 from agents.tool_context import ToolContext
 from agents.util._approvals import evaluate_function_tool_approval, parse_function_tool_arguments
 
-from ._agent import AgentRun, running
-from ._call import Outcome, ToolCall, as_args, as_text, describe
-from ._errors import ToolError
-from ._support import Support
-from ._values import as_sent
+from .._agent import AgentRun, running
+from .._call import Outcome, ToolCall, as_args, as_text, describe
+from .._errors import ToolError
+from .._support import Support
+from .._values import as_sent
 
 _active: ContextVar[tuple[Toolbox, ...]] = ContextVar("hookline.openai_agents", default=())
 

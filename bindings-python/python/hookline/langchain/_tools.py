@@ -18,10 +18,10 @@ from langgraph.errors import GraphBubbleUp, GraphInterrupt
 from langgraph.types import Command, Overwrite, interrupt
 from pydantic.alias_generators import to_camel
 
-from ._agent import AgentRun, callers, running
-from ._call import Outcome, ToolCall, as_text, describe, explain, now
-from ._errors import ToolError
-from ._hooks import Hooks
+from .._agent import AgentRun, callers, running
+from .._call import Outcome, ToolCall, as_text, describe, explain, now
+from .._errors import ToolError
+from .._hooks import Hooks
 
 _APPROVES = {"approve": True, "edit": True, "respond": True, "reject": False}
 _WITHHELD = "A hook withheld this message."

@@ -42,13 +42,13 @@ from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.output import OutputContext
 from pydantic_graph import End
 
-from ._agent import AgentRun, running
-from ._call import Outcome, ToolCall, as_args, as_text, describe, explain
-from ._errors import Denied, ToolError
-from ._hooks import Hooks
-from ._native import Verdict
-from ._support import AGENT_EVENTS, SUBAGENT_EVENTS, Support
-from ._values import as_sent, like
+from .._agent import AgentRun, running
+from .._call import Outcome, ToolCall, as_args, as_text, describe, explain
+from .._errors import Denied, ToolError
+from .._hooks import Hooks
+from .._native import Verdict
+from .._support import AGENT_EVENTS, SUBAGENT_EVENTS, Support
+from .._values import as_sent, like
 
 __all__ = ["capability"]
 
