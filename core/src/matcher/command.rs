@@ -12,6 +12,8 @@ use crate::wildcard::Wildcard;
 #[derive(Debug)]
 pub(crate) enum CommandPattern {
     Shape(Shape),
+    /// The same, with no further operands or flags, as a settings file's `Bash(...)` without a star means it.
+    Whole(Shape),
     /// A command that the other patterns of its list pass over.
     Exempt(Shape),
     /// The command's words, joined by spaces, as a settings file's `Bash(...)` has them.
@@ -44,6 +46,7 @@ impl CommandPattern {
     fn fits(&self, footprint: &Footprint, at: usize) -> bool {
         match self {
             Self::Shape(shape) => shape.fits(footprint, at),
+            Self::Whole(shape) => shape.fits(footprint, at) && shape.is_all_of(footprint, at),
             Self::Exempt(_) => false,
             Self::Line(line) => fits_line(line, &footprint.commands[at].invocation),
         }
@@ -53,7 +56,7 @@ impl CommandPattern {
     fn spells(&self, footprint: &Footprint, at: usize) -> bool {
         match self {
             Self::Shape(shape) => shape.spells(footprint, at),
-            Self::Exempt(_) => false,
+            Self::Whole(_) | Self::Exempt(_) => false,
             Self::Line(line) => {
                 let command = &footprint.commands[at].invocation;
                 // A line that fits all of `sudo apt update` speaks for `apt update` in it.
@@ -67,7 +70,7 @@ impl CommandPattern {
     /// The words that fit it in shell that could not be parsed.
     fn find_loosely(&self, text: &Unparsed, programs: &Programs) -> Option<String> {
         match self {
-            Self::Shape(shape) => shape.find_loosely(text, programs),
+            Self::Shape(shape) | Self::Whole(shape) => shape.find_loosely(text, programs),
             Self::Exempt(_) => None,
             Self::Line(line) => {
                 let program = programs.usual_name(line.start().split(' ').next().unwrap_or_default());
@@ -79,7 +82,7 @@ impl CommandPattern {
 
 pub(super) fn keys(patterns: &[CommandPattern]) -> Vec<Keys> {
     let of = |pattern: &CommandPattern| match pattern {
-        CommandPattern::Shape(shape) => Some(shape.keys()),
+        CommandPattern::Shape(shape) | CommandPattern::Whole(shape) => Some(shape.keys()),
         CommandPattern::Exempt(_) => None,
         CommandPattern::Line(_) => Some(Vec::new()),
     };

@@ -97,7 +97,12 @@ fn moved(pattern: &Pattern, domain: Domain) -> Vec<Keys> {
 impl Matcher {
     /// Sets of keys, each of which is satisfied by every event that matches.
     pub(crate) fn keys(&self) -> Vec<Keys> {
-        let of = |condition: &Condition| match condition {
+        self.conditions.iter().flat_map(|condition| self.keys_of(condition)).collect()
+    }
+
+    fn keys_of(&self, condition: &Condition) -> Vec<Keys> {
+        match condition {
+            Condition::AnyOf(conditions) => either(conditions.iter().map(|it| self.keys_of(it))),
             Condition::Field("tool_name", names) if self.tools().is_none() => {
                 either(names.iter().map(|name| match name {
                     Name::Wildcard(wildcard) => keys(Domain::ToolName, [wildcard.literal()]).into_iter().collect(),
@@ -113,8 +118,15 @@ impl Matcher {
             }
             Condition::Path(rule) => rule.keys(),
             _ => Vec::new(),
-        };
-        self.conditions.iter().flat_map(of).collect()
+        }
+    }
+
+    fn path_rules(&self) -> impl Iterator<Item = &super::PathRule> {
+        let all = self.conditions.iter().flat_map(|condition| match condition {
+            Condition::AnyOf(conditions) => conditions.as_slice(),
+            _ => std::slice::from_ref(condition),
+        });
+        all.filter_map(|condition| if let Condition::Path(rule) = condition { Some(rule) } else { None })
     }
 
     /// Regexes of which one must be found in the text.
@@ -126,14 +138,11 @@ impl Matcher {
 
     /// The kinds of touch that it tests.
     pub(crate) fn access(&self) -> Access {
-        self.conditions
-            .iter()
-            .filter_map(|it| if let Condition::Path(rule) = it { Some(rule.access) } else { None })
-            .collect()
+        self.path_rules().map(|rule| rule.access).collect()
     }
 
     /// Whether it guards a fixed place, which goes with any folder above it.
     pub(crate) fn is_anchored(&self) -> bool {
-        self.conditions.iter().any(|condition| matches!(condition, Condition::Path(rule) if rule.is_anchored()))
+        self.path_rules().any(super::PathRule::is_anchored)
     }
 }

@@ -46,6 +46,12 @@ impl Shape {
         })
     }
 
+    /// Has its operands compared only with the command's own words.
+    pub(crate) fn stop_following_paths(&mut self) {
+        std::iter::once(&mut self.written).chain(&mut self.synonyms).for_each(|it| it.follows_paths = false);
+        self.inner.iter_mut().for_each(|inner| inner.stop_following_paths());
+    }
+
     fn spellings(&self) -> impl Iterator<Item = &Spelling> {
         std::iter::once(&self.written).chain(&self.synonyms)
     }
@@ -64,6 +70,18 @@ impl Shape {
     pub(super) fn fits(&self, footprint: &Footprint, at: usize) -> bool {
         self.spellings().any(|spelling| spelling.fits(&footprint.commands[at].invocation))
             && self.inner.as_ref().is_none_or(|inner| footprint.within(at).any(|at| inner.fits(footprint, at)))
+    }
+
+    /// Whether a command that fits has nothing more than the rule, and nor has what it wraps.
+    pub(super) fn is_all_of(&self, footprint: &Footprint, at: usize) -> bool {
+        match &self.inner {
+            Some(inner) => footprint.within(at).any(|at| inner.fits(footprint, at) && inner.is_all_of(footprint, at)),
+            None => {
+                let command = &footprint.commands[at].invocation;
+                footprint.within(at).all(|at| footprint.commands[at].route.guessed)
+                    && self.spellings().any(|spelling| spelling.fits(command) && spelling.is_as_long_as(command))
+            }
+        }
     }
 
     /// Whether the rule spells this command out, as itself or inside its wrappers. An approval needs that.

@@ -14,6 +14,8 @@ pub(super) struct Spelling {
     pub(super) program: Wildcard,
     operands: Box<[Wildcard]>,
     flags: Box<[(CompactString, Option<Wildcard>)]>,
+    /// Whether a relative operand also counts as the absolute path that it leads to.
+    pub(super) follows_paths: bool,
 }
 
 /// `/tmp/`, `/tmp` and `//tmp/.` are one operand, as are `./build` and `build`.
@@ -50,6 +52,7 @@ impl Spelling {
             program: Wildcard::stars(&program),
             operands: operands.iter().map(|it| operand(&it.text)).collect(),
             flags: flags.into_iter().map(|flag| (flag.name, flag.value.as_deref().map(Wildcard::stars))).collect(),
+            follows_paths: true,
         }
     }
 
@@ -65,7 +68,7 @@ impl Spelling {
     /// Whether the command may be this one.
     pub(super) fn fits(&self, command: &Invocation) -> bool {
         let given = command.operands.iter().map(|operand| (&operand.text, operand.doubtful));
-        let mut operands = given.chain(command.wholes.iter().map(|path| (path, true)));
+        let mut operands = given.chain(command.wholes.iter().filter(|_| self.follows_paths).map(|path| (path, true)));
         let has_operand = |(position, wanted): (usize, &Wildcard)| {
             for (operand, is_doubtful) in operands.by_ref() {
                 if wanted.matches(&tidy(operand)) {
@@ -79,6 +82,14 @@ impl Spelling {
             false
         };
         self.has_program_and_flags(command) && self.operands.iter().enumerate().all(has_operand)
+    }
+
+    /// Whether the command has no more operands and flags. Options before a subcommand, as in `git -C a`, do not count.
+    pub(super) fn is_as_long_as(&self, command: &Invocation) -> bool {
+        let subcommand = command.operands.first().filter(|_| command.leading > 0);
+        let start = subcommand.and_then(|it| command.words.iter().position(|word| *word == it.text)).unwrap_or(0);
+        let early = command.words[..start].iter().filter(|word| word.starts_with('-')).count();
+        command.operands.len() <= self.operands.len() && command.flags.len() <= self.flags.len() + early
     }
 
     /// Whether it is this one with nothing given the benefit of the doubt, but for operands after the rule's.

@@ -5,8 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::permission::{self, Purpose};
-use super::{command, matcher};
+use super::{command, matcher, permission};
 use crate::diagnostic::Severity;
 use crate::dialect::Sheet;
 use crate::dialect::sheet::{flag, number, required, seconds};
@@ -109,7 +108,7 @@ fn hook(node: &Node, group: Group<'_>, rule: Option<&str>, sheet: &mut Sheet<'_>
     }
     let mut conditions = Vec::from_iter(matcher::condition(matcher, kind, sheet.dialect())?);
     if let Some(rule) = rule {
-        conditions.extend(permission::conditions(node.get("if"), rule, Purpose::Filter, sheet)?);
+        conditions.extend(permission::filter(node.get("if"), rule, sheet)?);
     }
     if let Some(name) = subagent {
         conditions.push(Condition::Field("agent_type", vec![Name::Wildcard(Wildcard::Exact(name.into()))]));

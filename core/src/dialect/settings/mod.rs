@@ -6,6 +6,7 @@ mod handler;
 mod matcher;
 mod mcp;
 mod output;
+mod path_rule;
 mod permission;
 mod shell_rule;
 mod switches;

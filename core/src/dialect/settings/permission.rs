@@ -1,9 +1,7 @@
 //! Permission rules, such as `Bash(git push *)` and `Read(./.env)`, in `permissions` and in a handler's `if`.
 
-use std::path::Path;
-
 use super::matcher::TOOLS;
-use super::shell_rule;
+use super::{path_rule, shell_rule};
 use crate::diagnostic::{Severity, suggestion};
 use crate::dialect::Sheet;
 use crate::dialect::mistakes::near_miss;
@@ -11,14 +9,14 @@ use crate::document::{Checked, Node, Problem};
 use crate::event::EventKind;
 use crate::footprint::Access;
 use crate::hook::{Effect, Hook};
-use crate::matcher::{Condition, FieldTest, Name, Reach, Test};
+use crate::matcher::{Condition, FieldTest, Name, Pattern, Reach, Test};
 use crate::wildcard::Wildcard;
 
 pub(super) const LISTS: [&str; 3] = ["deny", "ask", "allow"];
 const READERS: [&str; 4] = ["Read", "Grep", "Glob", "LS"];
 const EDITORS: [&str; 4] = ["Edit", "Write", "MultiEdit", "NotebookEdit"];
-/// Folders at the top of the file system, and seldom of a project.
-const SYSTEM_FOLDERS: [&str; 7] = ["Users", "home", "root", "etc", "var", "usr", "opt"];
+/// The subagent that runs when a call names none.
+const DEFAULT_SUBAGENT: &str = "general-purpose";
 
 /// What a rule is for, which decides how far it reaches.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,6 +27,10 @@ pub(super) enum Purpose {
 }
 
 pub(super) fn compile(permissions: &Node, sheet: &mut Sheet<'_>) {
+    if !permissions.is_map() && !permissions.items().is_empty() {
+        let message = "`permissions` is a map, such as {\"deny\": [\"Bash(rm *)\"]}";
+        sheet.report(Severity::Error, permissions.problem("bad-type", message));
+    }
     for entry in permissions.entries().iter().filter(|entry| entry.value.is_list()) {
         if !LISTS.contains(&entry.key.as_str()) && entry.key != "additionalDirectories" {
             let message = format!("`{}` is ignored{}", entry.key, suggestion(&entry.key, LISTS.into_iter()));
@@ -40,14 +42,26 @@ pub(super) fn compile(permissions: &Node, sheet: &mut Sheet<'_>) {
         sheet.report(Severity::Note, permissions.get("allow").problem("switched-off", message));
     }
     for list in LISTS {
-        for node in permissions.get(list).items() {
-            let compiled = sheet.attempt(|sheet| hook(node, list, sheet));
+        let nodes = permissions.get(list).items();
+        let negations: Vec<_> = nodes.iter().map(|node| negation(node).filter(|_| list != "allow")).collect();
+        for (at, node) in nodes.iter().enumerate().filter(|(at, _)| negations[*at].is_none()) {
+            let compiled = sheet.attempt(|sheet| hook(node, list, &negations[at..], sheet));
             sheet.hooks.extend(compiled);
+        }
+        if let Some(first) = nodes.first().filter(|_| negations[0].is_some()) {
+            sheet.warn(first, "bad-permission", "a `!` rule exempts paths from the rules before it; move it down");
         }
     }
 }
 
-fn hook(node: &Node, list: &str, sheet: &mut Sheet<'_>) -> Checked<Hook> {
+/// A rule such as `Read(!sample.env)`, without its `!`.
+fn negation(node: &Node) -> Option<Rule<'_>> {
+    let rule = Rule::parse(node.text()?.trim(), Purpose::Refuse).ok().filter(Rule::is_on_files)?;
+    Some(Rule { specifier: rule.specifier.strip_prefix('!')?.into(), ..rule })
+}
+
+/// `later` has the `!` rules that follow this one in its list.
+fn hook(node: &Node, list: &str, later: &[Option<Rule<'_>>], sheet: &mut Sheet<'_>) -> Checked<Hook> {
     let not_text = |_| node.problem("bad-type", format!("`{list}` is a list of texts, such as [\"Bash(rm *)\"]"));
     let rule = node.read::<&str>().map_err(not_text)?;
     let parts = split(rule);
@@ -59,8 +73,10 @@ fn hook(node: &Node, list: &str, sheet: &mut Sheet<'_>) -> Checked<Hook> {
         "ask" => (Purpose::Refuse, Effect::Ask(format!("The permission rule {rule} asks first."))),
         _ => (Purpose::Approve, Effect::Approve),
     };
-    let conditions = conditions(node, rule, purpose, sheet)?;
+    let conditions = conditions(node, rule, purpose, later, sheet)?;
     Ok(Hook {
+        // A call that cannot be read in full may be the one that the rule refuses.
+        fails_closed: purpose == Purpose::Refuse,
         enabled: purpose != Purpose::Approve || !sheet.switches.bars_approvals,
         ..sheet.hook(node, vec![EventKind::PreToolUse, EventKind::PermissionRequest], conditions, effect)
     })
@@ -79,14 +95,25 @@ pub(super) fn split(text: &str) -> Vec<String> {
 /// `Tool`, or `Tool(specifier)`.
 struct Rule<'t> {
     tool: &'t str,
-    specifier: &'t str,
+    specifier: String,
     purpose: Purpose,
 }
 
-pub(super) fn conditions(node: &Node, text: &str, purpose: Purpose, sheet: &mut Sheet<'_>) -> Checked<Vec<Condition>> {
+/// The conditions of a handler's `if`.
+pub(super) fn filter(node: &Node, text: &str, sheet: &mut Sheet<'_>) -> Checked<Vec<Condition>> {
+    conditions(node, text, Purpose::Filter, &[], sheet)
+}
+
+fn conditions(
+    node: &Node,
+    text: &str,
+    purpose: Purpose,
+    later: &[Option<Rule<'_>>],
+    sheet: &mut Sheet<'_>,
+) -> Checked<Vec<Condition>> {
     let bad = |why: String| node.problem("bad-permission", format!("`{text}` {why}"));
     let rule = Rule::parse(text.trim(), purpose).map_err(bad)?;
-    let conditions = compile_rule(&rule, node, sheet, bad)?;
+    let conditions = compile_rule(&rule, node, later, sheet, bad)?;
     if let Some(flaw) = rule.flaw() {
         sheet.warn(node, "bad-permission", flaw);
     }
@@ -96,39 +123,66 @@ pub(super) fn conditions(node: &Node, text: &str, purpose: Purpose, sheet: &mut 
 fn compile_rule(
     rule: &Rule<'_>,
     node: &Node,
+    later: &[Option<Rule<'_>>],
     sheet: &mut Sheet<'_>,
     bad: impl Fn(String) -> Problem + Copy,
 ) -> Checked<Vec<Condition>> {
-    let (tools, purpose) = (rule.tools().map_err(bad)?, rule.purpose);
-    if matches!(rule.specifier, "" | "*") {
-        return Ok(vec![tools]);
-    }
-    let argument = match (rule.tool, rule.parameter()) {
-        ("WebFetch", Some(("domain", host))) => Condition::Host(vec![Wildcard::stars(&host.trim().to_lowercase())]),
-        (_, Some((name, value))) if purpose != Purpose::Approve => field(name, value),
-        ("Bash" | "PowerShell", _) => {
-            shell_rule::condition(&rule.without_prefix_mark(" *"), purpose, &sheet.around.home).map_err(bad)?
+    let (mut conditions, approves) = (vec![rule.tools().map_err(bad)?], rule.purpose == Purpose::Approve);
+    match (rule.tool, rule.parameter()) {
+        // `/` covers every path on Unix, and `*` those on a drive.
+        (tool, _) if rule.is_bare() && approves && EDITORS.contains(&tool) => {
+            conditions.push(path_rule::unprotected(node, &["/".into(), "*".into()], sheet)?);
         }
-        ("Agent" | "Task", _) => field("subagent_type", rule.specifier),
-        ("Skill", _) => field("skill", rule.without_prefix_mark("*")),
-        ("SlashCommand", _) => field("command", rule.without_prefix_mark("*")),
-        (tool, _) if READERS.contains(&tool) || EDITORS.contains(&tool) => return rule.on_path(node, tools, sheet),
+        _ if rule.is_bare() => {}
+        ("WebFetch", Some(("domain", host))) => conditions.extend(on_domain(host, approves).map_err(bad)?),
+        ("Agent" | "Task", _) => conditions.push(rule.on_subagent().map_err(bad)?),
+        ("Skill", _) => conditions.extend(rule.on_skill()),
+        (_, Some((name, value))) if !approves => conditions.push(field(name, [value])),
+        ("Bash" | "PowerShell" | "Monitor", _) => {
+            let line = rule.without_prefix_mark(" *");
+            let compile = if rule.tool == "PowerShell" { shell_rule::powershell } else { shell_rule::bash };
+            conditions.push(compile(&line, rule.purpose, sheet).map_err(bad)?);
+            // The agent checks the files that `tee` writes as it does a redirection's.
+            if approves && line.starts_with("tee ") && line.contains('*') {
+                conditions.push(path_rule::unprotected(node, &["./".into()], sheet)?);
+            }
+        }
+        ("SlashCommand", _) => {
+            let line = rule.without_prefix_mark("*");
+            conditions.push(field("command", [&line, line.strip_suffix(" *").unwrap_or(&line)]));
+        }
+        (tool, _) if rule.is_on_files() || tool == "Cd" => return rule.on_path(node, conditions, later, sheet),
         ("WebFetch", _) => return Err(bad("can never match; write `WebFetch(domain:example.com)`".into())),
         (tool, _) => {
             let fix = near_miss(tool, &TOOLS).map(|meant| format!("`{meant}({})`", rule.specifier));
             let fix = fix.unwrap_or_else(|| format!("`{tool}` or `{tool}(argument:value)`"));
             return Err(bad(format!("can never match; write {fix}")));
         }
-    };
-    Ok(vec![tools, argument])
+    }
+    Ok(conditions)
 }
 
 fn named(tools: &[&str]) -> Condition {
     Condition::Field("tool_name", tools.iter().map(|name| Name::Wildcard(Wildcard::stars(name))).collect())
 }
 
-fn field(path: &str, value: impl AsRef<str>) -> Condition {
-    Condition::Args(FieldTest { path: path.into(), tests: vec![Test::Glob(Wildcard::stars(value.as_ref()))] })
+/// The argument fits one of these patterns.
+fn field(path: &str, patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Condition {
+    let tests = patterns.into_iter().map(|pattern| Test::Glob(Wildcard::stars(pattern.as_ref())));
+    Condition::Args(FieldTest { path: path.into(), tests: tests.collect() })
+}
+
+fn on_domain(host: &str, approves: bool) -> Result<Vec<Condition>, String> {
+    let host = host.trim_end_matches('.').to_lowercase();
+    let mut conditions = vec![Condition::Host(vec![Wildcard::stars(&host)])];
+    // Any star but a leading `*.` stays within one label, or `example.*` would approve `example.other.test`.
+    let (subdomains, rest) = host.strip_prefix("*.").map_or(("", host.as_str()), |rest| (r"(?:[\w-]+\.)+", rest));
+    if approves && host != "*" && rest.contains('*') {
+        let labels = regex_syntax::escape(rest).replace(r"\*", r"[\w-]*");
+        let url = Pattern::new(&format!(r"(?i)^https?://{subdomains}{labels}\.?(?::[0-9]+)?(?:[/?#]|$)"))?;
+        conditions.push(Condition::Args(FieldTest { path: "url".into(), tests: vec![Test::Regex(url)] }));
+    }
+    Ok(conditions)
 }
 
 impl<'t> Rule<'t> {
@@ -140,32 +194,47 @@ impl<'t> Rule<'t> {
         if tool.is_empty() || !tool.chars().all(|c| c.is_alphanumeric() || "_-.*".contains(c)) {
             return Err("is no rule; write `Tool` or `Tool(specifier)`".into());
         }
-        Ok(Self { tool, specifier, purpose })
+        // The agent escapes parentheses and backslashes in the rules that it saves.
+        let unescaped = specifier.split(r"\\").map(|piece| piece.replace(r"\(", "(").replace(r"\)", ")"));
+        Ok(Self { tool, specifier: unescaped.collect::<Vec<_>>().join(r"\"), purpose })
+    }
+
+    fn is_bare(&self) -> bool {
+        matches!(self.specifier.as_str(), "" | "*")
+    }
+
+    fn is_on_files(&self) -> bool {
+        READERS.contains(&self.tool) || EDITORS.contains(&self.tool)
     }
 
     fn tools(&self) -> Result<Condition, String> {
-        let (has_star, separators) = (self.tool.contains('*'), self.tool.matches("__").count());
+        let approves = self.purpose == Purpose::Approve;
+        let mcp_name = self.tool.strip_prefix("mcp__");
+        let server = mcp_name.and_then(|name| name.split_once("__")).map(|(server, _)| server);
         match self.tool {
+            tool if approves && tool.contains('*') && server.is_none_or(|server| server.contains('*')) => {
+                Err("is too broad to allow; name the tool, or one MCP server".into())
+            }
+            // `Monitor` can also open a socket, which allowing every command says nothing of.
+            "Bash" if approves && self.is_bare() => Ok(named(&["Bash"])),
+            "Bash" => Ok(named(&["Bash", "Monitor"])),
             "Edit" => Ok(named(&EDITORS)),
             "Agent" | "Task" => Ok(named(&["Agent", "Task"])),
-            server if server.starts_with("mcp__") && separators == 1 && !has_star => {
-                Ok(named(&[&format!("{server}__*")]))
-            }
-            _ if self.purpose == Purpose::Approve && has_star && separators < 2 => {
-                Err("is too broad to allow; name the tool, or one MCP server".into())
+            // The name may be a whole server's. One that holds `__` is, for the agent, only in a refusal.
+            tool if mcp_name.is_some() && !tool.contains('*') && (server.is_none() || !approves) => {
+                Ok(named(&[tool, &format!("{tool}__*")]))
             }
             tool => Ok(named(&[tool])),
         }
     }
 
-    /// The specifier as `argument:value`. In a command, and in a plugin's skill or subagent, a colon is only text.
+    /// The specifier as `argument:value`. In a command, a drive or a URL, a colon is only text.
     fn parameter(&self) -> Option<(&str, &str)> {
-        let (name, value) = self.specifier.split_once(':')?;
+        const OF_SHELLS: [&str; 4] = ["run_in_background", "timeout", "dangerouslyDisableSandbox", "description"];
+        let (name, value) = self.specifier.split_once(':').map(|(name, value)| (name.trim(), value.trim()))?;
         let is_argument = match self.tool {
-            "Bash" | "PowerShell" => ["run_in_background", "timeout", "dangerouslyDisableSandbox"].contains(&name),
-            "Agent" | "Task" => ["run_in_background", "model", "isolation", "subagent_type"].contains(&name),
-            "Skill" => false,
-            // Not a drive letter, nor a URL's scheme.
+            // `Bash(timeout:*)` is about the program of that name.
+            "Bash" | "PowerShell" | "Monitor" => OF_SHELLS.contains(&name) && self.specifier != "timeout:*",
             _ => name.len() > 1 && name.chars().all(|c| c.is_alphanumeric() || c == '_') && !value.starts_with("//"),
         };
         is_argument.then_some((name, value))
@@ -173,12 +242,13 @@ impl<'t> Rule<'t> {
 
     /// The specifier with a closing `:*` respelt as `ending`.
     fn without_prefix_mark(&self, ending: &str) -> String {
-        self.specifier.strip_suffix(":*").map_or(self.specifier.into(), |start| format!("{}{ending}", start.trim_end()))
+        let start = self.specifier.strip_suffix(":*");
+        start.map_or_else(|| self.specifier.clone(), |start| format!("{}{ending}", start.trim_end()))
     }
 
     /// Why a rule that is valid matches nothing, or not what was meant.
     fn flaw(&self) -> Option<String> {
-        let (is_shell, specifier) = (matches!(self.tool, "Bash" | "PowerShell"), self.specifier);
+        let (is_shell, specifier) = (matches!(self.tool, "Bash" | "PowerShell"), &self.specifier);
         let host = specifier.strip_prefix("domain:").filter(|_| self.tool == "WebFetch");
         if let Some(meant) = near_miss(self.tool, &TOOLS) {
             Some(format!("no tool is called `{}`; did you mean `{meant}`?", self.tool))
@@ -192,49 +262,68 @@ impl<'t> Rule<'t> {
         }
     }
 
-    fn on_path(&self, node: &Node, tools: Condition, sheet: &mut Sheet<'_>) -> Checked<Vec<Condition>> {
-        let access = match (READERS.contains(&self.tool), self.purpose) {
-            (true, Purpose::Refuse) | (false, Purpose::Approve | Purpose::Filter) => Access::BOTH,
-            (true, _) => Access::READ,
-            (false, Purpose::Refuse) => Access::WRITE,
+    /// `kit:coder` may be a plugin's subagent, or an argument and its value.
+    fn on_subagent(&self) -> Result<Condition, String> {
+        let by_name = field("subagent_type", [&self.specifier]);
+        if self.purpose == Purpose::Approve {
+            return Ok(by_name);
+        }
+        let mut readings = vec![by_name];
+        readings.extend(self.parameter().map(|(name, value)| field(name, [value])));
+        if self.specifier == DEFAULT_SUBAGENT {
+            readings.push(Condition::JsonPattern(Pattern::new(r#"^(?!.*"subagent_type": "[^"])"#)?));
+        }
+        Ok(Condition::AnyOf(readings))
+    }
+
+    /// `name`, `name *` or `name arguments`. A refusal also covers the name in a plugin or a subfolder.
+    fn on_skill(&self) -> Vec<Condition> {
+        let (line, approves) = (self.without_prefix_mark("*"), self.purpose == Purpose::Approve);
+        let line = match self.parameter().filter(|_| !approves) {
+            Some(("skill", name)) => name,
+            Some(("args", value)) => return vec![field("args", [value])],
+            _ => &line,
         };
-        let pattern = self.path_pattern(sheet);
-        let mut patterns = vec![pattern.as_str()];
-        if self.is_meant_as_absolute(sheet) {
-            let message =
-                format!("one leading `/` means the project; for an absolute path write `/{}`", self.specifier);
-            sheet.warn(node, "bad-permission", message);
-            patterns.extend((self.purpose != Purpose::Approve).then_some(self.specifier));
+        let (name, arguments) = line.trim_start_matches('/').split_once(' ').unwrap_or((line, "*"));
+        let prefixes: &[&str] = if approves { &["", "/"] } else { &["", "/", "*:"] };
+        let names = prefixes.iter().map(|prefix| format!("{prefix}{}", name.trim_start_matches('/')));
+        let mut conditions = vec![field("skill", names)];
+        if arguments != "*" {
+            conditions.push(field("args", [arguments, arguments.strip_suffix(" *").unwrap_or(arguments)]));
         }
-        let path = sheet.path(node, &patterns, Reach::AndBeneath, access)?;
-        Ok(match self.purpose {
-            // A refusal holds on every route.
-            Purpose::Refuse => vec![path],
-            Purpose::Approve if self.tool == "Read" => vec![named(&READERS), path],
-            _ => vec![tools, path],
-        })
+        conditions
     }
 
-    fn is_meant_as_absolute(&self, sheet: &Sheet<'_>) -> bool {
-        let top = self.specifier.strip_prefix('/').and_then(|rest| rest.split('/').next());
-        top.is_some_and(|top| SYSTEM_FOLDERS.contains(&top) && !Path::new(&sheet.project()).join(top).exists())
-    }
-
-    /// The path in hookline's own notation.
-    fn path_pattern(&self, sheet: &Sheet<'_>) -> String {
-        let (path, project) = (self.specifier, sheet.project());
-        let project = if project == sheet.around.root.named { ".".into() } else { globset::escape(&project) };
-        match path.as_bytes() {
-            [b'/', b'/', ..] => path[1..].into(),
-            [b'/', ..] if sheet.is_users() => format!("{}{path}", globset::escape(&sheet.folder)),
-            [b'/', ..] => format!("{project}{path}"),
-            [b'.', b'/', ..] => format!("{project}{}", &path[1..]),
-            [b'~' | b'*', ..] => path.into(),
-            // `src/**` refuses at any depth, but allows only at the top.
-            _ if self.purpose != Purpose::Refuse && path.trim_end_matches('/').contains('/') => {
-                format!("{project}/{path}")
-            }
-            _ => path.into(),
+    /// `conditions` has the one on the rule's tools.
+    fn on_path(
+        &self,
+        node: &Node,
+        mut conditions: Vec<Condition>,
+        later: &[Option<Rule<'_>>],
+        sheet: &mut Sheet<'_>,
+    ) -> Checked<Vec<Condition>> {
+        let (reads, edits) = (READERS.contains(&self.tool), EDITORS.contains(&self.tool));
+        let access = match self.purpose {
+            Purpose::Refuse if edits => Access::WRITE,
+            Purpose::Approve | Purpose::Filter if reads => Access::READ,
+            _ => Access::BOTH,
+        };
+        match self.purpose {
+            // A refusal holds for every tool. `Cd` is only about where a person may move the session.
+            Purpose::Refuse if self.tool != "Cd" => conditions.clear(),
+            Purpose::Approve if self.tool == "Read" => conditions = vec![named(&READERS)],
+            _ => {}
         }
+        let patterns = path_rule::patterns(node, &self.specifier, self.purpose, sheet);
+        let applies = |it: &&Rule<'_>| it.tool == self.tool && path_rule::is_relative(&it.specifier);
+        let negations: Vec<_> = later.iter().flatten().filter(applies).map(|it| it.specifier.clone()).collect();
+        conditions.push(if self.purpose == Purpose::Approve && edits {
+            path_rule::unprotected(node, &patterns, sheet)?
+        } else if negations.is_empty() || !path_rule::is_relative(&self.specifier) {
+            path_rule::condition(node, &patterns, Reach::AndBeneath, access, sheet)?
+        } else {
+            path_rule::with_negations(node, &patterns, &negations, access, sheet)?
+        });
+        Ok(conditions)
     }
 }
