@@ -181,6 +181,8 @@ pub(crate) struct Script {
     pub(crate) event_name: &'static str,
     /// Though it is not waited for, its refusal is passed on to wake the agent.
     pub(crate) rewakes: bool,
+    /// It cannot open the host's terminal.
+    pub(crate) is_detached: bool,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -38,13 +38,20 @@ fn write(value: &Value, sort_keys: bool, out: &mut String) {
 }
 
 fn string(text: &str, out: &mut String) {
-    for c in Value::from(text).to_string().chars() {
+    out.push_str(&ascii(&Value::from(text).to_string()));
+}
+
+/// The same JSON text with an escape for each character outside ASCII, so that it reads alike in every code page.
+pub(crate) fn ascii(json: &str) -> String {
+    let mut out = String::with_capacity(json.len());
+    for c in json.chars() {
         if c < '\u{7F}' {
             out.push(c);
         } else {
             c.encode_utf16(&mut [0; 2]).iter().for_each(|unit| _ = write!(out, "\\u{unit:04x}"));
         }
     }
+    out
 }
 
 /// Rust's debug form of a float turns to exponents where Python does, but spells them without a sign or padding.

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 from dialect_kit import DENY, clio, clio_hook, codes, discover, failures, load, prints, put, shell, trusted
@@ -186,3 +188,15 @@ def test_the_stop_cap(project, monkeypatch):
     monkeypatch.setenv("CLIO_HOOKS_STOP_LOOP_CAP", "2")
     hooks = discover("clio")
     assert [hooks.emit("Stop").action for _ in range(3)] == ["deny", "deny", "allow"]
+
+
+def test_a_script_cannot_open_the_terminal(project):
+    put(project, ".clio/hooks.json", {"hooks": [clio_hook("if (: </dev/tty) 2>/dev/null; then exit 2; fi")]})
+    project.write("hookline.yaml", "hooks: [{run: 'if (: </dev/tty) 2>/dev/null; then exit 2; fi'}]")
+    in_terminal = "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))"
+
+    def sees_terminal(config):
+        argv = [sys.executable, "-c", in_terminal, "hookline", "check", "--shell", "ls", "--config", config]
+        return subprocess.run(argv, input=b"", capture_output=True, timeout=120).returncode != 0
+
+    assert [sees_terminal(config) for config in ("hookline.yaml", ".clio/hooks.json")] == [True, False]

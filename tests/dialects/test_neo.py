@@ -130,3 +130,11 @@ def test_a_bad_rule_is_reported_and_its_neighbour_loads(project, bad, code):
     hooks = load(put(project, "rules.json", [bad, rule(matcher={"tool": "closed"})]))
     assert codes(hooks) == [code]
     assert not hooks.check("closed", {})
+
+
+def test_a_source_rule_is_reported_under_a_coding_agent(project):
+    put(project, "rules.json", [{"id": "chat", **rule(matcher={"source": "chat"})}])
+    project.write("hookline.yaml", "include: rules.json")
+    assert codes(load("rules.json")) == ["needs-source"]
+    done = project.hookline("install", "claude")
+    assert "`chat` never runs in Claude Code" in done.stdout + done.stderr

@@ -302,3 +302,9 @@ def test_once_in_a_skill_lasts_until_the_first_success_of_a_session(project):
     project.write("ready", "")
     assert all(shell(skill, session_id=session) for session in "aabab")
     assert ((project.root / "runs").read_text(), skill.diagnostics) == ("\n" * 3, [])
+
+
+def test_an_mcp_tool_can_refuse_in_structured_content(project):
+    hooks = claude(project, {"type": "mcp_tool", "server": "s", "tool": "t"})
+    hooks.mcp_caller(lambda request: {"content": [], "structuredContent": {"decision": "block", "reason": "No."}})
+    assert shell(hooks).reason == "No."

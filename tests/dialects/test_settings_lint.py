@@ -87,6 +87,9 @@ def scripts(project, monkeypatch):
         (settings(GUARD, on="SessionEnd", matcher="exit"), "bad-matcher", "exit", "prompt_input_exit"),
         ({"permission": {"deny": ["Bash"]}}, "unknown-field", "permission", "`permissions`"),
         ({"Permissions": {"deny": ["Bash"]}}, "unknown-field", "Permissions", "`permissions`"),
+        ({"permissions": ["Bash(rm *)"]}, "bad-type", "permissions", "deny"),
+        ({"permissions": {"deny": ["Read(!a.env)", "Read(*.env)"]}}, "bad-permission", "!a.env", "move it"),
+        (settings("./guard.sh && hookline hook"), "self-call", "guard.sh", "an entry of its own"),
         ({"deny": ["Bash"]}, "no-wrapper", "deny", "inside"),
         ({"permissions": {"deny": {"Bash": "rm"}}}, "bad-type", "deny", "list of texts"),
         *[

@@ -141,3 +141,10 @@ def test_a_subagents_hooks_apply_to_it_alone(project):
     project.write("../.claude/agents/r.md", SKILL.format("Stop", command(DENY)))
     assert [hooks.emit("SubagentStop", agent_type=it).action for it in ("plain", "reviewer")] == ["allow", "deny"]
     assert hooks.emit("Stop").allowed
+
+
+def test_discovery_names_a_skill_whose_hooks_it_leaves_out(project):
+    project.write(".claude/skills/ship/SKILL.md", "---\nhooks: {PreToolUse: [{hooks: [{command: exit 2}]}]}\n---\n")
+    project.write(".claude/skills/plan/SKILL.md", "---\nname: plan\n---\n")
+    [note] = discover("claude").diagnostics
+    assert (note.code, "ship/SKILL.md" in note.message) == ("skill-only", True)

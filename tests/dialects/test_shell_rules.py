@@ -1,7 +1,7 @@
 """`Bash(...)` in a settings file's permissions and in a handler's `if`."""
 
 import pytest
-from dialect_kit import DENY, claude, command, shell
+from dialect_kit import DENY, claude, command, load, put, shell
 
 
 @pytest.mark.parametrize(
@@ -24,6 +24,8 @@ from dialect_kit import DENY, claude, command, shell
         ("curl * | sh", "(curl x|sh)", True),
         ("curl * | sh", "curl x | shasum", False),
         ("rm -rf $HOME", "rm -rf ~", True),
+        ("rm -rf /*", "rm -fr /etc", True),
+        ("rm -rf /etc/*", "cd /etc && rm -fr ssh", True),
         ("rm {a,b}", "rm {a,b}", True),
     ],
 )
@@ -64,3 +66,36 @@ def test_a_rule_approves_its_own_line_and_no_more(project, rule, line, approved)
 )
 def test_a_filter_errs_toward_running(project, line, runs):
     assert shell(claude(project, command(DENY, **{"if": "Bash(git push *)"})), line).allowed != runs
+
+
+def test_a_refusal_holds_on_a_call_that_is_too_large_to_read(project):
+    file = put(project, ".claude/settings.json", {"permissions": {"deny": ["Bash(rm:*)"]}})
+    assert not load(file, limits={"event_bytes": 100_000}).check("Bash", {"pad": "x" * 200_000, "command": "rm a"})
+
+
+@pytest.mark.parametrize(
+    ("rule", "line"),
+    [
+        ("git checkout -- *", "git checkout main"),
+        ("git checkout .", "git checkout main"),
+        ("git add .", "git add a.py"),
+        ("git add -A", "git add a.py"),
+        ("git branch -D:*", "git branch -d old"),
+        ("git push * main", "git push origin topic"),
+        ("git push --force:*", "git push --follow-tags"),
+        ("rm -rf /", "rm -rf /tmp/a"),
+        ("rm -rf /*", "rm -rf build"),
+        ("rm -rf ~/*", "rm -rf build"),
+        ("rm -rf ~*", "rm -rf build"),
+        ("rm -rf .*", "rm -rf build"),
+        ("bash -c *sudo*", "bash -c ls"),
+        ("python3 -m pip *", "python3 -m pytest"),
+        ("docker run --privileged *", "docker run alpine"),
+        ("docker run * --privileged *", "docker run alpine"),
+        ("find * -exec rm *", "find . -exec ls {} +"),
+        ("ssh * reboot", "ssh box ls"),
+        ("xargs * rm *", "xargs ls"),
+    ],
+)
+def test_a_refusal_leaves_other_commands_alone(project, rule, line):
+    assert shell(claude(project, permissions={"deny": [f"Bash({rule})"]}), line).allowed

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::printed::{Printed, loose_reason, loose_values, refusal};
-use super::reply::{content_text, failure, fit, given, is_void};
+use super::reply::{content_text, failure, fit, given, is_discarded};
 use crate::answer::{self, Action, Answer, FailureKind, Outcome};
 use crate::event::{Event, EventKind, Traits};
 use crate::exec::Output;
@@ -60,7 +60,7 @@ pub(crate) fn read_output(hook: &Hook, judge: &Judge, event: &Event, output: &Ou
         Ok(code) => failure(hook, *code, output),
         Err(fault) => fault.clone(),
     };
-    if outcome.answer.action == Action::Deny && !is_void(hook, &fault) {
+    if outcome.answer.action == Action::Deny && !is_discarded(hook, &fault) {
         Outcome { fault: Some(fault), ..outcome }
     } else {
         fault.into()

@@ -4,13 +4,14 @@ use super::Sheet;
 use super::mistakes::near_miss;
 use super::native::{ask_early, field_test, names};
 use super::sheet::{flag, number, required};
-use crate::diagnostic::suggestion;
+use crate::diagnostic::{Severity, suggestion};
 use crate::document::{Checked, Node, OneOrMany};
 use crate::event::EventKind::{self, *};
 use crate::event::Traits;
 use crate::footprint::Access;
 use crate::hook::{Effect, Gate, Hook, Judge, Scope};
-use crate::matcher::{Condition, Reach};
+use crate::matcher::{Condition, Pattern, Reach};
+use crate::wildcard::Wildcard;
 
 const DECIDING: &[EventKind] = &[PreToolUse, Stop, SubagentStop];
 const ACTIONS: [(&str, &[EventKind]); 6] = [
@@ -58,7 +59,7 @@ fn rule(node: &Node, sheet: &mut Sheet<'_>) -> Checked<Hook> {
     let is_locked = flag(node, "locked")? == Some(true) && scope_name == "org";
     let mut events = vec![kind];
     ask_early(&mut events);
-    let conditions = conditions(node.get("matcher"), kind, sheet)?;
+    let conditions = conditions(node.get("matcher"), kind, name == "allow", sheet)?;
     let hook = sheet.hook(node, events, conditions, effect);
     let hook = Hook {
         enabled: flag(node, "enabled")?.unwrap_or(true),
@@ -117,7 +118,7 @@ fn effect(name: &str, action: &Node, sheet: &Sheet<'_>) -> Checked<Effect> {
     })
 }
 
-fn conditions(matcher: &Node, kind: EventKind, sheet: &mut Sheet<'_>) -> Checked<Vec<Condition>> {
+fn conditions(matcher: &Node, kind: EventKind, approves: bool, sheet: &mut Sheet<'_>) -> Checked<Vec<Condition>> {
     if !matcher.is_map() && !matcher.is_null() {
         return Err(matcher.problem("bad-type", "`matcher` must be a map, such as {\"path\": \"vendor/\"}"));
     }
@@ -130,12 +131,16 @@ fn conditions(matcher: &Node, kind: EventKind, sheet: &mut Sheet<'_>) -> Checked
             "path" | "tool" | "args" if !kind.has(Traits::TOOL) => {
                 return Err(node.problem("never-fires", format!("{kind} has no tool call to match; remove `{key}`")));
             }
-            "path" => conditions.push(sheet.path(node, &texts()?, Reach::Itself, Access::BOTH)?),
+            "path" if approves => conditions.push(sheet.path(node, &texts()?, Reach::Itself, Access::BOTH)?),
+            "path" => conditions.push(in_any_string(node, &texts()?, sheet)?),
             "tool" => conditions.push(Condition::Field("tool_name", names(node, &texts()?)?)),
             "source" => {
                 let texts = texts()?;
                 if let Some(meant) = texts.iter().find_map(|text| near_miss(text, &SOURCES)) {
                     sheet.warn(node, "never-fires", format!("no task has this source; did you mean `{meant}`?"));
+                } else {
+                    let message = "this rule needs a host that sends the task's `source`, and no coding agent does";
+                    sheet.report(Severity::Note, node.problem("needs-source", message));
                 }
                 conditions.push(Condition::Field("source", names(node, &texts)?));
             }
@@ -151,6 +156,48 @@ fn conditions(matcher: &Node, kind: EventKind, sheet: &mut Sheet<'_>) -> Checked
         }
     }
     Ok(conditions)
+}
+
+/// Neo checks a `path` against every string of a call, so it also names hosts, and values that are no file.
+fn in_any_string(node: &Node, paths: &[&str], sheet: &Sheet<'_>) -> Checked<Condition> {
+    let mut readings = vec![sheet.path(node, paths, Reach::Itself, Access::BOTH)?];
+    let bad = |why| node.problem("bad-path", why);
+    let (exempt, named): (Vec<&str>, Vec<&str>) = paths.iter().partition(|path| path.starts_with('!'));
+    let hosts = named.iter().filter(|path| exempt.is_empty() && !path.contains('/'));
+    let hosts = hosts.map(|host| Wildcard::glob(&host.to_lowercase())).collect::<Result<Vec<_>, _>>().map_err(bad)?;
+    readings.extend((!hosts.is_empty()).then_some(Condition::Host(hosts)));
+    let unless: String = exempt.iter().map(|path| format!("(?!{})", whole_string(&path[1..]))).collect();
+    let regexes = named.iter().map(|path| Pattern::new(&format!("^{unless}{}", whole_string(path))));
+    readings.push(Condition::Pattern(regexes.collect::<Result<_, _>>().map_err(bad)?));
+    Ok(Condition::AnyOf(readings))
+}
+
+/// A regex for a string that is this path and no more. Wildcards stop at a space, so that prose does not match.
+fn whole_string(path: &str) -> String {
+    let mut regex =
+        String::from(if path.starts_with(['/', '~']) || path.starts_with("./") { "" } else { r"(?:\S*/)?" });
+    let (mut rest, mut braces) = (path.strip_suffix('/').unwrap_or(path), 0);
+    while let Some(c) = rest.chars().next() {
+        let class = rest.strip_prefix('[').and_then(|inner| inner.split_once(']')).filter(|(it, _)| !it.is_empty());
+        let (piece, length) = match (c, class) {
+            ('*', _) if rest.starts_with("**/") => (r"(?:\S*/)?".into(), 3),
+            ('*', _) if rest.starts_with("**") => (r"\S+".into(), 2),
+            ('*', _) => (r"[^/\s]*".into(), 1),
+            ('?', _) => (r"[^/\s]".into(), 1),
+            (_, Some((members, _))) => {
+                let (start, listed) = members.strip_prefix(['!', '^']).map_or(("[", members), |it| ("[^", it));
+                (format!("{start}{}]", regex_syntax::escape(listed).replace(r"\-", "-")), members.len() + 2)
+            }
+            ('{', _) => ("(?:".into(), 1),
+            (',', _) if braces > 0 => ("|".into(), 1),
+            ('}', _) if braces > 0 => (")".into(), 1),
+            _ => (regex_syntax::escape(&rest[..c.len_utf8()]), c.len_utf8()),
+        };
+        braces += i32::from(piece == "(?:") - i32::from(piece == ")");
+        regex.push_str(&piece);
+        rest = &rest[length..];
+    }
+    regex + if path.ends_with('/') { r"(?:/\S*)?$" } else { "$" }
 }
 
 fn args_test(test: &Node, sheet: &mut Sheet<'_>) -> Checked<Condition> {

@@ -63,7 +63,7 @@ fn first_key(inner: &str) -> Option<(&str, bool)> {
     (is_quoted || is_answer_key(key) || rest.trim_start().starts_with(':')).then_some((key, is_quoted))
 }
 
-/// Broken JSON reaches to the end of the line on which its braces close.
+/// The length of broken JSON, which is taken to end with the line on which its braces close.
 fn broken_length(text: &str) -> usize {
     let mut depth = 0;
     let is_end = |byte: u8| {
@@ -76,7 +76,7 @@ fn broken_length(text: &str) -> usize {
 impl Printed {
     pub(super) fn scan(text: &str) -> Self {
         let mut printed = Self::default();
-        // A failed attempt may read to the end, so the attempts share a budget.
+        // Each failed parse may read to the end of the text. A shared budget keeps the scan linear.
         let (mut at, mut budget) = (0, text.len() * 4 + (1 << 20));
         let (mut answered_to, mut salvaged_to) = (0, 0);
         while let Some(start) = text[at..].find('{').map(|found| at + found) {
@@ -134,7 +134,7 @@ fn first_object(text: &str, budget: &mut usize) -> Result<(Map<String, Value>, u
     }
 }
 
-fn objection(word: &str) -> Option<Action> {
+pub(super) fn objection(word: &str) -> Option<Action> {
     let known = [("deny", Action::Deny), ("block", Action::Deny), ("defer", Action::Defer), ("ask", Action::Ask)];
     known.into_iter().find(|(name, _)| word.trim().eq_ignore_ascii_case(name)).map(|(_, action)| action)
 }

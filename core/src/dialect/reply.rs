@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
-use super::printed::{Object, Printed, is_answer_key, refusal};
+use super::printed::{Object, Printed, VERDICT_KEYS, is_answer_key, objection, refusal};
 use super::{clio, gitagent, native, settings};
 use crate::answer::{Action, Answer, FailureKind, Fault, Outcome};
 use crate::event::{Event, EventKind};
@@ -34,7 +34,8 @@ pub(super) fn content_text(content: &Value) -> Option<String> {
 /// A script that only prints its input back has not answered. One that adds a verdict to it has.
 fn is_echo(object: &Map<String, Value>, event: &Event) -> bool {
     let has = |key: &str| object.contains_key(key);
-    let adds_verdict = object.keys().any(|key| is_answer_key(key) && !event.fields.contains_key(key));
+    let is_verdict = |key: &str| is_answer_key(key) || key == "continue";
+    let adds_verdict = object.iter().any(|(key, value)| is_verdict(key) && event.fields.get(key) != Some(value));
     (has("hook_event_name") || has("event") && has("session_id")) && !adds_verdict
 }
 
@@ -53,8 +54,73 @@ fn read_object(object: &Map<String, Value>, dialect: Dialect, event: &Event) -> 
         (own, Some(refusal)) => {
             Ok(Some(Answer { action: Action::Deny, reason: refusal.reason, ..own.ok().flatten().unwrap_or_default() }))
         }
+        (Ok(own), None) if own.as_ref().is_none_or(|own| own.action < Action::Ask) => match unread_hold(object) {
+            Some(key) => Err(format!("it asks to hold the call under `{key}`, which its own system does not read")),
+            None => Ok(own),
+        },
         (own, None) => own,
     }
+}
+
+/// The key under which an object asks for a person.
+fn unread_hold(object: &Map<String, Value>) -> Option<&'static str> {
+    let holds = |key: &&str| object.get(*key).and_then(Value::as_str).and_then(objection).is_some();
+    VERDICT_KEYS.into_iter().find(holds).or_else(|| unread_hold(object.get("hookSpecificOutput")?.as_object()?))
+}
+
+/// The error in an object that reports one and gives no verdict.
+fn reported_error(object: &Map<String, Value>) -> Option<String> {
+    let is_set = |value: &&Value| !matches!(&*json::display(value), "" | "false" | "0" | "[]" | "{}");
+    let error = ["error", "errors"].into_iter().find_map(|key| given(object, key).filter(is_set))?;
+    let has_verdict = object.keys().any(|key| is_answer_key(key));
+    (!has_verdict)
+        .then(|| format!("it reported an error and gave no answer: {}", text::head(&json::display(error), 500)))
+}
+
+/// Whether an object that is no answer is a record of a log, or says only that all went well.
+fn is_harmless(object: &Map<String, Value>) -> bool {
+    const LOG_KEYS: [&str; 13] = [
+        "level",
+        "levelname",
+        "severity",
+        "logger",
+        "log",
+        "debug",
+        "info",
+        "msg",
+        "event",
+        "time",
+        "timestamp",
+        "@timestamp",
+        "ts",
+    ];
+    match ["ok", "success"].into_iter().find_map(|key| object.get(key)?.as_bool()) {
+        Some(went_well) => went_well,
+        None => {
+            LOG_KEYS.iter().any(|key| object.contains_key(*key))
+                || matches!(object.get("status").and_then(Value::as_str), Some("ok" | "success"))
+        }
+    }
+}
+
+/// Why output that holds no answer cannot be taken for consent. Only hookline's own hooks are held to the form of
+/// an answer, and only before a call: other systems pass over JSON that they do not know.
+fn missing_answer(stdout: &str, objects: &[Object], dialect: Dialect, event: &Event) -> Option<String> {
+    let is_quoted = |fields| event.fields.values().chain([&event.args]).any(|value| is_part_of(fields, value));
+    let own = objects.iter().filter(|it| !it.is_inline && !is_echo(&it.fields, event) && !is_quoted(&it.fields));
+    let mut own = own.map(|object| &object.fields);
+    let error = own.clone().find_map(reported_error);
+    if error.is_some() || dialect != Dialect::Native || !event.kind.is_gate() {
+        return error;
+    }
+    let is_unknown = |object| !is_harmless(object) && native::read(object, event.kind) == Ok(None);
+    let is_refusal_word = stdout == "false" || objection(stdout.trim_matches('"')).is_some();
+    let is_list = serde_json::from_str::<Vec<serde::de::IgnoredAny>>(stdout).is_ok_and(|items| !items.is_empty());
+    let is_cut_off = stdout.starts_with('{') && !stdout.contains('}');
+    (is_refusal_word || is_list || is_cut_off || own.any(is_unknown)).then(|| {
+        let shown = text::head(stdout, 200);
+        format!("it printed `{shown}`, not an answer such as {{\"action\": \"deny\"}}; send logs to standard error")
+    })
 }
 
 /// Whether `object` is `value`, or is somewhere inside it.
@@ -66,7 +132,7 @@ fn is_part_of(object: &Map<String, Value>, value: &Value) -> bool {
     }
 }
 
-/// Scripts log what they are asked about, which the model wrote. So only an objection counts wherever it stands.
+/// A script may log the arguments, which the model wrote. Inside other text, only an objection is therefore trusted.
 fn read_printed(Object { fields, is_inline }: &Object, dialect: Dialect, event: &Event) -> Reading {
     let mut given = event.fields.values().chain([&event.args]);
     match read_object(fields, dialect, event) {
@@ -101,14 +167,14 @@ pub(super) fn fit(mut outcome: Outcome, dialect: Dialect, event: &Event) -> Outc
 }
 
 /// All that a script printed, as one answer.
-struct Said {
+struct Response {
     /// The strictest of the answers, with the context of them all.
     answer: Option<Answer>,
-    /// Why some part that was meant as an answer is none.
+    /// Why the output, or a part of it, is not a valid answer.
     flaw: Option<String>,
 }
 
-impl Said {
+impl Response {
     fn of(stdout: &str, dialect: Dialect, event: &Event) -> Self {
         let Printed { objects, broken: mut flaw, salvaged } = Printed::scan(stdout);
         let mut answers = Vec::new();
@@ -119,6 +185,10 @@ impl Said {
             }
         }
         answers.extend(salvaged);
+        let has_verdict = || objects.iter().any(|it| !it.is_inline && it.fields.keys().any(|key| is_answer_key(key)));
+        if flaw.is_none() && answers.iter().all(Answer::is_silent) && !has_verdict() {
+            flaw = missing_answer(stdout, &objects, dialect, event);
+        }
         let context = answers.iter_mut().flat_map(|answer| std::mem::take(&mut answer.context)).collect();
         let stricter =
             |best: Answer, next: Answer| if best.is_silent() || next.action > best.action { next } else { best };
@@ -139,7 +209,7 @@ impl Said {
     }
 }
 
-/// What interpreters that exit with 2 for a script that is gone print before and after its path.
+/// Some interpreters exit with 2 for a missing script. They print these texts before and after its path.
 const NO_SCRIPT: [(&str, &str); 5] = [
     (": can't open file '", "': [Errno 2]"),
     (": 0: cannot open ", ": No such file"),
@@ -161,8 +231,8 @@ fn unopened(stderr: &str) -> Option<&Path> {
 /// A script file that is gone. Its interpreter's exit code may be the one that means "deny".
 fn missing(hook: &Hook, code: i32, stderr: &str) -> Option<Fault> {
     let line = if let Effect::Script(script) = &hook.effect { script.argv.join(" ") } else { String::new() };
-    // `guard.py || exit 2` refuses on purpose.
-    if code == 2 && line.contains("|| exit 2") {
+    // `guard.py || exit 2` and `guard.py || { echo No.; exit 2; }` refuse on purpose.
+    if code == 2 && line.split_once("||").is_some_and(|(_, otherwise)| otherwise.contains("exit 2")) {
         return None;
     }
     let is_named_in =
@@ -189,8 +259,8 @@ pub(super) fn failure(hook: &Hook, code: i32, output: &Output) -> Fault {
         .unwrap_or_else(|| FailureKind::Crashed.because(format!("exited with code {code}{said}")))
 }
 
-/// A settings-file hook that times out counts for nothing, as its users are promised.
-pub(super) fn is_void(hook: &Hook, fault: &Fault) -> bool {
+/// Whether the output is thrown away. The agents do that when a settings-file hook times out.
+pub(super) fn is_discarded(hook: &Hook, fault: &Fault) -> bool {
     fault.kind == FailureKind::Timeout && hook.origin.dialect.is_settings()
 }
 
@@ -198,43 +268,43 @@ pub(crate) fn read_output(hook: &Hook, event: &Event, output: &Output) -> Outcom
     let dialect = hook.origin.dialect;
     let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     let (stdout, stderr) = (stdout.trim(), stderr.trim());
-    let said = Said::of(stdout, dialect, event);
+    let response = Response::of(stdout, dialect, event);
     let is_late = hook.is_async && dialect.is_settings();
     let outcome = match output.end.clone() {
-        Err(fault) if is_void(hook, &fault) => fault.into(),
-        Err(fault) => said.despite(fault),
-        Ok(0) => read_success(said, stdout, hook, event.kind),
+        Err(fault) if is_discarded(hook, &fault) => fault.into(),
+        Err(fault) => response.despite(fault),
+        Ok(0) => read_success(response, stdout, hook, event.kind),
         Ok(2) if dialect != Dialect::GitAgent && missing(hook, 2, stderr).is_none() => {
-            let refusal = said.into_refusal(if is_late && stderr.is_empty() { stdout } else { stderr });
+            let refusal = response.into_refusal(if is_late && stderr.is_empty() { stdout } else { stderr });
             if is_late { refusal } else { settings::exit_two(refusal, event.kind, dialect) }.into()
         }
         // In a settings file, valid JSON decides whatever the exit code.
-        Ok(_) if dialect.is_settings() && said.answer.is_some() && said.flaw.is_none() => {
-            said.answer.unwrap_or_default().into()
+        Ok(_) if dialect.is_settings() && response.answer.is_some() && response.flaw.is_none() => {
+            response.answer.unwrap_or_default().into()
         }
-        Ok(code) => said.despite(failure(hook, code, output)),
+        Ok(code) => response.despite(failure(hook, code, output)),
     };
     // An async hook's answer goes to a later event, so this one does not limit it.
     if is_late { outcome } else { fit(outcome, dialect, event) }
 }
 
-fn read_success(mut said: Said, stdout: &str, hook: &Hook, kind: EventKind) -> Outcome {
+fn read_success(mut response: Response, stdout: &str, hook: &Hook, kind: EventKind) -> Outcome {
     // An MCP tool's text counts as a script's. A server must send JSON.
     let is_script = !matches!(hook.effect, Effect::Http(_));
     let dialect = hook.origin.dialect;
-    // Text for the model may quote JSON, broken or not. Only an objection, or an answer that ends it, is more.
+    // Text for the model may quote JSON. That JSON is an answer only if it objects, or if it ends the text.
     let is_prose = is_script && settings::takes_text(kind) && !stdout.starts_with('{');
-    let is_text = match &said.answer {
-        None => is_prose || said.flaw.is_none(),
+    let is_text = match &response.answer {
+        None => is_prose || response.flaw.is_none(),
         Some(answer) if answer.action >= Action::Ask => is_prose && !settings::can_block(kind, dialect),
         Some(answer) => is_prose && (answer.is_silent() || !stdout.ends_with('}')),
     };
     if dialect.is_settings() && is_text {
         return settings::read_text(stdout, kind, is_script);
     }
-    match said.flaw.take() {
-        Some(why) => said.despite(FailureKind::BadOutput.because(why)),
-        None => said.answer.unwrap_or_default().into(),
+    match response.flaw.take() {
+        Some(why) => response.despite(FailureKind::BadOutput.because(why)),
+        None => response.answer.unwrap_or_default().into(),
     }
 }
 
@@ -266,7 +336,7 @@ pub(super) fn as_feedback(answer: &mut Answer, kind: EventKind) {
     }
 }
 
-/// At a stop, context has nowhere to go but into the reason that sends the agent back.
+/// A stop event takes no context, so the context joins the reason that sends the agent back.
 pub(super) fn context_into_reason(answer: &mut Answer) {
     let texts: Vec<_> = answer.reason.take().into_iter().chain(answer.context.drain(..)).collect();
     answer.reason = Some(texts.join("\n\n")).filter(|reason| !reason.is_empty());

@@ -27,11 +27,6 @@ fn calls_hookline(footprint: &Footprint) -> bool {
     })
 }
 
-/// Whether a script file is only a way to call hookline.
-pub(super) fn is_shim(source: &str) -> bool {
-    source.len() < 4096 && calls_hookline(&Footprint::of_line(source, "/", "/", &[]))
-}
-
 /// Syntax that works where `/bin/sh` is bash, as on macOS. Elsewhere it fails, or loses the exit code.
 pub(super) fn bash_syntax(line: &str) -> Option<&'static str> {
     let has_source = line.split([';', '&', '|', '\n']).any(|command| command.trim_start().starts_with("source "));
@@ -69,7 +64,7 @@ fn joined(words: &[String]) -> String {
 struct Code {
     files: Vec<ScriptFile>,
     modules: Vec<PathBuf>,
-    /// What must go before the line, since its script cannot start itself.
+    /// The interpreter to put before the line, when a byte order mark hides its script's `#!`.
     interpreter: Vec<String>,
 }
 
@@ -108,12 +103,12 @@ impl Sheet<'_> {
             );
             self.report(Severity::Note, node.problem("relative-script", message));
         }
-        // Later in a line, an interpreter may have been looked for first, or the PATH changed.
+        // Only the first word is checked: before a later one, the line may test for it or change the PATH.
         let mut interpreters = code.files.iter().filter_map(|file| file.interpreter.as_deref());
         if let Some(program) = interpreters.find(|program| line.split(' ').next() == Some(program)) {
             self.check_program(node, program);
         }
-        // A settings file is shared between machines, where a notifier may well be absent. A script may not.
+        // Settings are shared between machines that may lack a notifier, so only script files are checked there.
         if let Some(program) = sole_program(&pinned).filter(|it| !self.dialect().is_settings() || it.contains('.')) {
             self.check_program(node, program);
         }
@@ -145,8 +140,7 @@ impl Sheet<'_> {
             return Err(node.problem("bad-value", "the command is empty, or holds a NUL character"));
         }
         let footprint = Footprint::of_line(line, &launch.base, &self.around.home, &launch.variables);
-        if calls_hookline(&footprint) {
-            self.pass_over_self_call(node);
+        if self.passes_over(node, &footprint, &launch.base) {
             return Ok(None);
         }
         let files = script_files::find(&footprint, &launch.base);
@@ -174,8 +168,20 @@ impl Sheet<'_> {
         Ok(Some(Code { files, modules: script_files::modules(&footprint, &launch.base), interpreter }))
     }
 
-    pub(super) fn pass_over_self_call(&mut self, node: &Node) {
-        self.report(Severity::Note, node.problem("self-call", "this entry calls hookline itself, and is passed over"));
+    /// Whether the entry calls hookline, and so must not be run. Any other script in it is lost too, which is reported.
+    pub(super) fn passes_over(&mut self, node: &Node, footprint: &Footprint, base: &str) -> bool {
+        if !calls_hookline(footprint) {
+            return false;
+        }
+        let message = "this entry calls hookline itself, and is passed over";
+        let is_other = |file: &ScriptFile| file.path.file_stem().is_some_and(|name| name != "hookline");
+        match script_files::find(footprint, base).into_iter().find(is_other) {
+            Some(other) => {
+                self.warn(node, "self-call", format!("{message}; give `{}` an entry of its own", other.word));
+            }
+            None => self.report(Severity::Note, node.problem("self-call", message)),
+        }
+        true
     }
 
     /// Warns of a script that is absent, or that its line ends will break. Returns whether it exists.

@@ -82,7 +82,7 @@ pub(super) fn post(job: &Job, http: &Http) -> Result<Output, Fault> {
     let mut stdout = Vec::new();
     let mut body = response.into_body().into_reader().take((job.output_cap as u64).saturating_add(1));
     let end = match body.read_to_end(&mut stdout) {
-        Ok(size) if size > job.output_cap => Err(job.flooded()),
+        Ok(size) if size > job.output_cap => Err(job.too_much_output()),
         Ok(_) => Ok(0),
         Err(error) => Err(failed(error.into())),
     };

@@ -19,10 +19,11 @@ pub(crate) use process::is_program;
 use crate::answer::{FailureKind, Fault};
 use crate::hook::{Http, Script};
 
-/// How often waiting work looks up to see whether it is still wanted.
+/// How often a wait checks whether it has been cancelled.
 const TICK: Duration = Duration::from_millis(20);
-/// Jobs of one event that run at once, and jobs of the whole host that nobody waits for.
+/// The jobs of one event that run at once. The others wait their turn.
 const MOST_THREADS: usize = 64;
+/// The `async` jobs of the whole host. One more is a failure.
 const MOST_IN_BACKGROUND: usize = 256;
 
 /// Says whether the caller has given up.
@@ -81,7 +82,7 @@ impl Job {
         FailureKind::Timeout.because(format!("no answer within {}", humantime::format_duration(self.timeout)))
     }
 
-    fn flooded(&self) -> Fault {
+    fn too_much_output(&self) -> Fault {
         FailureKind::TooLarge.because(format!("its output is over {} bytes (limits.output_bytes)", self.output_cap))
     }
 }
@@ -127,9 +128,9 @@ pub(crate) fn run_all(jobs: Vec<Job>, cancelled: Cancelled<'_>) -> Vec<Output> {
 }
 
 static IN_BACKGROUND: AtomicUsize = AtomicUsize::new(0);
-static IS_LEAVING: AtomicBool = AtomicBool::new(false);
+static IS_EXITING: AtomicBool = AtomicBool::new(false);
 
-/// One more job in the background, for as long as it lives.
+/// Counts as one job in the background until it is dropped.
 struct Counted;
 
 impl Drop for Counted {
@@ -150,7 +151,7 @@ pub(crate) fn start(job: Job, done: impl FnOnce(Option<Output>) + Send + 'static
         if let Task::Process(script, folder) = &job.task { Some(spooled::start(&job, script, folder)?) } else { None };
     let work = move || {
         let output = match process {
-            Some(process) => process.follow(&mut || IS_LEAVING.load(Ordering::Relaxed)),
+            Some(process) => process.follow(&mut || IS_EXITING.load(Ordering::Relaxed)),
             None => Some(job.run(&mut || false)),
         };
         done(output.map(|output| Output { elapsed: started.elapsed(), ..output }));
@@ -163,11 +164,11 @@ pub(crate) fn start(job: Job, done: impl FnOnce(Option<Output>) + Send + 'static
 /// For a process that is about to end. It waits for `async` HTTP hooks, which would be lost. Scripts that are still
 /// running are recorded as started, and live on until their timeouts.
 pub fn flush() {
-    IS_LEAVING.store(true, Ordering::Relaxed);
+    IS_EXITING.store(true, Ordering::Relaxed);
     while IN_BACKGROUND.load(Ordering::Relaxed) > 0 {
         std::thread::sleep(Duration::from_millis(1));
     }
-    IS_LEAVING.store(false, Ordering::Relaxed);
+    IS_EXITING.store(false, Ordering::Relaxed);
 }
 
 /// Kills the scripts that runs are waiting for. An ordinary exit does that by itself, so this is for a host that is
@@ -177,7 +178,7 @@ pub fn stop_scripts() {
     unix::stop_all();
 }
 
-/// A forked child has none of its parent's threads.
+/// Resets the count of background jobs in a forked child, which has none of its parent's threads.
 pub(crate) fn forget_background() {
     IN_BACKGROUND.store(0, Ordering::Relaxed);
 }

@@ -18,8 +18,8 @@ pub(crate) fn is_program(program: &str) -> bool {
         .any(|folder| is_executable(&folder.join(program)))
 }
 
-/// Nothing here may make the standard library fall back from `posix_spawn` to `fork`, which is slow in a large host:
-/// no `pre_exec`, no cleared environment and no change to PATH.
+/// The environment is never cleared and PATH is left alone. Either would make the standard library fall back from
+/// `posix_spawn` to `fork`, which is slow in a large host.
 fn command(argv: &[&str], script: &Script, folder: &Path) -> Command {
     let mut command = Command::new(argv.first().copied().unwrap_or_default());
     command
@@ -31,7 +31,11 @@ fn command(argv: &[&str], script: &Script, folder: &Path) -> Command {
             command.env_remove(name);
         }
     }
-    platform::own_group(&mut command);
+    if script.is_detached {
+        platform::own_group_without_terminal(&mut command);
+    } else {
+        platform::own_group(&mut command);
+    }
     command
 }
 

@@ -18,7 +18,7 @@ pub(super) struct Spooled {
     deadline: Instant,
     cap: usize,
     timed_out: Fault,
-    flooded: Fault,
+    too_much_output: Fault,
 }
 
 pub(super) fn start(job: &Job, script: &Script, folder: &Path) -> Result<Spooled, Fault> {
@@ -31,7 +31,14 @@ pub(super) fn start(job: &Job, script: &Script, folder: &Path) -> Result<Spooled
     let stream = |file: &File| file.try_clone().map(Stdio::from);
     let child = process::spawn(script, folder, || Ok([stream(&input)?, stream(&outputs[0])?, stream(&outputs[1])?]))?;
     let deadline = Instant::now() + job.timeout;
-    Ok(Spooled { child, outputs, deadline, cap: job.output_cap, timed_out: job.timed_out(), flooded: job.flooded() })
+    Ok(Spooled {
+        child,
+        outputs,
+        deadline,
+        cap: job.output_cap,
+        timed_out: job.timed_out(),
+        too_much_output: job.too_much_output(),
+    })
 }
 
 impl Spooled {
@@ -43,9 +50,9 @@ impl Spooled {
         })
     }
 
-    /// Its output, unless the host leaves first. It then runs on, until its deadline.
-    pub(super) fn follow(mut self, is_leaving: Cancelled<'_>) -> Option<Output> {
-        let output = self.wait(is_leaving);
+    /// Its output, unless the host exits first. It then runs on, until its deadline.
+    pub(super) fn follow(mut self, is_exiting: Cancelled<'_>) -> Option<Output> {
+        let output = self.wait(is_exiting);
         if output.is_none() {
             platform::kill_group_after(&self.child, self.deadline.saturating_duration_since(Instant::now()));
         }
@@ -54,10 +61,10 @@ impl Spooled {
 
     fn wait(&mut self, gives_up: Cancelled<'_>) -> Option<Output> {
         let mut pause = Duration::from_millis(1);
-        let end = loop {
+        let mut end = loop {
             let size: u64 = self.outputs.iter().filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum();
             let fault = match process::ended(&mut self.child) {
-                _ if size > self.cap as u64 => &self.flooded,
+                _ if size > self.cap as u64 => &self.too_much_output,
                 Some(end) => break end,
                 None if Instant::now() >= self.deadline => &self.timed_out,
                 None if gives_up() => return None,
@@ -72,7 +79,12 @@ impl Spooled {
         };
         let [stdout, stderr] = self.outputs.each_mut().map(|file| {
             let mut bytes = Vec::new();
-            let _ = file.rewind().and_then(|()| file.take(self.cap as u64).read_to_end(&mut bytes));
+            // Output that cannot be read back may have held a refusal.
+            if let Err(error) = file.rewind().and_then(|()| file.take(self.cap as u64).read_to_end(&mut bytes))
+                && end == Ok(0)
+            {
+                end = Err(io_fault(error));
+            }
             bytes
         });
         Some(Output { end, stdout, stderr, ..Output::default() })

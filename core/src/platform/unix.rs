@@ -43,11 +43,21 @@ pub(crate) fn own_group(command: &mut Command) {
     command.process_group(0);
 }
 
+/// The same, in a session of its own, which has no terminal. That takes a `fork`, so it is done only if the host has one.
+#[expect(unsafe_code, reason = "the standard library has no stable way to start a session")]
+pub(crate) fn own_group_without_terminal(command: &mut Command) {
+    if File::open("/dev/tty").is_err() {
+        return own_group(command);
+    }
+    // SAFETY: `setsid` is one system call, which neither allocates nor takes a lock.
+    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+}
+
 pub(crate) fn kill_group(leader: &Child) {
     let _ = kill_process_group(Pid::from_child(leader), Signal::KILL);
 }
 
-/// Leaves a shell behind to do that, unless the leader ends first.
+/// Leaves a shell behind that kills the group after this time, unless its leader ends first.
 pub(crate) fn kill_group_after(leader: &Child, time: Duration) {
     const WATCH: &str = r#"n=$2; while [ $((n -= 1)) -ge 0 ]; do sleep 1; kill -0 "$1" || exit; done; kill -9 "-$1""#;
     let mut shell = Command::new("/bin/sh");

@@ -2,6 +2,7 @@
 
 use std::fs::{DirBuilder, File, Metadata};
 use std::io;
+use std::os::windows::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command};
 use std::time::Duration;
@@ -29,8 +30,13 @@ pub(crate) fn take_over(_: &File, _: &File) -> io::Result<()> {
     Ok(())
 }
 
-/// `taskkill` follows a process's children without one.
+/// No group is needed: `taskkill` finds a process's children by itself.
 pub(crate) fn own_group(_: &mut Command) {}
+
+pub(crate) fn own_group_without_terminal(command: &mut Command) {
+    const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+    command.creation_flags(CREATE_NO_WINDOW);
+}
 
 pub(crate) fn kill_group(leader: &Child) {
     let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &leader.id().to_string()]).output();

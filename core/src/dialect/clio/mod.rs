@@ -200,13 +200,14 @@ fn effect(run: &Node, sheet: &mut Sheet<'_>) -> Checked<Option<Effect>> {
     }
 }
 
-/// CLIO starts a program with no shell, in the workspace.
+/// CLIO starts a program in the workspace, with no shell and no terminal.
 fn script(run: &Node, credentials: Vec<String>, sheet: &mut Sheet<'_>) -> Checked<Option<Script>> {
     let mut argv = vec![required(run, "command")?.to_owned()];
     argv.extend(run.get("args").items().iter().map(|word| json::display(&word.to_value())));
     let launch = Launch { base: sheet.project(), variables: Vec::new() };
     let Some(mut script) = sheet.argv(run, argv, launch)? else { return Ok(None) };
     script.folder = Some(sheet.project().into());
+    script.is_detached = true;
     sheet.inherit(run, &mut script, credentials, "env");
     Ok(Some(script))
 }

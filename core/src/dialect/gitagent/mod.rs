@@ -12,6 +12,7 @@ use super::{Sheet, script, script_files};
 use crate::diagnostic::{Severity, suggestion};
 use crate::document::{Checked, Entry, Node, Problem};
 use crate::event::EventKind;
+use crate::footprint::Footprint;
 use crate::hook::{Effect, Hook, Script};
 use crate::paths;
 
@@ -29,6 +30,9 @@ pub const EVENTS: [(&str, EventKind); 10] = [
     ("pre_response", EventKind::AfterModel),
     ("on_session_end", EventKind::SessionEnd),
 ];
+
+/// A script that only calls hookline is shorter than this.
+const LONGEST_SHIM: usize = 4096;
 
 pub(super) fn is_event(name: &str) -> bool {
     EVENTS.iter().any(|(known, _)| *known == name)
@@ -110,8 +114,7 @@ fn script(node: &Node, agent: &str, sheet: &mut Sheet<'_>) -> Checked<Option<Scr
     let path = locate(node, base.as_deref(), agent, sheet)?;
     let (file, place) = (Path::new(&path), node.near("script"));
     let source = script_files::head(file);
-    if script::is_shim(&source) {
-        sheet.pass_over_self_call(place);
+    if source.len() < LONGEST_SHIM && sheet.passes_over(place, &Footprint::of_line(&source, agent, "/", &[]), agent) {
         return Ok(None);
     }
     let mut argv = interpreter(file, &source);

@@ -6,7 +6,7 @@ use crate::answer::{Action, Answer};
 use crate::event::{Event, EventKind};
 use crate::hook::{Effect, Hook};
 
-/// Compact JSON in GitAgent's order: scripts grep for `"tool":"cli"`.
+/// Compact JSON in GitAgent's order, with no letter escaped: its scripts grep the text, as for `"tool":"cli"`.
 pub(in crate::dialect) fn input(hook: &Hook, event: &Event) -> Vec<u8> {
     let name = if let Effect::Script(script) = &hook.effect { script.event_name } else { event.kind.name() };
     let mut input = json!({"event": name, "session_id": event.session_id});

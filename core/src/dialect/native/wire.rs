@@ -7,6 +7,7 @@ use crate::answer::Answer;
 use crate::dialect::reply::as_feedback;
 use crate::dialect::settings;
 use crate::event::{Event, EventKind, Traits};
+use crate::python_json;
 
 /// The wire form, with the fields that scripts take for granted filled in.
 pub(in crate::dialect) fn input(event: &Event, cwd: &str, for_settings: bool) -> Vec<u8> {
@@ -26,9 +27,8 @@ pub(in crate::dialect) fn input(event: &Event, cwd: &str, for_settings: bool) ->
     ];
     let defaults =
         defaults.into_iter().filter(|(_, absent, _)| *absent).map(|(name, _, value)| (name.into(), value)).collect();
-    let mut text = serde_json::to_vec(&Input { event, defaults }).unwrap_or_default();
-    text.push(b'\n');
-    text
+    let text = serde_json::to_string(&Input { event, defaults }).unwrap_or_default();
+    (python_json::ascii(&text) + "\n").into_bytes()
 }
 
 /// An answer in hookline's own form, or as a settings-file hook gives it.

@@ -8,7 +8,7 @@ use crate::document::{Checked, Node};
 use crate::event::EventKind;
 use crate::hook::Script;
 
-/// How the variables that people expect, and no agent sets, go on after `CLAUDE_` or `SYNTIC_`.
+/// People expect variables that start with `CLAUDE_` or `SYNTIC_` and then one of these, but no agent sets them.
 const INVENTED: [&str; 7] =
     ["TOOL_", "FILE_PATH", "USER_PROMPT", "PROMPT", "NOTIFICATION", "HOOK_EVENT", "BASH_COMMAND"];
 /// Those that people also expect with no prefix.

@@ -38,7 +38,11 @@ fn fill_text(template: &str, event: &Value) -> String {
 
 /// An MCP tool's result, as if a script had printed it.
 pub(crate) fn mcp_output(result: &Value) -> Output {
-    let text = content_text(&result["content"]).or_else(|| answer::text(Some(result))).unwrap_or_default();
+    // A tool may give its answer only as `structuredContent`.
+    let content = content_text(&result["content"]);
+    let structured = || answer::text(result.get("structuredContent").or(result.get("structured_content")));
+    let text = content.clone().filter(|text| !text.is_empty()).or_else(structured).or(content);
+    let text = text.or_else(|| answer::text(Some(result))).unwrap_or_default();
     let is_error = result["isError"] == true || result["is_error"] == true;
     let error =
         || FailureKind::Crashed.because(format!("the tool reported an error: {}", crate::text::head(&text, 500)));

@@ -1,4 +1,4 @@
-//! The settings that turn hooks off, rein them in or give them variables. A narrower scope never has a say over
+//! The settings that turn hooks off, restrict them or give them variables. A narrower scope never has a say over
 //! a wider one's hooks.
 
 use std::collections::BTreeMap;

@@ -35,7 +35,7 @@ impl Stream {
         }
     }
 
-    /// What the script left in the background may still print. With no reader, that would kill it.
+    /// Gives the bytes, and leaves a reader on an open pipe. Without one, SIGPIPE would kill the script's background jobs.
     fn hand_over(self) -> Vec<u8> {
         if let Some(pipe) = self.pipe.filter(|pipe| rustix::io::ioctl_fionbio(pipe, false).is_ok()) {
             let mut reader = Command::new("/bin/sh");
@@ -83,7 +83,7 @@ pub(super) fn run(job: &Job, script: &Script, folder: &Path, cancelled: Cancelle
         outputs.iter_mut().for_each(|stream| stream.drain(job.output_cap));
         let now = Instant::now();
         let fault = match ended {
-            _ if outputs.iter().any(|stream| stream.bytes.len() > job.output_cap) => Some(job.flooded()),
+            _ if outputs.iter().any(|stream| stream.bytes.len() > job.output_cap) => Some(job.too_much_output()),
             Some(end) => break end,
             None if now >= deadline => Some(job.timed_out()),
             None if now - checked < TICK => None,

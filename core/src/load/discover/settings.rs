@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::variable;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::dialect::settings::front_matter;
 use crate::document::Node;
 use crate::hook::{Dialect, Scope};
@@ -45,6 +46,7 @@ pub(super) fn read(dialect: Dialect, home: &Path, project: &Path, files: &mut Fi
     if dialect == Dialect::Claude {
         read_subagents(&user.join("agents"), Scope::User, files);
         read_subagents(&project.join(".claude/agents"), Scope::Project, files);
+        [user.join("skills"), project.join(".claude/skills")].iter().for_each(|it| note_skills(it, files));
     }
     read_plugins(dialect, &user, project, files);
 }
@@ -52,10 +54,23 @@ pub(super) fn read(dialect: Dialect, home: &Path, project: &Path, files: &mut Fi
 /// Most subagents have no hooks. Their files are left unwatched, and free for the agent to edit.
 fn read_subagents(folder: &Path, scope: Scope, files: &mut Files) {
     for path in files.list(folder, "md") {
-        let bytes = std::fs::read(&path).unwrap_or_default();
-        if front_matter(&encoding_rs::UTF_8.decode(&bytes).0).contains("\nhooks:") {
+        if has_hooks(&path) {
             files.look(path, scope, Some(Dialect::Claude));
         }
+    }
+}
+
+fn has_hooks(markdown: &Path) -> bool {
+    let bytes = std::fs::read(markdown).unwrap_or_default();
+    front_matter(&encoding_rs::UTF_8.decode(&bytes).0).contains("\nhooks:")
+}
+
+/// A skill's hooks start when the skill is used, which only the host knows.
+fn note_skills(folder: &Path, files: &mut Files) {
+    let skills = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path().join("SKILL.md"));
+    for skill in skills.filter(|skill| has_hooks(skill)) {
+        let message = format!("the hooks in {} run only once the host loads that file", skill.display());
+        files.diagnostics.push(Diagnostic::new(Severity::Note, "skill-only", message));
     }
 }
 

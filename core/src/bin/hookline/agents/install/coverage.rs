@@ -54,6 +54,8 @@ pub(in crate::agents) fn shortfalls(engine: &Engine, agent: Agent) -> Vec<String
         let events = hook.on.iter().map(|kind| kind.name()).collect::<Vec<_>>().join(" or ");
         if reported.is_empty() && hook.on != [Error] {
             Some(format!("`{}` never runs in {title}, which does not report {events}", hook.id))
+        } else if !hook.config["matcher"]["source"].is_null() {
+            Some(format!("`{}` never runs in {title}, which does not tell the `source` of a task", hook.id))
         } else if agent == Agent::Clio && hook.action == "redact" {
             Some(format!("`{}` has no effect in {title}, which shows hooks no results", hook.id))
         } else if agent == Agent::Cursor && hook.action == "redact" {
