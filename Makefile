@@ -24,8 +24,10 @@ set_up = for script in $(wildcard $(1)/*/setup.sh); do bash $$script || exit; do
 
 .PHONY: build demo lint format test test-slow bench dist tools test-tools slow-tools
 
-build:
+build: $(LINTERS)/.installed
 	cargo build $(EVERYTHING) --profile $(PROFILE) $(TARGETS)
+	@rm -rf bindings-node/lib
+	$(LINTERS)/.bin/tsc -p bindings-node
 	@mkdir -p bindings-node/native
 	@install $(TARGET)/libhookline_python.$(LIBRARY) bindings-python/python/hookline/_native.abi3.so
 	@install $(TARGET)/libhookline_node.$(LIBRARY) bindings-node/native/hookline.node
@@ -34,13 +36,15 @@ build:
 demo: build
 	@cd examples/demo && PYTHONPATH=$(CURDIR)/bindings-python/python python3 demo.py && echo && node demo.mjs
 
-lint: tools
+lint: tools tests/adapters_node/node_modules/.installed
 	cargo fmt --all --check
 	ruff check
 	ruff format --check
 	$(LINTERS)/.bin/biome ci --error-on-warnings
 	mypy
 	$(LINTERS)/.bin/tsc
+	$(LINTERS)/.bin/tsc -p bindings-node/tsconfig.check.json
+	$(LINTERS)/.bin/tsc -p bindings-node/tsconfig.check-ai7.json
 	cargo clippy $(EVERYTHING) --all-targets -- -D warnings
 
 format: tools

@@ -1,4 +1,4 @@
-// Builds the addon and the command into native/. npm runs this for `npm pack` and for an install from git.
+// Builds lib/, and the addon and the command in native/. npm runs this for `npm pack` and for an install from git.
 "use strict";
 
 const { spawnSync } = require("node:child_process");
@@ -32,6 +32,15 @@ function build() {
   };
 }
 
+/** `npm pack` installs nothing first, so npm fetches the compiler, at the version that the lint uses. */
+function compile() {
+  const { typescript } = require("../scripts/lint/package.json").devDependencies;
+  fs.rmSync(path.join(__dirname, "lib"), { recursive: true, force: true });
+  const line = `npm exec --yes --package=typescript@${typescript} -- tsc`;
+  if (spawnSync(line, { cwd: __dirname, shell: true, stdio: ["ignore", 2, 2] }).status !== 0) process.exit(1);
+}
+
+compile();
 const { addon, command } = build();
 fs.rmSync(NATIVE, { recursive: true, force: true });
 fs.mkdirSync(NATIVE);

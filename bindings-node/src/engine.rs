@@ -1,6 +1,5 @@
 //! Opening an engine, and everything about it that is not a run. Results are JSON text.
 
-use std::cell::RefCell;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -12,35 +11,10 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::numbers::Numbered;
 use crate::tape::Tape;
 use crate::{failed, in_background, to_json};
 
-thread_local! {
-    pub(crate) static ENGINES: RefCell<Numbered<Arc<Engine>>> = const { RefCell::new(Numbered::new()) };
-}
-
-/// An engine, with the number by which a check names it, for as long as JavaScript holds this.
-pub struct Opened {
-    engine: Arc<Engine>,
-    number: u32,
-}
-
-impl Drop for Opened {
-    fn drop(&mut self) {
-        let _ = ENGINES.try_with(|engines| engines.borrow_mut().remove(self.number));
-    }
-}
-
-impl std::ops::Deref for Opened {
-    type Target = Arc<Engine>;
-
-    fn deref(&self) -> &Self::Target {
-        &self.engine
-    }
-}
-
-type Handle = External<Opened>;
+pub(crate) type Handle = External<Arc<Engine>>;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -70,13 +44,7 @@ pub fn open(options: &[u8]) -> napi::Result<Handle> {
         let discover = dialects.map(|dialects| Discovery { dialects, first_sight });
         Engine::open(Options { files, discover, rules, root, store, limits, persists: false })
     });
-    let engine = Arc::new(opened.map_err(|error| failed(&error))?);
-    Ok(External::new(Opened { number: ENGINES.with_borrow_mut(|engines| engines.insert(Arc::clone(&engine))), engine }))
-}
-
-#[napi(catch_unwind)]
-pub fn number_of(engine: &Handle) -> u32 {
-    engine.number
+    Ok(External::new(Arc::new(opened.map_err(|error| failed(&error))?)))
 }
 
 /// The most bytes and levels in an event.

@@ -6,11 +6,10 @@
 #![cfg_attr(test, allow(dead_code, reason = "a test build registers no exports"))]
 
 mod engine;
-mod numbers;
 mod run;
 mod tape;
 
-/// The core's error, as JSON that `errors.js` turns into the right class.
+/// The core's error, as JSON that `errors.ts` turns into the right class.
 fn failed(error: &hookline::Error) -> napi::Error {
     let (kind, diagnostics) = match error {
         hookline::Error::Policy(diagnostics) => ("policy", diagnostics.as_slice()),

@@ -1,33 +1,21 @@
-//! A run's steps, for `driver.js` to perform.
+//! A run's steps, for `driver.ts` to perform.
 
-use std::cell::RefCell;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
 use hookline::{Call, Edits, Engine, Event, EventKind, Input, Reply, Step, Verdict};
 use napi::Env;
-use napi::bindgen_prelude::{ArrayBuffer, Either, Object};
+use napi::bindgen_prelude::{ArrayBuffer, Either3, External, Null, Object};
 use napi_derive::napi;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::engine::ENGINES;
-use crate::numbers::Numbered;
+use crate::engine::Handle;
 use crate::tape::Tape;
 use crate::{failed, in_background, to_json};
 
-/// A step that needs no text: any other number is a callback to call with the same event as the last one.
-const BLANK: i32 = -1;
-const WORK: i32 = -2;
-/// `start` gives this, less a run's number, when there are steps to take.
-const FIRST_RUN: i32 = -3;
-
-thread_local! {
-    static RUNS: RefCell<Numbered<Held>> = const { RefCell::new(Numbered::new()) };
-}
-
-struct Paused {
+/// What JavaScript and a thread that works for it both hold.
+struct Shared {
     state: Mutex<State>,
     is_cancelled: AtomicBool,
 }
@@ -37,86 +25,90 @@ struct State {
     run: hookline::Run,
     /// A step that has been taken, but not yet handed out.
     pending: Option<Step>,
+    /// The event of which JavaScript has an unchanged copy.
     shown: Option<Arc<Event>>,
-    timeout: Option<Duration>,
 }
 
-/// JavaScript's hold on a run. A terminated worker runs no `finally`, but it does drop this.
-struct Held(Arc<Paused>);
+/// Dropping this stops the run's scripts. A terminated worker runs no `finally`, but it does drop what it holds.
+pub struct Running(Arc<Shared>);
 
-impl Drop for Held {
+impl Drop for Running {
     fn drop(&mut self) {
         self.0.is_cancelled.store(true, Ordering::Relaxed);
     }
 }
 
-fn paused(run: u32) -> napi::Result<Arc<Paused>> {
-    RUNS.with_borrow(|runs| Ok(Arc::clone(&runs.get(run)?.0)))
-}
+/// It is emptied when the run ends, so that a large event does not wait for the garbage collector.
+type RunHandle = External<Option<Running>>;
 
-/// A number, or a message as JSON.
-type Progress = Either<i32, String>;
+fn shared(run: &RunHandle) -> napi::Result<&Arc<Shared>> {
+    Option::as_ref(run).map(|running| &running.0).ok_or_else(|| napi::Error::from_reason("the run has ended"))
+}
 
 #[derive(Serialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(tag = "step", rename_all = "lowercase")]
 enum Message<'m, V> {
-    Done { verdict: V, warnings: Vec<String> },
-    Event(u32, Parts<'m>),
-    Request(u32, &'m Value),
-    Observe(u32, Parts<'m>, V),
+    Done {
+        verdict: V,
+        warnings: Vec<String>,
+    },
+    Work,
+    /// With no event, the callback takes the one that the last callback took. Timeouts are in milliseconds.
+    Callback {
+        id: u32,
+        timeout: Option<f64>,
+        event: Option<Parts<'m>>,
+    },
+    Request {
+        id: u32,
+        timeout: Option<f64>,
+        request: &'m Value,
+    },
+    Observe {
+        id: u32,
+        timeout: Option<f64>,
+        event: Parts<'m>,
+        verdict: V,
+    },
 }
 
-/// An event as `events.js` reads it. It is a list, since each key of an object takes JavaScript long to parse.
-type Parts<'e> = (EventKind, &'e str, &'e str, &'e Value, Option<Rest<'e>>);
-/// The folder, the other fields, and the name of the one that holds the result.
-type Rest<'e> = (&'e str, &'e Map<String, Value>, &'e str);
+/// An event as `events.ts` reads it: its name, session, tool, arguments, folder and other fields, and the name of the
+/// field that holds its result.
+type Parts<'e> = (EventKind, &'e str, &'e str, &'e Value, &'e str, &'e Map<String, Value>, &'e str);
 
 fn parts(Event { kind, session_id, tool_name, cwd, args, fields, .. }: &Event) -> Parts<'_> {
-    let rest = (!cwd.is_empty() || !fields.is_empty()).then(|| (cwd.as_str(), fields, kind.result_field()));
-    (*kind, session_id, tool_name, args, rest)
+    (*kind, session_id, tool_name, args, cwd, fields, kind.result_field())
 }
 
-fn done(engine: &Engine, verdict: &Verdict) -> napi::Result<Progress> {
-    if verdict.is_blank() && !engine.has_warnings() {
-        return Ok(Either::A(BLANK));
-    }
+fn done(engine: &Engine, verdict: &Verdict) -> napi::Result<String> {
     let warnings = engine.take_warnings().iter().map(ToString::to_string).collect();
-    to_json(&Message::Done { verdict: verdict.without_own_args(), warnings }).map(Either::B)
+    to_json(&Message::Done { verdict: verdict.without_own_args(), warnings })
 }
 
 impl State {
-    fn step(&mut self) -> napi::Result<Progress> {
-        let Call { function: call, input, timeout } = match self.pending.take().unwrap_or_else(|| self.run.step()) {
+    fn step(&mut self) -> napi::Result<String> {
+        let Call { function: id, input, timeout } = match self.pending.take().unwrap_or_else(|| self.run.step()) {
             Step::Call(call) => call,
-            Step::Work => return Ok(Either::A(WORK)),
+            Step::Work => return to_json(&Message::<()>::Work),
             Step::Done(verdict) => return done(&self.engine, &verdict),
         };
+        let timeout = timeout.map(|timeout| timeout.as_secs_f64() * 1000.0);
         let shown = self.shown.take();
-        self.timeout = timeout;
-        let message = match &input {
+        to_json(&match &input {
             Input::Event(event) => {
                 self.shown = Some(Arc::clone(event));
-                if shown.is_some_and(|shown| Arc::ptr_eq(&shown, event)) {
-                    return Ok(Either::A(call.cast_signed()));
-                }
-                Message::Event(call, parts(event))
+                let is_new = !shown.is_some_and(|shown| Arc::ptr_eq(&shown, event));
+                Message::Callback { id, timeout, event: is_new.then(|| parts(event)) }
             }
-            Input::Request(request) => Message::Request(call, request),
-            Input::Verdict(verdict) => Message::Observe(call, parts(&verdict.event), verdict),
-        };
-        to_json(&message).map(Either::B)
+            Input::Request(request) => Message::Request { id, timeout, request },
+            Input::Verdict(verdict) => Message::Observe { id, timeout, event: parts(&verdict.event), verdict },
+        })
     }
 }
 
-impl Paused {
+impl Shared {
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn proceed(&self, first: impl FnOnce(&mut State)) -> napi::Result<Progress> {
-        let mut state = self.state();
-        first(&mut state);
-        state.step()
     }
 
     fn work(&self) {
@@ -124,82 +116,65 @@ impl Paused {
     }
 }
 
-/// Most events are settled by this one call. An `ArrayBuffer` is quicker to open than a view of one.
+/// Gives null if no hook has anything to say, the last message if there is no step to take, or else the run.
+/// Most events end the first way, and parsing their verdict would take longer than deciding it.
 #[napi(catch_unwind)]
-pub fn start(engine: u32, tape: ArrayBuffer<'_>) -> napi::Result<Progress> {
-    ENGINES.with_borrow(|engines| {
-        let engine = engines.get(engine)?;
-        let mut run = engine.start(Event::new(EventKind::PreToolUse));
-        let (event, limits) = run.draft();
-        Tape::new(&tape, limits).fill(event).map_err(|error| failed(&error))?;
-        let pending = match run.step() {
-            Step::Done(verdict) => return done(engine, &verdict),
-            step => Some(step),
-        };
-        let state = State { engine: Arc::clone(engine), run, pending, shown: None, timeout: None };
-        let held = Held(Arc::new(Paused { state: Mutex::new(state), is_cancelled: false.into() }));
-        Ok(Either::A(FIRST_RUN - RUNS.with_borrow_mut(|runs| runs.insert(held)).cast_signed()))
+pub fn start(engine: &Handle, tape: ArrayBuffer<'_>) -> napi::Result<Either3<Null, String, RunHandle>> {
+    let mut run = engine.start(Event::new(EventKind::PreToolUse));
+    let (event, limits) = run.draft();
+    Tape::new(&tape, limits).fill(event).map_err(|error| failed(&error))?;
+    Ok(match run.step() {
+        Step::Done(verdict) if verdict.is_blank() && !engine.has_warnings() => Either3::A(Null),
+        Step::Done(verdict) => Either3::B(done(engine, &verdict)?),
+        step => {
+            let state = Mutex::new(State { engine: Arc::clone(engine), run, pending: Some(step), shown: None });
+            Either3::C(External::new(Some(Running(Arc::new(Shared { state, is_cancelled: false.into() })))))
+        }
     })
 }
 
 #[napi(catch_unwind)]
-pub fn step(run: u32) -> napi::Result<Progress> {
-    paused(run)?.proceed(|_| {})
-}
-
-/// The function returned nothing, and changed nothing.
-#[napi(catch_unwind)]
-pub fn pass(run: u32) -> napi::Result<Progress> {
-    let paused = paused(run)?;
-    let mut state = paused.state();
-    let Some((next, timeout)) = state.run.pass() else { return state.step() };
-    state.timeout = Some(timeout);
-    Ok(Either::A(next.cast_signed()))
+pub fn step(run: &RunHandle) -> napi::Result<String> {
+    shared(run)?.state().step()
 }
 
 /// The tape holds what the function returned, then the arguments and the result, if it changed them in place.
 #[napi(catch_unwind)]
-pub fn returned(run: u32, tape: &[u8], has_args: bool, has_result: bool) -> napi::Result<Progress> {
-    paused(run)?.proceed(|state| {
-        let limits = *state.run.limits();
-        let mut tape = Tape::new(tape, &limits);
-        let read = tape.whole().and_then(|value| {
-            let (args, result) = (tape.whole()?, tape.whole()?);
-            Ok((value, Edits { args: has_args.then_some(args), result: has_result.then_some(result) }))
-        });
-        if has_args || has_result {
-            state.shown = None;
-        }
-        match read {
-            Ok((value, edits)) => state.run.reply(Reply::Value(value), Some(edits)),
-            Err(error) => state.run.reply(Reply::Failed(error.to_string()), None),
-        }
-    })
+pub fn returned(run: &RunHandle, tape: &[u8], has_args: bool, has_result: bool) -> napi::Result<String> {
+    let mut state = shared(run)?.state();
+    let limits = *state.run.limits();
+    let mut tape = Tape::new(tape, &limits);
+    let read = tape.whole().and_then(|value| {
+        let (args, result) = (tape.whole()?, tape.whole()?);
+        Ok((value, Edits { args: has_args.then_some(args), result: has_result.then_some(result) }))
+    });
+    if has_args || has_result {
+        state.shown = None;
+    }
+    match read {
+        Ok((value, edits)) => state.run.reply(Reply::Value(value), Some(edits)),
+        Err(error) => state.run.reply(Reply::Failed(error.to_string()), None),
+    }
+    state.step()
 }
 
 /// The function threw this, or with no message ran out of time.
 #[napi(catch_unwind)]
-pub fn failed_with(run: u32, message: Option<String>) -> napi::Result<Progress> {
-    paused(run)?.proceed(|state| {
-        state.shown = None;
-        state.run.reply(message.map_or(Reply::TimedOut, Reply::Failed), None);
-    })
-}
-
-/// How long the function that was last handed out may take, in milliseconds.
-#[napi(catch_unwind)]
-pub fn timeout(run: u32) -> Option<f64> {
-    Some(paused(run).ok()?.state().timeout?.as_secs_f64() * 1000.0)
+pub fn failed_with(run: &RunHandle, message: Option<String>) -> napi::Result<String> {
+    let mut state = shared(run)?.state();
+    state.shown = None;
+    state.run.reply(message.map_or(Reply::TimedOut, Reply::Failed), None);
+    state.step()
 }
 
 #[napi(catch_unwind)]
-pub fn work_sync(run: u32) -> napi::Result<()> {
-    paused(run).map(|run| run.work())
+pub fn work_sync(run: &RunHandle) -> napi::Result<()> {
+    shared(run).map(|run| run.work())
 }
 
 #[napi(catch_unwind)]
-pub fn work<'env>(env: &'env Env, run: u32) -> napi::Result<Object<'env>> {
-    let run = paused(run)?;
+pub fn work<'env>(env: &'env Env, run: &RunHandle) -> napi::Result<Object<'env>> {
+    let run = Arc::clone(shared(run)?);
     in_background(env, move || {
         run.work();
         Ok(())
@@ -208,6 +183,6 @@ pub fn work<'env>(env: &'env Env, run: u32) -> napi::Result<Object<'env>> {
 
 /// Stops any scripts, and frees the run.
 #[napi(catch_unwind)]
-pub fn end(run: u32) {
-    RUNS.with_borrow_mut(|runs| runs.remove(run));
+pub fn end(run: &mut RunHandle) {
+    run.take();
 }

@@ -1,4 +1,4 @@
-//! Reads the values that `tape.js` has written: a tag byte each, with lengths and numbers in little-endian order.
+//! Reads the values that `tape.ts` has written: a tag byte each, with lengths and numbers in little-endian order.
 
 use hookline::{Error, Event, Limits};
 use napi_derive::napi;

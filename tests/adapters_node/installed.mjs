@@ -19,8 +19,8 @@ function refresh(file) {
 refresh("package.json");
 for (const folder of ["bindings-node/lib", "examples/node"]) {
   mkdirSync(join(copy, folder), { recursive: true });
-  for (const entry of readdirSync(join(root, folder), { withFileTypes: true })) {
-    if (entry.isFile() && entry.name !== "package.json") refresh(join(folder, entry.name));
+  for (const entry of readdirSync(join(root, folder), { recursive: true })) {
+    if (/\.m?[jt]s$/.test(entry)) refresh(join(folder, entry));
   }
 }
 try {

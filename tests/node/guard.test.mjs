@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { Readable } from "node:stream";
 import { test } from "node:test";
 import { inspect } from "node:util";
 import { runInNewContext } from "node:vm";
@@ -244,4 +245,83 @@ test("an async function never starts with arguments that hooks have not seen", a
   const restless = { count: 0 };
   hooks.on("PreToolUse", async () => void restless.count++);
   await assert.rejects(read(restless), /kept changing/);
+});
+
+test("hooks see a parameter's default, however it is written", async () => {
+  const cases = [
+    ["(path, env = 'prod') => env", ["a"], { path: "a", env: "prod" }],
+    ['(path, env = "prod", force = !0) => env', ["a", undefined], { path: "a", env: "prod", force: true }],
+    ['(n = -1.5, m = 1_000, s = `it\'s "x"`, no = null) => n', [], { n: -1.5, m: 1000, s: `it's "x"`, no: null }],
+    ["(a, to = { hosts: ['x',], 'port': 0x10 }) => a", [1], { a: 1, to: { hosts: ["x"], port: 16 } }],
+    ["({ path, env = 'prod' }) => env", [{ path: "a" }], { path: "a", env: "prod" }],
+    ["({ env = 'prod' }) => env", [{ env: "test" }], { env: "test" }],
+    ["({ env: e = 'prod', to: { port = 1 } = {}, ...rest } = {}) => e", [], { env: "prod", to: { port: 1 } }],
+    ["(args, env = 'prod', config = {}) => env", [{ path: "a" }], { path: "a", env: "prod" }],
+  ];
+  for (const [source, values, expected] of cases) {
+    const seen = [];
+    const hooks = new Hooks({ hooks: { preToolUse: ({ args }) => void seen.push(args) } });
+    const fn = runInNewContext(source);
+    assert.equal(hooks.guard("deploy", fn)(...values), fn(...values), source);
+    assert.deepEqual(seen, [expected], source);
+  }
+});
+
+test("a default can be denied and rewritten", () => {
+  const match = { args: { env: "prod" } };
+  for (const deploy of [(_path, env = "prod") => env, ({ env = "prod" }) => env, (_args, env = "prod") => env]) {
+    const given = deploy.toString().includes("_path") ? "a" : {};
+    assert.throws(() => withRules({ match, deny: "No." }).guard("deploy", deploy)(given), Denied);
+    assert.equal(withRules({ match, modify: { env: "test" } }).guard("deploy", deploy)(given), "test");
+  }
+});
+
+test("`defaults` stands in for a default that the function computes", () => {
+  const target = "prod";
+  const hooks = withRules({ match: { args: { env: "prod" } }, deny: "No." });
+  for (const [deploy, values] of [
+    [(_path, env = target) => env, ["a"]],
+    [({ env = target }) => env, [{}]],
+    [({ env = target } = {}) => env, []],
+  ]) {
+    assert.throws(() => hooks.guard("deploy", deploy, { defaults: { env: target } })(...values), Denied);
+    assert.equal(hooks.guard("deploy", deploy, { defaults: { env: "test" } })(...values), "test");
+  }
+});
+
+test("a returned iterator or stream is masked, even if a credential spans its chunks", async () => {
+  const halves = [`key ${SECRET.slice(0, 20)}`, SECRET.slice(20)];
+  const bytes = halves.map((half) => Buffer.from(half));
+  const results = [
+    () => ["key ", SECRET].values(),
+    () => ({ [Symbol.asyncIterator]: () => Readable.from(["key ", SECRET])[Symbol.asyncIterator]() }),
+    () => Readable.from(bytes, { objectMode: false }),
+    () => Readable.from(halves),
+    () => ReadableStream.from(bytes),
+    async () => ReadableStream.from(halves),
+  ];
+  for (const make of results) {
+    const [own, guarded] = [await make(), await withRules(REDACT).guard("read", make)()];
+    for (const kind of [Readable, ReadableStream]) assert.equal(guarded instanceof kind, own instanceof kind);
+    let text = "";
+    for await (const chunk of guarded) text += chunk;
+    assert.equal(text, "key [REDACTED]", String(make));
+  }
+});
+
+test("a stream that no hook would read is handed on as it is", () => {
+  const endless = new Readable({ read() {} });
+  assert.equal(withRules(VENDOR).guard("read", () => endless)(), endless);
+});
+
+test("a cycle does not lead back to what was masked", () => {
+  class Node {}
+  const owner = Object.assign(new Node(), { token: SECRET });
+  owner.child = Object.assign(new Node(), { owner });
+  const record = { token: SECRET };
+  record.self = record;
+  for (const result of [owner, record]) {
+    const shown = inspect(withRules(REDACT).guard("read", () => result)(), { depth: 20 });
+    assert.ok(shown.includes("REDACTED") && !shown.includes(SECRET), shown);
+  }
 });

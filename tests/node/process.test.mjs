@@ -19,8 +19,8 @@ function worker(source) {
 }
 
 test("ESM and CommonJS share one implementation", () => {
-  const { default: whole, ...named } = imported;
-  assert.deepEqual(named, require("../../bindings-node/lib/index.js"));
+  const { default: whole, __esModule, ...named } = imported;
+  assert.deepEqual(named, { ...require("../../bindings-node/lib/index.js") });
   assert.equal(whole.Hooks, Hooks);
 });
 

@@ -4,7 +4,6 @@ import { cpSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
-import * as hookline from "../../bindings-node/lib/index.mjs";
 import { scratch } from "./support.mjs";
 
 const at = (path) => fileURLToPath(new URL(path, import.meta.url));
@@ -20,10 +19,8 @@ test("a strict project type-checks against the package, from ESM and CommonJS", 
   assert.deepEqual({ stdout, status }, { stdout: "", status: 0 });
 });
 
-test("the types declare what the package exports, and only events that the engine knows", () => {
-  const types = readFileSync(at("../../bindings-node/lib/index.d.ts"), "utf8");
-  const declared = [...types.matchAll(/^export (?:class|function) (\w+)/gm)].map(([, name]) => name);
-  assert.deepEqual(declared.sort(), Object.keys(hookline.default).sort());
+test("the types name the events that the engine knows", () => {
+  const types = readFileSync(at("../../bindings-node/lib/types.d.ts"), "utf8");
   const events = /type EventName =([^;]+)/.exec(types)[1].match(/\w+/g);
   const schema = JSON.parse(readFileSync(at("../../schema/hookline.schema.json"), "utf8"));
   assert.deepEqual(

@@ -1,0 +1,151 @@
+// The policy around a model of the AI SDK. The SDK ends a run at the first answer without a tool call, so sending the
+// agent back means asking the model again, here, before the SDK sees that answer end.
+
+import { HooklineError } from "../../errors.js";
+import { withContext } from "../../host/call.js";
+import { Turn, textIn } from "../../host/turn.js";
+import type { Fields } from "../../values/read.js";
+import type { Generated, Model, Params, Part, Streaming } from "./sdk.js";
+
+export interface Run {
+  turn: Turn;
+  /** Texts that the model is to keep seeing, which the SDK's history has no place for. */
+  notes: string[];
+  wasSentBack: boolean;
+  /** Why the run goes on, although `stopWhen` was met in the step before. */
+  sendBack?: string;
+  /** Whether a streamed answer must be whole before any of it is shown. */
+  buffers(params: Params): boolean;
+}
+
+type Finish = Pick<Generated, "finishReason" | "usage">;
+
+const FINISHED: Finish = {
+  finishReason: { unified: "stop", raw: undefined },
+  usage: {
+    inputTokens: { total: 0, noCache: undefined, cacheRead: undefined, cacheWrite: undefined },
+    outputTokens: { total: 0, text: undefined, reasoning: undefined },
+  },
+};
+
+function message(role: "user" | "assistant", text: string): Params["prompt"][number] {
+  return { role, content: [{ type: "text", text }] };
+}
+
+const textParts = (delta: string, id = "hookline"): Part[] => [
+  { type: "text-start", id },
+  { type: "text-delta", id, delta },
+  { type: "text-end", id },
+];
+
+function addUsage(earlier: unknown, later: unknown): unknown {
+  if (typeof earlier === "number") return earlier + Number(later ?? 0);
+  if (typeof earlier !== "object" || earlier === null) return later;
+  const [first, second]: Fields[] = [Object(earlier), Object(later)];
+  return Object.fromEntries(
+    Object.keys({ ...first, ...second }).map((key) => [key, addUsage(first?.[key], second?.[key])]),
+  );
+}
+
+/** One step of a run: a request, and any more that send-backs add. */
+class Step {
+  readonly turn: Turn;
+  readonly prompt: Params["prompt"];
+  /** The sum for the answers so far. */
+  usage: Finish["usage"] | undefined;
+
+  constructor(
+    readonly run: Run,
+    readonly params: Params,
+  ) {
+    this.turn = new Turn(run.turn.hooks, { ...run.turn.fields, signal: params.abortSignal });
+    this.prompt = [...params.prompt];
+    const at = this.prompt.findLastIndex(({ role }) => role === "user");
+    if (run.notes.length > 0) this.prompt.splice(at + 1, 0, message("user", withContext("", run.notes)));
+    if (run.sendBack !== undefined) this.prompt.push(message("user", run.sendBack));
+  }
+
+  async request<T>(send: (params: Params) => PromiseLike<T>, standIn: (reply: string) => T): Promise<T> {
+    const { messages, context, reply } = await this.turn.beforeModel({ messages: this.prompt });
+    if (reply !== undefined) return standIn(reply);
+    const prompt = context.length > 0 ? [...messages, message("user", withContext("", context))] : [...messages];
+    try {
+      return await send({ ...this.params, prompt });
+    } catch (error) {
+      return this.turn.fail(error);
+    }
+  }
+
+  async isSentBack(text: string, parts: (Part | Generated["content"][number])[], finish?: Finish): Promise<boolean> {
+    const { run } = this;
+    this.usage = addUsage(this.usage, finish?.usage) as Finish["usage"];
+    const goesOn = parts.some(
+      (part) => part.type === "tool-approval-request" || (part.type === "tool-call" && !part.providerExecuted),
+    );
+    if (goesOn || finish?.finishReason?.unified !== "stop") return false;
+    const reason = await this.turn.stop(text, run.wasSentBack);
+    if (reason === undefined) return false;
+    this.prompt.push(...(text ? [message("assistant", text)] : []), message("user", reason));
+    run.notes.push(reason);
+    run.wasSentBack = true;
+    return true;
+  }
+}
+
+async function generate(model: Model, step: Step): Promise<Generated> {
+  const standIn = (text: string): Generated => ({ ...FINISHED, content: [{ type: "text", text }], warnings: [] });
+  for (;;) {
+    const result = await step.request((params) => model.doGenerate(params), standIn);
+    const said = textIn(result.content);
+    const text = await step.turn.afterModel(said);
+    const others = result.content.filter((part) => part.type !== "text");
+    if (await step.isSentBack(text, others, result)) continue;
+    const content: Generated["content"] = text === said ? result.content : [{ type: "text", text }, ...others];
+    return { ...result, content, usage: step.usage ?? result.usage };
+  }
+}
+
+async function* relay(first: Streaming, request: () => Promise<Streaming>, step: Step): AsyncGenerator<Part> {
+  const { turn } = step;
+  const buffers = step.run.buffers(step.params);
+  for (let answer = first; ; answer = await request()) {
+    const parts: Part[] = [];
+    let finish: Extract<Part, { type: "finish" }> | undefined;
+    for await (const part of answer.stream) {
+      if (part.type === "error") await turn.fail(part.error).catch(() => {});
+      if (part.type === "finish") finish = part;
+      else parts.push(part);
+      if (!buffers && part !== finish) yield part;
+    }
+    const said = parts.map((part) => (part.type === "text-delta" ? part.delta : "")).join("");
+    const text = await turn.afterModel(said);
+    if (!parts.some(({ type }) => type === "error") && (await step.isSentBack(text, parts, finish))) continue;
+    if (buffers && text === said) yield* parts;
+    else if (buffers)
+      yield* [...parts.filter(({ type }) => !type.startsWith("text-") && type !== "raw"), ...textParts(text)];
+    if (finish) yield { ...finish, usage: step.usage ?? finish.usage };
+    return;
+  }
+}
+
+async function stream(model: Model, step: Step): Promise<Streaming> {
+  const standIn = (text: string) => ({
+    stream: ReadableStream.from<Part>([...textParts(text), { type: "finish", ...FINISHED }]),
+  });
+  const request = () => step.request<Streaming>((params) => model.doStream(params), standIn);
+  const first = await request();
+  return { ...first, stream: ReadableStream.from(relay(first, request, step)) };
+}
+
+/** `wrapLanguageModel` would do, but it is tied to one version of the SDK, and a program may have two. */
+export function guardModel(model: Model, run: Run): Model {
+  // Older models say in another way why they finished, so a stop would go unnoticed.
+  if (String(model.specificationVersion) < "v3") {
+    throw new HooklineError(`the model \`${model.modelId}\` is made for AI SDK 5. Upgrade \`ai\` and its provider.`);
+  }
+  const calls: Partial<Model> = {
+    doGenerate: (params) => generate(model, new Step(run, params)),
+    doStream: (params) => stream(model, new Step(run, params)),
+  };
+  return new Proxy(model, { get: (_, name: keyof Model) => (Object.hasOwn(calls, name) ? calls : model)[name] });
+}

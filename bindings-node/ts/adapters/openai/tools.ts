@@ -1,0 +1,107 @@
+// The policy around the function tools of the OpenAI Agents SDK.
+
+import type { FunctionTool } from "@openai/agents";
+import { HooklineError } from "../../errors.js";
+import { type Outcome, skipped, type ToolCall, textOf, withContext } from "../../host/call.js";
+import type { Turn } from "../../host/turn.js";
+import { isRecord } from "../../values/read.js";
+import { failure, type Parser, validated } from "../schema.js";
+import { admit, pauses } from "./approval.js";
+import { noteOutcome } from "./ending.js";
+import type { AnyAgent, Sdk } from "./sdk.js";
+
+type Invocation = Parameters<FunctionTool["invoke"]>;
+
+export interface Owner {
+  sdk: Sdk;
+  agent: AnyAgent;
+  turnOf(): Turn;
+  /** Runs a tool so that any agent inside it is a subagent. */
+  enter<T>(call: ToolCall, isAgent: boolean, work: () => T): T;
+}
+
+/** By default the SDK returns exactly this in place of whatever a tool throws, and gives no other sign of it. */
+const FAILURE = "An error occurred while running the tool. Please try again.";
+const PART_TYPES = ["text", "image", "file"];
+
+/** The tool that each guarded tool's `invoke` stands for. A tool under two policies is wrapped twice. */
+const originals = new WeakMap<object, FunctionTool>();
+
+export const isAgentTool = (tool: object): boolean => "on" in tool;
+
+function outputOf(tool: FunctionTool, { result, context }: Outcome): unknown {
+  if (!(result instanceof HooklineError) && context.length === 0) return result;
+  const parts = [result].flat();
+  const isParts =
+    !tool.outputSchema && parts.length > 0 && parts.every((part) => PART_TYPES.includes(Object(part).type));
+  return isParts ? [...parts, { type: "text", text: withContext("", context) }] : withContext(textOf(result), context);
+}
+
+/** Runs a tool under its own timeout. Were that left to the SDK, hooks would count against it and never hear of it. */
+async function invokeTimed(sdk: Sdk, tool: FunctionTool, ...[runContext, input, details]: Invocation) {
+  if (tool.timeoutMs === undefined) return { output: await tool.invoke(runContext, input, details), hasFailed: false };
+  let signal: AbortSignal | undefined;
+  const invoke = (...given: Invocation) => {
+    signal = given[2]?.signal;
+    return tool.invoke(...given);
+  };
+  const output = await sdk.invokeFunctionTool({ tool: { ...tool, invoke }, runContext, input, details });
+  return { output, hasFailed: signal?.reason instanceof sdk.ToolTimeoutError };
+}
+
+export function guardFunction(tool: FunctionTool, { sdk, agent, turnOf, enter }: Owner): FunctionTool {
+  const isAgent = isAgentTool(tool);
+  const original = originals.get(tool.invoke) ?? tool;
+  const prepare = (input: string) => sdk.prepareFunctionToolInput(original, input);
+  const parse: Parser = async (args) => {
+    const { result = { success: true, value: args } } = prepare(JSON.stringify(args)) ?? {};
+    return result.success ? { value: result.value, issues: [] } : failure(result.error);
+  };
+
+  /** Hooks see the arguments as the tool's schema makes them. Those that do not fit it will not run. */
+  async function callOf(args: unknown, toolUseId: string | undefined): Promise<ToolCall> {
+    const { value } = await parse(args);
+    return turnOf().call(tool.name, isRecord(value) ? value : args, { toolUseId });
+  }
+
+  /** Runs the tool with exactly the arguments that hooks have let through. */
+  async function start(call: ToolCall, args: unknown, ...[context, input, details = {}]: Invocation) {
+    const prepared = prepare(input);
+    if (!prepared?.result.success || !isRecord(prepared.result.value) || original !== tool) {
+      return invokeTimed(sdk, tool, context, args === call.args ? input : JSON.stringify(args), details);
+    }
+    const value = args === call.args ? args : await validated(parse, call.args, args).catch((error) => error);
+    if (value instanceof Error) return { output: value.message, hasFailed: true };
+    sdk.setFunctionToolPreparedInput(details, { ...prepared, result: { success: true, value } });
+    return invokeTimed(sdk, tool, context, input, details);
+  }
+
+  const needsApproval: FunctionTool["needsApproval"] = async (context, args, id) =>
+    pauses(await callOf(args, id), context, (final) =>
+      tool.needsApproval(context, (original === tool ? final : args) as never, id),
+    );
+
+  const invoke: FunctionTool["invoke"] = async (context, input, details) => {
+    const fresh = await callOf(JSON.parse(input), details?.toolCall?.callId);
+    // A subagent that goes on after a pause was let in when it began.
+    if (isAgent && details?.resumeState) fresh.admitted();
+    const call = await admit(fresh, context, context.isToolApproved({ toolName: tool.name, callId: "" }) === true);
+    const verdict = await call.decide();
+    const answer = (outcome: Outcome) => {
+      noteOutcome(agent, context, call.fields.toolUseId, outcome);
+      return outputOf(tool, outcome);
+    };
+    if (!verdict.allowed) return answer(skipped(verdict));
+    const { output, hasFailed } = await enter(call, isAgent, () =>
+      start(call, verdict.args, context, input, details),
+    ).catch(async (error) => {
+      // The tool's author chose to have its errors end the run.
+      throw (await call.report(verdict, "failed", error)).result;
+    });
+    if (isAgent && output === "") return output; // The subagent has paused.
+    return answer(await call.report(verdict, hasFailed || output === FAILURE ? "failed" : "succeeded", output));
+  };
+
+  originals.set(invoke, original);
+  return { ...tool, needsApproval, invoke, timeoutMs: undefined };
+}

@@ -1,0 +1,71 @@
+// The native addon, as the files in `src/` export it. Values go in on a tape (`values/tape.ts`).
+
+import type { Message } from "./driver.js";
+import type { Hooks } from "./hooks.js";
+import type { AuditRecord, Diagnostic, HookInfo, Review, RulesToolResult, Ticket } from "./types.js";
+
+declare const kind: unique symbol;
+
+export type EngineHandle = { readonly [kind]: "engine" };
+export type RunHandle = { readonly [kind]: "run" };
+/** The JSON text of a `T`. */
+export type Json<T> = string & { readonly [kind]?: T };
+/** The most bytes and levels in an event. */
+export type Bounds = readonly [bytes: number, levels: number];
+
+interface Addon {
+  open(options: Uint8Array): EngineHandle;
+  limits(engine: EngineHandle): Bounds;
+  warnings(engine: EngineHandle): string[];
+  addCallback(engine: EngineHandle, id: number, options: Uint8Array): Json<unknown>;
+  addService(engine: EngineHandle, id: number, service: string): Json<unknown>;
+  forget(engine: EngineHandle, id: number): void;
+  addRule(engine: EngineHandle, rule: Uint8Array): Json<string>;
+  removeRule(engine: EngineHandle, id: string): boolean;
+  list(engine: EngineHandle): Json<HookInfo[]>;
+  hears(engine: EngineHandle, event: string): boolean;
+  diagnostics(engine: EngineHandle): Json<Diagnostic[]>;
+  pending(engine: EngineHandle): Json<Ticket[]>;
+  ticket(engine: EngineHandle, id: string): Json<Ticket | null>;
+  ticketFor(engine: EngineHandle, toolUseId: string, sessionId: string): Json<Ticket | null>;
+  ticketLater(engine: EngineHandle, id: string): Promise<Json<Ticket | null>>;
+  resolve(engine: EngineHandle, id: string, approves: boolean, resolution: Uint8Array): Json<Ticket>;
+  log(engine: EngineHandle, filter: Uint8Array): Json<AuditRecord[]>;
+  rulesTool(engine: EngineHandle): Json<ReturnType<Hooks["rulesTool"]>>;
+  callRulesTool(engine: EngineHandle, args: Uint8Array, sessionId: string): Promise<Json<RulesToolResult>>;
+  untrusted(engine: EngineHandle): Json<Review[]>;
+  trust(engine: EngineHandle, fingerprints: string[]): Json<string[]>;
+
+  reading(value: Uint8Array): Json<unknown>;
+  bytesAsText(bytes: Uint8Array): string;
+  mentionedFiles(prompt: string, cwd: string): string[];
+
+  /** Gives null if no hook has anything to say, the last message if there is no step to take, or else the run. */
+  start(engine: EngineHandle, event: ArrayBufferLike): null | Json<Message> | RunHandle;
+  step(run: RunHandle): Json<Message>;
+  returned(run: RunHandle, tape: Uint8Array, hasArgs: boolean, hasResult: boolean): Json<Message>;
+  /** With no message, the function ran out of time. */
+  failedWith(run: RunHandle, message: string | null): Json<Message>;
+  workSync(run: RunHandle): void;
+  work(run: RunHandle): Promise<void>;
+  end(run: RunHandle): void;
+}
+
+function load(): Addon {
+  try {
+    return require("../native/hookline.node");
+  } catch (cause) {
+    const { code, message } = cause as NodeJS.ErrnoException;
+    const fault = code === "MODULE_NOT_FOUND" ? "has not been built" : `cannot be loaded (${message})`;
+    throw new Error(
+      `hookline's native addon ${fault}. Install Rust (https://rustup.rs) and run \`npm install\` of its git ` +
+        "URL again, with its scripts allowed (npm 12 blocks those of git dependencies), or install a tarball that " +
+        "was built for this platform. In a checkout, run `make build`.",
+      { cause },
+    );
+  }
+}
+
+export const addon: Addon = load();
+
+export const parse: <T>(json: Json<T>) => T = JSON.parse;

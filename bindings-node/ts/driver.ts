@@ -1,0 +1,167 @@
+// Performs a run's steps. It never looks at a decision.
+
+import { addon, type Bounds, type Json, parse, type RunHandle } from "./addon.js";
+import { camel, type Parts, readEvent } from "./events.js";
+import type { HookEvent, Verdict } from "./types.js";
+import { describe, type Fields, isThenable, readsAs } from "./values/read.js";
+import { withValues } from "./values/tape.js";
+import { within } from "./waiting.js";
+
+export type Done = { step: "done"; verdict: Verdict; warnings: string[] };
+type Call = { id: number; timeout: number | null } & (
+  | { step: "callback"; event: Parts | null }
+  | { step: "request"; request: unknown }
+  | { step: "observe"; event: Parts; verdict: Verdict }
+);
+/** A step, as `run.rs` writes it. */
+export type Message = Done | { step: "work" } | Call;
+
+/** What callbacks have put in place of the arguments and of the result, in order. */
+export type Replacements = { args: unknown[]; result: unknown[] };
+export type Functions = Map<number, (argument: never) => unknown>;
+
+/** A copy of a JSON value, which shares its strings. */
+function copy(json: unknown): unknown {
+  if (typeof json !== "object" || json === null) return json;
+  if (Array.isArray(json)) return json.map(copy);
+  const fields: Fields = { ...json };
+  for (const key in fields) if (typeof fields[key] === "object") fields[key] = copy(fields[key]);
+  return fields;
+}
+
+/** The event that callbacks are given, with what it held at first, so that changes in place can be found. */
+class ShownEvent {
+  readonly event: HookEvent;
+  readonly #args: unknown;
+  readonly #result: unknown;
+  /** The result is also a field under its wire name, such as `toolResponse`. */
+  readonly #resultField: string;
+
+  constructor(parts: Parts) {
+    this.event = readEvent(parts);
+    this.#args = copy(this.event.args);
+    this.#result = copy(this.event.result);
+    this.#resultField = parts[6];
+  }
+
+  editedArgs(): unknown {
+    return readsAs(this.event.args, this.#args) ? undefined : this.event.args;
+  }
+
+  editedResult(): unknown {
+    const { result } = this.event;
+    if (this.#result === undefined) return result;
+    if (!readsAs(result, this.#result)) return result ?? null;
+    const other = this.event[camel(this.#resultField)];
+    return other === result || readsAs(other, this.#result) ? undefined : (other ?? null);
+  }
+}
+
+/** A run that has steps to take, and ends in a `T`. */
+export class Driver<T> {
+  #shown: ShownEvent | undefined;
+  readonly #replacements: Replacements = { args: [], result: [] };
+
+  constructor(
+    private readonly run: RunHandle,
+    private readonly functions: Functions,
+    private readonly bounds: Bounds,
+    private readonly conclude: (done: Done, replacements: Replacements) => T,
+  ) {}
+
+  #argumentOf(call: Call): unknown {
+    if (call.step === "callback") {
+      if (call.event) this.#shown = new ShownEvent(call.event);
+      return this.#shown?.event;
+    }
+    this.#shown = undefined;
+    if (call.step === "request") return call.request;
+    return Object.defineProperty(call.verdict, "event", { value: readEvent(call.event) });
+  }
+
+  /** Calls a function of the user's. It gives the next step, or a promise of the function's that must be waited for. */
+  #call(call: Call): Json<Message> | PromiseLike<unknown> {
+    let value: unknown;
+    try {
+      value = this.functions.get(call.id)?.(this.#argumentOf(call) as never);
+      if (isThenable(value)) return value;
+    } catch (error) {
+      return addon.failedWith(this.run, describe(error));
+    }
+    return this.#returned(value);
+  }
+
+  #returned(value: unknown): Json<Message> {
+    let args: unknown;
+    let result: unknown;
+    try {
+      args = this.#shown?.editedArgs();
+      result = this.#shown?.editedResult();
+      const answer = value as Fields | undefined;
+      const [newArgs, newResult] = [answer?.args ?? args, answer?.result ?? result];
+      if (newArgs !== undefined) this.#replacements.args.push(newArgs);
+      if (newResult !== undefined) this.#replacements.result.push(newResult);
+    } catch (error) {
+      return addon.failedWith(this.run, describe(error));
+    }
+    const reply = (tape: Uint8Array) => addon.returned(this.run, tape, args !== undefined, result !== undefined);
+    return withValues([value, args, result], reply, this.bounds);
+  }
+
+  finishSync(): T {
+    try {
+      for (let next = addon.step(this.run); ; ) {
+        const message = parse(next);
+        if (message.step === "done") return this.conclude(message, this.#replacements);
+        if (message.step === "work") addon.workSync(this.run);
+        const called = message.step === "work" ? addon.step(this.run) : this.#call(message);
+        if (typeof called !== "string") {
+          called.then(undefined, () => {});
+          throw new TypeError("a callback is async, so use `await hooks.check(...)` or `emit`");
+        }
+        next = called;
+      }
+    } finally {
+      addon.end(this.run);
+    }
+  }
+
+  async finish(signal: AbortSignal | undefined): Promise<T> {
+    try {
+      for (let next = addon.step(this.run); ; ) {
+        const message = parse(next);
+        if (message.step === "done") return this.conclude(message, this.#replacements);
+        if (message.step === "work") {
+          await within(addon.work(this.run), null, signal);
+          next = addon.step(this.run);
+          continue;
+        }
+        const called = this.#call(message);
+        next = typeof called === "string" ? called : await this.#settled(called, message.timeout, signal);
+      }
+    } finally {
+      addon.end(this.run);
+    }
+  }
+
+  async #settled(promise: PromiseLike<unknown>, timeout: number | null, signal?: AbortSignal): Promise<Json<Message>> {
+    try {
+      const settled = await within(promise, timeout, signal);
+      return settled ? this.#returned(settled.value) : addon.failedWith(this.run, null);
+    } catch (error) {
+      signal?.throwIfAborted();
+      return addon.failedWith(this.run, describe(error));
+    }
+  }
+}
+
+/** An outcome, or a run that is still to be driven to it. */
+export type Started<T> = T | Driver<T>;
+
+export function finishSync<T>(started: Started<T>): T {
+  return started instanceof Driver ? started.finishSync() : started;
+}
+
+export function finish<T>(started: Started<T>, signal: AbortSignal | undefined): T | Promise<T> {
+  return started instanceof Driver ? started.finish(signal) : started;
+}

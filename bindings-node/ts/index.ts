@@ -1,0 +1,13 @@
+export { allow, approve, ask, context, defer, deny, modify, synthesize } from "./answers.js";
+export {
+  ApprovalRequired,
+  Denied,
+  HooklineError,
+  PolicyError,
+  Refusal,
+  StoreError,
+  TicketError,
+  ToolError,
+} from "./errors.js";
+export { Hooks } from "./hooks.js";
+export type * from "./types.js";

@@ -1,0 +1,422 @@
+// The types that users see.
+
+/** A point in an agent's life at which hooks run. */
+export type EventName =
+  | "PreToolUse"
+  | "PostToolUse"
+  | "PostToolUseFailure"
+  | "PostToolBatch"
+  | "PermissionRequest"
+  | "PermissionDenied"
+  | "UserPromptSubmit"
+  | "UserPromptExpansion"
+  | "BeforeModel"
+  | "AfterModel"
+  | "SessionStart"
+  | "SessionEnd"
+  | "SubagentStart"
+  | "SubagentStop"
+  | "Stop"
+  | "StopFailure"
+  | "PreCompact"
+  | "PostCompact"
+  | "FileChanged"
+  | "SemanticEvent"
+  | "Error"
+  | "Setup"
+  | "Notification"
+  | "TaskCreated"
+  | "TaskCompleted"
+  | "TeammateIdle"
+  | "InstructionsLoaded"
+  | "ConfigChange"
+  | "CwdChanged"
+  | "DirectoryAdded"
+  | "WorktreeCreate"
+  | "WorktreeRemove"
+  | "Elicitation"
+  | "ElicitationResult"
+  | "MessageDisplay"
+  | "PreModelSwitch"
+  | "PostModelSwitch"
+  | "Interrupt"
+  | "PreSkillShellCommand";
+
+export type OneOrMany<T> = T | readonly T[];
+export type MaybePromise<T> = T | PromiseLike<T>;
+
+/** A value whose shape only the user's program knows. It is not `unknown`, so that callbacks need no casts. */
+// biome-ignore lint/suspicious/noExplicitAny: see above
+export type Unchecked = any;
+
+/** A tool's arguments. Their shape is the tool's, which hookline does not know. */
+export type Args = Record<string, Unchecked>;
+
+/** What a host can say about any event. Other fields reach scripts in snake case. */
+export interface Fields {
+  /** Tickets, budgets and history are kept by session. */
+  sessionId?: string | undefined;
+  /** The agent's working directory. By default, the project root. */
+  cwd?: string | undefined;
+  toolUseId?: string | undefined;
+  toolAnnotations?: Record<string, unknown> | undefined;
+  /** Set for a subagent. */
+  agentId?: string | undefined;
+  source?: string | undefined;
+  /** Aborting rejects an async call with the signal's reason, and stops its scripts. */
+  signal?: AbortSignal | undefined;
+  [field: string]: unknown;
+}
+
+/** The fields of an event given to `emit`. */
+export interface EventFields extends Fields {
+  toolName?: string | undefined;
+  /** The tool's arguments or, on model events, the request. */
+  args?: unknown;
+  /** What the tool or the model returned. */
+  result?: unknown;
+  prompt?: string | undefined;
+  error?: unknown;
+  /** On a stop: the agent has already been sent back in this run. */
+  stopHookActive?: boolean | undefined;
+}
+
+/** An event as scripts read it. */
+export interface WireEvent {
+  hook_event_name: string;
+}
+
+/** What a callback is given. Any other field of the event is here too, in camel case. */
+export interface HookEvent {
+  event: EventName;
+  /** Empty when the host has no sessions. */
+  sessionId: string;
+  /** Empty on events that are not about a tool. */
+  toolName: string;
+  /** A copy of the arguments, with earlier rewrites. Changing it in place is a rewrite, and rules check it again. */
+  args: Args;
+  /** After a tool or a model: a copy of what it returned. Changing it in place replaces the result. */
+  result?: Unchecked;
+  prompt?: string;
+  error?: string;
+  cwd?: string;
+  toolUseId?: string;
+  agentId?: string;
+  source?: string;
+  stopHookActive?: boolean;
+  [field: string]: Unchecked;
+}
+
+/** What a callback returns, if it has anything to say. */
+export interface Answer {
+  /** `allow` is no objection; `approve` lets the host skip its own prompt; `block` is `deny`. */
+  action?: "allow" | "approve" | "deny" | "block" | "ask" | "defer" | "modify" | "synthesize";
+  reason?: string | undefined;
+  /** Replaces all of the arguments. */
+  args?: Args | undefined;
+  /** Stands in for the tool or, after a tool or a model, replaces what the agent sees. */
+  result?: unknown;
+  /** Text for the model. */
+  context?: OneOrMany<string> | undefined;
+}
+
+// biome-ignore lint/suspicious/noConfusingVoidType: a callback that only logs returns void
+export type Callback = (event: HookEvent) => MaybePromise<Answer | null | undefined | void>;
+
+/** Hears of an event whose answer counts for nothing. */
+export type Listener = (event: HookEvent) => unknown;
+
+/** Hears every verdict, and cannot change it. */
+export type Observer = (verdict: Verdict & { readonly event: HookEvent }) => unknown;
+
+/** Answers `judge`, prompt and agent hooks: with a boolean, `{ ok, reason }` or a model's text. */
+export type Evaluator = (request: {
+  hook: string;
+  kind: "prompt" | "agent";
+  model: string | null;
+  instructions: string;
+  prompt: string;
+  event: WireEvent & Record<string, Unchecked>;
+}) => MaybePromise<boolean | string | { ok: boolean; reason?: string }>;
+
+/** Calls an MCP tool for an `mcp_tool` hook, and returns its result. */
+export type McpCaller = (request: { server: string; tool: string; input: Args }) => unknown;
+
+/** Answers a ticket on the spot: with a boolean or an answer such as `deny(reason)`. Nothing leaves it pending. */
+export type Approver = (ticket: Ticket) => MaybePromise<boolean | (Answer & { by?: string }) | null | undefined>;
+
+/** What the host is to do. As JSON it has the same fields as in Python and from the command. */
+export interface Verdict<A = Unchecked> {
+  /** The strictest answer: `deny`, `defer`, `ask`, `synthesize`, `modify`, `allow`. */
+  action: "allow" | "modify" | "synthesize" | "ask" | "defer" | "deny";
+  /** The tool may run now, with `args`. True for `allow` and `modify` only. */
+  allowed: boolean;
+  reason: string | null;
+  /** The ids of the hooks that decided. */
+  hooks: string[];
+  /** The final arguments: the caller's own object, unless a hook rewrote them. */
+  args: A;
+  /** On `synthesize`, what stands in for the tool. After a tool or a model, on `modify`, the new result. */
+  result: Unchecked;
+  /** Texts for the model. */
+  context: string[];
+  /** A hook approved and none objected, so the host may skip its own prompt. */
+  approved: boolean;
+  /** On `ask` and `defer`: the id to approve or reject. */
+  ticket: string | null;
+  failures: Failure[];
+  matches: Match[];
+  /** Fields that only a host can act on, such as `continue` and `systemMessage`. */
+  directives: Record<string, Unchecked>;
+}
+
+export type FailureKind = "timeout" | "crashed" | "missing" | "bad_output" | "untrusted" | "too_large" | "unconfigured";
+export type Scope = "builtin" | "managed" | "user" | "project" | "session";
+export type Dialect = "native" | "neo" | "clio" | "gitagent" | "syntic" | "claude";
+
+/** A hook that gave no answer. */
+export interface Failure {
+  hook: string;
+  kind: FailureKind;
+  message: string;
+}
+
+/** The word of a call that made a hook match, and what led to it. */
+export interface Match {
+  hook: string;
+  word: string;
+  through: string[];
+}
+
+/** Something wrong with a policy or the store. */
+export interface Diagnostic {
+  severity: "note" | "warning" | "error";
+  code: string;
+  message: string;
+  file: string | null;
+  line: number | null;
+  text: string | null;
+}
+
+/** A held call. Its arguments have their credentials masked. */
+export interface Ticket {
+  ticket: string;
+  state: "pending" | "approved" | "rejected" | "expired" | "spent";
+  action: "ask" | "defer";
+  session_id: string;
+  event: EventName;
+  tool_name: string;
+  args: Unchecked;
+  cwd: string;
+  reason: string | null;
+  hooks: string[];
+  created: string;
+  expires: string;
+  /** In seconds. */
+  age: number;
+  by: string | null;
+  comment: string | null;
+}
+
+/** One line of the audit trail. */
+export interface AuditRecord {
+  id: number;
+  time: string;
+  kind: "hook" | "verdict" | "resolution";
+  project: string;
+  session: string;
+  event: EventName;
+  tool: string;
+  hook: string | null;
+  scope: Scope | null;
+  answer: string;
+  reason: string | null;
+  duration_ms: number | null;
+  failure: FailureKind | null;
+  ticket: string | null;
+  by: string | null;
+  args: Unchecked;
+}
+
+export interface LogFilter {
+  kind?: AuditRecord["kind"];
+  project?: string;
+  session?: string;
+  event?: EventName;
+  tool?: string;
+  hook?: string;
+  answer?: string;
+  /** Seconds since 1970. */
+  since?: number;
+  /** A record's id. */
+  after?: number;
+  /** A record's id. */
+  before?: number;
+  /** By default 1000. `null` means all. */
+  limit?: number | null;
+}
+
+/** One loaded hook. */
+export interface HookInfo {
+  id: string;
+  description: string | null;
+  on: EventName[];
+  /** `deny`, `ask`, `run`, `callback` and so on. */
+  action: string;
+  scope: Scope;
+  dialect: Dialect;
+  file: string | null;
+  line: number | null;
+  state: "enabled" | "disabled" | "untrusted";
+  /** It is there to refuse or withhold something, so a host that cannot enforce it must say so. */
+  guards: boolean;
+  /** Its entry, with credentials masked. */
+  config: Unchecked;
+}
+
+/** What a hook would run. */
+export interface Snapshot {
+  fingerprint: string;
+  config: string;
+  scripts: [path: string, text: string | null][];
+}
+
+/** What the model is to read after a call of the rules tool. */
+export type RulesToolResult =
+  | { status: "listed"; rules: Args[] }
+  | { status: "pending" | "applied" | "rejected" | "expired" | "refused"; ticket?: string | null; message: string };
+
+/** A hook that waits for approval. */
+export interface Review {
+  hook: HookInfo;
+  trust: "new" | "changed";
+  current: Snapshot;
+  approved: Snapshot | null;
+}
+
+/** All fields must hold. A list means any of. */
+export interface MatchFields {
+  /** The tool's whole name: `Bash`, `Write|Edit`, `github_*`. */
+  tool?: OneOrMany<string>;
+  /** A path that the call touches: `vendor/`, `.env`, `./dist/`, `~/.ssh/`, `!.env.example`. */
+  path?: OneOrMany<string>;
+  /** With `path`: only reads, or only writes. */
+  access?: "read" | "write";
+  /** A program, with subcommands and flags: `git push --force`. */
+  command?: OneOrMany<string>;
+  /** A host that the call names: `*.prod.example.com`. */
+  host?: OneOrMany<string>;
+  /** By dotted field: a value, or `equals`, `contains`, `glob`, `in`, `regex` or `is_secret`. */
+  args?: Record<string, unknown>;
+  /** A regex that is found in some string of the arguments or in the prompt. */
+  pattern?: OneOrMany<string | RegExp>;
+  /** One of those strings holds a credential. */
+  secret?: boolean;
+  source?: OneOrMany<string>;
+  annotations?: Record<string, unknown>;
+}
+
+interface HookOptions {
+  /** Its name in verdicts and logs. A callback's is by default the function's name. */
+  id?: string;
+  description?: string;
+  enabled?: boolean;
+  /** Seconds, or a time such as `"200ms"`. By default 30 seconds. */
+  timeout?: number | string;
+  /** Whether its failure denies a tool, a prompt or a model call. By default, closed. */
+  fail?: "closed" | "open";
+  /** It applies once such a call has succeeded in the session. */
+  after?: MatchFields;
+  /** It stops applying once such a call has succeeded, until the next prompt. */
+  until?: MatchFields;
+}
+
+export interface CallbackOptions extends MatchFields, HookOptions {
+  /** How often it may send the agent back in one run. */
+  maxDenials?: number;
+}
+
+/** A hook as it is written in `hookline.yaml`, with exactly one action. */
+export interface Rule extends HookOptions {
+  /** By default `PreToolUse`. */
+  on?: OneOrMany<EventName>;
+  match?: MatchFields;
+  deny?: string;
+  ask?: string;
+  approve?: boolean;
+  context?: string;
+  modify?: Args;
+  retry?: Args;
+  redact?: boolean;
+  run?: OneOrMany<string>;
+  http?: string | { url: string; headers?: Record<string, string> };
+  judge?: string;
+  async?: boolean;
+  max_denials?: number;
+  /** Credentials that a script inherits, or variables that headers may use. */
+  env?: OneOrMany<string>;
+}
+
+/** As under `limits` in `hookline.yaml`. */
+export interface Limits {
+  event_bytes?: number;
+  event_depth?: number;
+  output_bytes?: number;
+  policy_bytes?: number;
+  send_backs?: number;
+  context_chars?: number;
+  ticket_ttl?: number | string;
+  audit_records?: number;
+}
+
+type GitAgentName = "onSessionStart" | "onSessionEnd" | "preQuery" | "postResponse" | "postToolFailure";
+
+/** Callbacks under each event's name with a small first letter, or under GitAgent's names. They may be methods. */
+export type Callbacks = { [Name in Uncapitalize<EventName> | GitAgentName]?: OneOrMany<Callback> | undefined } & {
+  onError?: OneOrMany<Listener> | undefined;
+  onVerdict?: OneOrMany<Observer> | undefined;
+};
+
+export interface Options {
+  rules?: readonly Rule[];
+  hooks?: Callbacks;
+  /** The project root. By default, the working directory. */
+  root?: string | URL;
+  /** Where tickets, budgets and the audit trail are kept: `"memory"`, a SQLite file or a `postgres://` URL. */
+  store?: string | URL | undefined;
+  limits?: Limits;
+  evaluator?: Evaluator;
+  mcpCaller?: McpCaller;
+  approver?: Approver;
+}
+
+export interface DiscoverOptions extends Options {
+  /** Other systems whose locations are read too. */
+  dialects?: readonly Dialect[];
+  /** Trust a project's hook the first time that it is seen. A later change still needs approval. */
+  firstSight?: boolean;
+}
+
+/** Any other option is a field of every call. One that is a function is called with each call's parameters. */
+export interface GuardOptions<P extends unknown[] = unknown[]> {
+  /** The tool's name. By default, the function's. */
+  name?: string;
+  /** The names that rules know positional parameters by. By default, those in the function's source. */
+  params?: readonly string[];
+  /** Values for the arguments that a call leaves out. Give those that the function computes, so that hooks see them. */
+  defaults?: Args;
+  sessionId?: string | ((...params: P) => string | undefined) | undefined;
+  signal?: AbortSignal | ((...params: P) => AbortSignal | undefined) | undefined;
+  /** Takes the texts that hooks have for the model. Without it, they are appended to a result that is a string. */
+  onContext?: (context: string[]) => void;
+  [field: string]: unknown;
+}
+
+/** What every adapter takes. */
+export interface AdapterOptions {
+  /**
+   * Guards, by id, and tools, by name, that you accept the framework cannot enforce or show to hookline.
+   * Attaching throws a `PolicyError` for any other.
+   */
+  unenforced?: readonly string[];
+}
