@@ -8,6 +8,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { hookline } from "../tests/adapters_node/installed.mjs";
 import { ISOLATED } from "../tests/adapters_node/isolated.mjs";
+import { runOnce } from "../tests/adapters_node/scenes.mjs";
 import { call, Script } from "../tests/adapters_node/script.mjs";
 
 const CALLS = 20;
@@ -37,7 +38,7 @@ async function measure({ rounds, driver: loadDriver }) {
   async function time(hooks) {
     const script = new Script(...Array.from({ length: CALLS }, (_, at) => [call("read", `src/file${at}.js`)]));
     const start = performance.now();
-    await driver.run({ hooks, script, ...(driver.needsHome && { home }) });
+    await runOnce(driver, { hooks, script, home });
     if (script.ran.length !== CALLS) throw new Error(`${script.ran.length} of ${CALLS} calls ran`);
     return ((performance.now() - start) * 1000) / CALLS;
   }

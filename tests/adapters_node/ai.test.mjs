@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
-import { z } from "zod";
 import { aiDriver } from "./drivers/ai.mjs";
 import { adapters, hookline } from "./installed.mjs";
-import { listen, PROD, REDACT, scenario, scene, VENDOR } from "./scenario.mjs";
+import { playTurns } from "./player.mjs";
+import { listen, PROD, REDACT, scene, VENDOR } from "./scenes.mjs";
 import { call, Script, SECRET, schema } from "./script.mjs";
+import { testValues } from "./values.mjs";
 
 function own(driver) {
   const { sdk, settingsFor } = driver;
@@ -54,24 +55,6 @@ function own(driver) {
     assert.match(script.seen, /lines.*Roughly/);
   });
 
-  scene(driver, "a transformed field runs as a hook has left it", async ({ open, run }) => {
-    const ranWith = async (fields, given, modify) => {
-      const ran = [];
-      const tools = driver.toolsOf("pay", z.object(fields), (args) => ran.push(args));
-      await run(open({ modify }), new Script([{ ...call("pay"), args: given }]), { tools });
-      return ran;
-    };
-    const cents = z.number().transform((dollars) => dollars * 100);
-    const tags = z.string().transform((text) => text.split(","));
-    assert.deepEqual(await ranWith({ cents }, { cents: 5 }, { cents: 300 }), [{ cents: 300 }]);
-    assert.deepEqual(await ranWith({ tags }, { tags: "x" }, { tags: ["y"] }), [{ tags: ["y"] }]);
-    const kept = await ranWith({ cents, tags }, { cents: 5, tags: "x,y" }, { cents: 1 });
-    assert.deepEqual(kept, [{ cents: 1, tags: ["x", "y"] }]);
-    const converted = await ranWith({ cents, tags }, { cents: 5, tags: "x" }, { tags: "y,z" });
-    assert.deepEqual(converted, [{ cents: 500, tags: ["y", "z"] }]);
-    assert.deepEqual(await ranWith({ tags, more: tags }, { tags: "x", more: "x" }, { tags: "y,z" }), []);
-  });
-
   scene(driver, "hooks read what toModelOutput makes, unless they have read it already", async ({ open, run }) => {
     for (const stream of [false, true]) {
       for (const [toModelOutput, events] of [
@@ -81,7 +64,7 @@ function own(driver) {
         [({ output }) => ({ type: "content", value: [{ type: "text", text: output.name }] }), 1],
       ]) {
         const tools = { doc: sdk.tool({ inputSchema: schema, execute: () => ({ name: "title" }), toModelOutput }) };
-        const [hooks, script] = [open(REDACT), new Script([call("doc", "a")], [call("crash", "a")])];
+        const [hooks, script] = [open(REDACT), new Script([call("doc", "a")], [call("read", "missing")])];
         const heard = listen(hooks, "PostToolUse");
         await run(hooks, script, { tools, stream });
         assert.ok(script.seen.includes("title") && !script.seen.includes(SECRET), script.seen);
@@ -151,16 +134,15 @@ function own(driver) {
   });
 }
 
-scenario(await aiDriver(6), own);
-scenario(await aiDriver(7), (driver) => {
-  own(driver);
-  scene(driver, "toolApproval with no opinion does not cancel a hold", async ({ open, run }) => {
-    for (const toolApproval of [() => undefined, { write: "approved" }]) {
-      const script = new Script([call("write", "prod/db")]);
-      const { saved } = await run(open(PROD), script, { toolApproval });
-      assert.deepEqual(script.ran, []);
-      await run(open(PROD), script, { toolApproval, saved, approves: true });
-      assert.deepEqual(script.ran, ["write prod/db"]);
-    }
-  });
+const [six, driver] = [await aiDriver(6), await aiDriver(7)];
+for (const add of [playTurns, testValues, own]) for (const each of [six, driver]) add(each);
+
+scene(driver, "toolApproval with no opinion does not cancel a hold", async ({ open, run }) => {
+  for (const toolApproval of [() => undefined, { write: "approved" }]) {
+    const script = new Script([call("write", "prod/db")]);
+    const { saved } = await run(open(PROD), script, { toolApproval });
+    assert.deepEqual(script.ran, []);
+    await run(open(PROD), script, { toolApproval, saved, approves: true });
+    assert.deepEqual(script.ran, ["write prod/db"]);
+  }
 });

@@ -1,29 +1,49 @@
-// What every driver is given: a model that follows a script, and tools that record their calls.
+// What every driver is given: a model that follows a script, and the tools of tests/turns.
 
 import { z } from "zod";
 
 export const SECRET = `ghp_${"a1B2c3".repeat(6)}`;
+export const SYSTEM = "You are a test.";
 export const schema = z.object({ path: z.string() });
+const releaseSchema = schema.extend({
+  force: z.preprocess((given) => given === "yes" || given, z.boolean()).default(false),
+  env: z.string().default("prod"),
+});
 
 let lastId = 0;
 
-/** One tool call of the model's. A step of a script is a list of them or a text; an error fails every request. */
-export const call = (name, path) => ({ id: `call_${++lastId}`, name, args: { path } });
+/** One tool call of the model's. A turn of a script is a list of them, a text, or an error that fails every request. */
+export const call = (name, args) => ({
+  id: `call_${++lastId}`,
+  name,
+  args: typeof args === "object" ? args : { path: args },
+});
+
+export function contentsOf(path, files = {}) {
+  if (path.startsWith("missing")) throw new Error(path === "missing" ? "no such file" : `no such file ${SECRET}`);
+  return files[path] ?? (path === "secret" ? `token ${SECRET}` : `contents of ${path}`);
+}
 
 export class Script {
-  /** Each request's messages, as JSON. */
-  requests = [];
-  /** `name path` for each tool that ran. */
-  ran = [];
+  files = {};
 
-  constructor(...steps) {
-    this.steps = steps;
+  constructor(...turns) {
+    this.load(turns);
+  }
+
+  load(turns) {
+    this.turns = turns;
+    /** Each request's messages, as JSON. */
+    this.requests = [];
+    /** What the tools that ran have noted. */
+    this.ran = [];
   }
 
   respond(messages) {
-    const at = this.requests.push(JSON.stringify(messages)) - 1;
-    if (this.steps[0] instanceof Error) throw this.steps[0];
-    return this.steps[at] ?? "Done.";
+    const count = this.requests.push(JSON.stringify(messages));
+    const error = this.turns.slice(0, count).find((turn) => turn instanceof Error);
+    if (error) throw error;
+    return this.turns[count - 1] ?? "Done.";
   }
 
   /** All that the model has read. */
@@ -31,21 +51,21 @@ export class Script {
     return this.requests.join("\n");
   }
 
-  /** `confirm` asks a person in the framework's own way. */
   get tools() {
-    const tool = (name, result) => ({
+    const tool = (name, result, parameters = schema) => ({
       name,
-      needsApproval: name === "confirm",
-      run: async ({ path }) => {
-        this.ran.push(`${name} ${path}`);
+      schema: parameters,
+      needsApproval: name === "deploy",
+      run: async ({ path, ...rest }) => {
+        this.ran.push([name, path, ...Object.entries(rest).map((pair) => pair.join("="))].join(" "));
         return result(path);
       },
     });
     return [
-      tool("read", (path) => (path === "keys" ? `token=${SECRET}` : `contents of ${path}`)),
+      tool("read", (path) => contentsOf(path, this.files)),
       tool("write", (path) => `wrote ${path}`),
-      tool("confirm", (path) => `confirmed ${path}`),
-      tool("crash", (path) => Promise.reject(new Error(path === "keys" ? `bad token ${SECRET}` : "disk on fire"))),
+      tool("release", (path) => `released ${path}`, releaseSchema),
+      tool("deploy", (path) => `deployed ${path}`),
     ];
   }
 }

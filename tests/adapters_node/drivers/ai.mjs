@@ -1,7 +1,30 @@
 import { adapters } from "../installed.mjs";
-import { schema } from "../script.mjs";
+import { SYSTEM, schema } from "../script.mjs";
 
 const usage = { inputTokens: { total: 1 }, outputTokens: { total: 1 } };
+
+const CAPABILITIES = [
+  "turn",
+  "before_model",
+  "after_model",
+  "synthesize_model",
+  "prefill",
+  "history",
+  "schemas",
+  "replace_error",
+  "own_answers",
+  "own_approvals",
+  "subagents",
+  "subagent_events",
+];
+
+/** A person's answer to each call that waits for one. */
+function answerTo(messages, approved) {
+  const { content } = messages.findLast(({ role }) => role === "assistant");
+  const requests = content.filter(({ type }) => type === "tool-approval-request");
+  const answer = { type: "tool-approval-response", approved, reason: approved ? undefined : "Not today." };
+  return { role: "tool", content: requests.map(({ approvalId }) => ({ ...answer, approvalId })) };
+}
 
 function partsOf(part) {
   if (part.type !== "text") return [part];
@@ -36,46 +59,47 @@ export async function aiDriver(version) {
     return new (version === 6 ? mocks.MockLanguageModelV3 : mocks.MockLanguageModelV4)({ doGenerate, doStream });
   }
 
-  function settingsFor({ hooks, script, child, agentId, tools: more, ...rest }) {
-    const toolOf = ({ run, needsApproval }) => sdk.tool({ inputSchema: schema, execute: run, needsApproval });
+  function settingsFor({ hooks, script, child, options = { sessionId: "s1" }, tools: more, ...rest }) {
+    const toolOf = ({ schema, run, needsApproval }) => sdk.tool({ inputSchema: schema, execute: run, needsApproval });
     const tools = { ...Object.fromEntries(script.tools.map((it) => [it.name, toolOf(it)])), ...more };
     if (child) {
-      const inner = settingsFor({ hooks, script: child, agentId: "child", prompt: "Help." });
-      tools.delegate = toolOf({ run: async () => (await sdk.generateText(inner)).text });
+      let inner;
+      const delegate = async () => {
+        inner ??= settingsFor({ hooks, script: child, options: { agentId: "child", unenforced: options.unenforced } });
+        return (await sdk.generateText({ ...inner, prompt: "Help." })).text;
+      };
+      tools.delegate = toolOf({ schema: schema.partial(), run: delegate });
     }
-    const settings = { model: modelFor(script), tools, stopWhen: sdk.stepCountIs(1000), ...rest };
-    return hooks ? adapters.ai.attach(hooks, settings, { sessionId: "s1", agentId }) : settings;
+    const settings = { model: modelFor(script), system: SYSTEM, tools, stopWhen: sdk.stepCountIs(1000), ...rest };
+    return hooks ? adapters.ai.attach(hooks, settings, options) : settings;
   }
 
-  async function run({ prompt = "Go.", prefill, stream, saved, approves = true, ...parts }) {
-    const messages = saved ? JSON.parse(saved) : [{ role: "user", content: prompt }];
-    if (prefill) messages.push({ role: "assistant", content: prefill });
-    const requests = messages.flatMap(({ content }) => content).filter(({ type }) => type === "tool-approval-request");
-    const reason = approves ? undefined : "Not today.";
-    const content = requests.map(({ approvalId }) => ({
-      type: "tool-approval-response",
-      approvalId,
-      approved: approves,
-      reason,
-    }));
-    if (saved) messages.push({ role: "tool", content });
-    const settings = settingsFor({ ...parts, messages });
-    const result = stream ? sdk.streamText({ ...settings, onError() {} }) : await sdk.generateText(settings);
-    if (stream) for await (const part of result.fullStream) if (part.type === "error") throw part.error;
-    if (!(await result.content).some(({ type }) => type === "tool-approval-request"))
-      return { text: await result.text };
-    return {
-      saved: JSON.stringify([...messages, ...((await result.responseMessages) ?? (await result.response).messages)]),
-    };
+  function start({ stream, options, home, mcp, anonymous, conversation: current, hasShell, ...parts }) {
+    const settings = settingsFor({ ...parts, options: { sessionId: () => current.id, ...options } });
+
+    async function run({ conversation, prompt, prefill, saved, answer }) {
+      current = conversation;
+      const messages = JSON.parse(saved ?? conversation.history ?? "[]");
+      messages.push(saved ? answerTo(messages, answer !== "reject") : { role: "user", content: prompt });
+      if (prefill) messages.push({ role: "assistant", content: prefill });
+      const result = await (stream
+        ? sdk.streamText({ ...settings, messages, onError() {} })
+        : sdk.generateText({ ...settings, messages }));
+      if (stream) for await (const part of result.fullStream) if (part.type === "error") throw part.error;
+      const added = (await result.responseMessages) ?? (await result.response).messages;
+      conversation.history = JSON.stringify([...messages, ...added]);
+      const isPaused = (await result.content).some(({ type }) => type === "tool-approval-request");
+      return isPaused ? { saved: conversation.history } : { text: await result.text };
+    }
+    return { run };
   }
 
   return {
     name: `AI SDK ${version}`,
-    events: ["BeforeModel", "AfterModel"],
-    hasOwnApprovals: true,
+    can: CAPABILITIES,
     toolsOf: (name, inputSchema, execute) => ({ [name]: sdk.tool({ inputSchema, execute }) }),
     sdk,
     settingsFor,
-    run,
+    start,
   };
 }

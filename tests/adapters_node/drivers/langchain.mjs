@@ -1,8 +1,8 @@
 import { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { Command, MemorySaver } from "@langchain/langgraph";
-import { AIMessage, createAgent, humanInTheLoopMiddleware, tool } from "langchain";
+import { AIMessage, createAgent, humanInTheLoopMiddleware, MiddlewareError, tool } from "langchain";
 import { adapters } from "../installed.mjs";
-import { schema } from "../script.mjs";
+import { SYSTEM, schema } from "../script.mjs";
 
 export class ScriptedModel extends BaseChatModel {
   constructor(script) {
@@ -27,6 +27,7 @@ export class ScriptedModel extends BaseChatModel {
 
 export function agentFor({
   hooks,
+  options,
   script,
   child,
   tools = [],
@@ -35,17 +36,21 @@ export function agentFor({
   around = (own) => own,
   responseFormat,
 }) {
-  const own = script.tools.map(({ name, run }) => tool(run, { name, description: name, schema }));
+  const own = script.tools.map(({ name, run, schema }) => tool(run, { name, description: name, schema }));
   if (child) {
-    const agent = agentFor({ hooks: bareChild ? undefined : hooks, script: child });
-    const delegate = async () => (await agent.invoke({ messages: "Help." })).messages.at(-1).text;
-    own.push(tool(delegate, { name: "delegate", description: "delegate", schema }));
+    let agent;
+    const delegate = async () => {
+      agent ??= agentFor({ hooks: bareChild ? undefined : hooks, script: child });
+      return (await agent.invoke({ messages: "Help." })).messages.at(-1).text;
+    };
+    own.push(tool(delegate, { name: "delegate", description: "delegate", schema: schema.partial() }));
   }
-  const confirms = script.steps.flat().some((step) => step.name === "confirm");
-  const middleware = confirms ? [humanInTheLoopMiddleware({ interruptOn: { confirm: true } })] : [];
-  if (hooks) middleware.push(adapters.langchain.middleware(hooks));
+  const middleware = [humanInTheLoopMiddleware({ interruptOn: { deploy: true } })];
+  if (hooks) middleware.push(adapters.langchain.middleware(hooks, options));
+  const model = new ScriptedModel(script);
   return createAgent({
-    model: new ScriptedModel(script),
+    model,
+    systemPrompt: SYSTEM,
     tools: [...own, ...tools],
     middleware: around(middleware),
     checkpointer,
@@ -53,26 +58,60 @@ export function agentFor({
   });
 }
 
+function commandFor(answer, interrupts) {
+  if (answer === "ticket") return null;
+  const edit = { type: "edit", editedAction: { name: answer.tool ?? interrupts[0].value.toolName, args: answer.args } };
+  const decision = { decisions: [answer.args ? edit : { type: answer, message: "Not today." }] };
+  return new Command({
+    resume: interrupts.length > 1 ? Object.fromEntries(interrupts.map(({ id }) => [id, decision])) : decision,
+  });
+}
+
+function start({ stream, anonymous, ...parts }) {
+  // A checkpointer needs a thread's id.
+  const checkpointer = anonymous ? undefined : new MemorySaver();
+  const agent = agentFor({ ...parts, checkpointer });
+
+  async function run({ conversation, prompt, prefill, saved, answer }) {
+    const memory = structuredClone(saved?.memory ?? conversation.memory);
+    if (checkpointer) Object.assign(checkpointer, memory);
+    const messages = [{ role: "user", content: prompt }, ...(prefill ? [{ role: "assistant", content: prefill }] : [])];
+    const input = saved ? commandFor(answer, saved.interrupts) : { messages };
+    const config = { configurable: { thread_id: conversation.id }, recursionLimit: 1000 };
+    let state = stream ? {} : await agent.invoke(input, config);
+    for await (const values of stream ? await agent.stream(input, { ...config, streamMode: "values" }) : []) {
+      state = { ...state, ...values };
+    }
+    conversation.memory = structuredClone({ storage: checkpointer?.storage, writes: checkpointer?.writes });
+    if (!state.__interrupt__) return { text: state.messages.at(-1).text };
+    return { saved: { memory: conversation.memory, interrupts: state.__interrupt__ } };
+  }
+  // LangChain wraps whatever a middleware throws.
+  return {
+    run: (step) => run(step).catch((error) => Promise.reject(MiddlewareError.isInstance(error) ? error.cause : error)),
+  };
+}
+
 export const langchain = {
   name: "LangChain",
-  events: ["BeforeModel", "AfterModel"],
-  hasOwnApprovals: true,
+  can: [
+    "turn",
+    "before_model",
+    "after_model",
+    "synthesize_model",
+    "prefill",
+    "history",
+    "schemas",
+    "replace_error",
+    "own_answers",
+    "own_edits",
+    "own_tool_edits",
+    "own_approvals",
+    "separate_approvals",
+    "subagents",
+    "subagent_events",
+    "subagent_pause",
+  ],
   toolsOf: (name, schema, run) => [tool(run, { name, description: name, schema })],
-
-  async run({ prompt = "Go.", prefill, stream, saved, approves, ...parts }) {
-    const checkpointer = Object.assign(new MemorySaver(), structuredClone(saved?.memory));
-    const agent = agentFor({ ...parts, checkpointer });
-    const decision = { decisions: [{ type: approves ? "approve" : "reject", message: "Not today." }] };
-    const resume = approves === undefined ? null : new Command({ resume: decision });
-    const messages = [{ role: "user", content: prompt }, ...(prefill ? [{ role: "assistant", content: prefill }] : [])];
-    const input = saved ? resume : { messages };
-    const config = { configurable: { thread_id: "s1" }, recursionLimit: 1000 };
-    let state;
-    if (!stream) state = await agent.invoke(input, config);
-    else
-      for await (const values of await agent.stream(input, { ...config, streamMode: "values" }))
-        state = { ...state, ...values };
-    if (!state.__interrupt__) return { text: state.messages.at(-1).text };
-    return { saved: { memory: structuredClone({ storage: checkpointer.storage, writes: checkpointer.writes }) } };
-  },
+  start,
 };

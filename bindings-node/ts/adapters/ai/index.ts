@@ -105,7 +105,7 @@ export function attach<const Settings extends object>(
     const key = messages.findLast(({ role }) => role === "user") ?? messages[0] ?? step.steps;
     const isFirst = step.stepNumber === 0;
     const known = isFirst ? undefined : runs.get(key);
-    const run = known ?? { turn, notes: isFirst ? await begin(turn, messages) : [], wasSentBack: false, buffers };
+    const run = known ?? { turn, context: isFirst ? await begin(turn, messages) : [], sendBacks: [], buffers };
     runs.set(key, run).set(step.steps, run);
     const prepared = await (own.prepareStep ?? own.experimental_prepareStep)?.(step);
     const model = prepared?.model ?? step.model;

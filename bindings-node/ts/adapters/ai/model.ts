@@ -9,11 +9,10 @@ import type { Generated, Model, Params, Part, Streaming } from "./sdk.js";
 
 export interface Run {
   turn: Turn;
-  /** Texts that the model is to keep seeing, which the SDK's history has no place for. */
-  notes: string[];
-  wasSentBack: boolean;
-  /** Why the run goes on, although `stopWhen` was met in the step before. */
-  sendBack?: string;
+  /** The context for the prompt. The SDK's history has no place for it, nor for send-backs. */
+  context: string[];
+  /** Each send-back, with the answer that it refused and the number of the SDK's messages that came before. */
+  sendBacks: { at?: number; answer?: string; reason: string }[];
   /** Whether a streamed answer must be whole before any of it is shown. */
   buffers(params: Params): boolean;
 }
@@ -30,6 +29,10 @@ const FINISHED: Finish = {
 
 function message(role: "user" | "assistant", text: string): Params["prompt"][number] {
   return { role, content: [{ type: "text", text }] };
+}
+
+function exchange({ answer, reason }: Run["sendBacks"][number]): Params["prompt"] {
+  return [...(answer ? [message("assistant", answer)] : []), message("user", reason)];
 }
 
 const textParts = (delta: string, id = "hookline"): Part[] => [
@@ -60,9 +63,15 @@ class Step {
   ) {
     this.turn = new Turn(run.turn.hooks, { ...run.turn.fields, signal: params.abortSignal });
     this.prompt = [...params.prompt];
-    const at = this.prompt.findLastIndex(({ role }) => role === "user");
-    if (run.notes.length > 0) this.prompt.splice(at + 1, 0, message("user", withContext("", run.notes)));
-    if (run.sendBack !== undefined) this.prompt.push(message("user", run.sendBack));
+    const promptEnd = this.prompt.findLastIndex(({ role }) => role === "user") + 1;
+    for (const sendBack of run.sendBacks.toReversed()) {
+      sendBack.at ??= params.prompt.length;
+      // If `prepareStep` has dropped messages, the place may now be between a call and its result.
+      let at = Math.max(sendBack.at, promptEnd);
+      while (this.prompt[at]?.role === "tool") at++;
+      this.prompt.splice(at, 0, ...exchange(sendBack));
+    }
+    if (run.context.length > 0) this.prompt.splice(promptEnd, 0, message("user", withContext("", run.context)));
   }
 
   async request<T>(send: (params: Params) => PromiseLike<T>, standIn: (reply: string) => T): Promise<T> {
@@ -83,11 +92,11 @@ class Step {
       (part) => part.type === "tool-approval-request" || (part.type === "tool-call" && !part.providerExecuted),
     );
     if (goesOn || finish?.finishReason?.unified !== "stop") return false;
-    const reason = await this.turn.stop(text, run.wasSentBack);
+    const reason = await this.turn.stop(text, run.sendBacks.length > 0);
     if (reason === undefined) return false;
-    this.prompt.push(...(text ? [message("assistant", text)] : []), message("user", reason));
-    run.notes.push(reason);
-    run.wasSentBack = true;
+    const sendBack = { at: this.params.prompt.length, answer: text, reason };
+    run.sendBacks.push(sendBack);
+    this.prompt.push(...exchange(sendBack));
     return true;
   }
 }

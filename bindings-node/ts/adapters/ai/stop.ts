@@ -37,15 +37,13 @@ export function guardStop(
   const isStillMet = (steps: Step[]) => isMet(steps).catch(() => false);
   return async ({ steps }) => {
     const run = runOf(steps);
-    if (run?.sendBack !== undefined) run.notes.push(run.sendBack);
-    delete run?.sendBack;
     if (!(await isMet(steps))) return false;
     const ran = steps.map(withoutRefused);
     if (ran.at(-1) !== steps.at(-1) && !(await isStillMet(ran))) return false;
     if (!run?.turn.hooks.hears(run.turn.fields.agentId ? "SubagentStop" : "Stop")) return true;
     if (await isStillMet(steps.map((step) => without(step, () => true)))) return true;
-    const reason = await run.turn.stop(steps.at(-1)?.text ?? "", run.wasSentBack);
-    if (reason !== undefined) Object.assign(run, { sendBack: reason, wasSentBack: true });
+    const reason = await run.turn.stop(steps.at(-1)?.text ?? "", run.sendBacks.length > 0);
+    if (reason !== undefined) run.sendBacks.push({ reason });
     return reason === undefined;
   };
 }

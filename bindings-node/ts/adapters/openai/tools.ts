@@ -8,9 +8,8 @@ import { isRecord } from "../../values/read.js";
 import { failure, type Parser, validated } from "../schema.js";
 import { admit, pauses } from "./approval.js";
 import { noteOutcome } from "./ending.js";
+import { type Invocation, invokeTool } from "./failure.js";
 import type { AnyAgent, Sdk } from "./sdk.js";
-
-type Invocation = Parameters<FunctionTool["invoke"]>;
 
 export interface Owner {
   sdk: Sdk;
@@ -20,8 +19,6 @@ export interface Owner {
   enter<T>(call: ToolCall, isAgent: boolean, work: () => T): T;
 }
 
-/** By default the SDK returns exactly this in place of whatever a tool throws, and gives no other sign of it. */
-const FAILURE = "An error occurred while running the tool. Please try again.";
 const PART_TYPES = ["text", "image", "file"];
 
 /** The tool that each guarded tool's `invoke` stands for. A tool under two policies is wrapped twice. */
@@ -35,18 +32,6 @@ function outputOf(tool: FunctionTool, { result, context }: Outcome): unknown {
   const isParts =
     !tool.outputSchema && parts.length > 0 && parts.every((part) => PART_TYPES.includes(Object(part).type));
   return isParts ? [...parts, { type: "text", text: withContext("", context) }] : withContext(textOf(result), context);
-}
-
-/** Runs a tool under its own timeout. Were that left to the SDK, hooks would count against it and never hear of it. */
-async function invokeTimed(sdk: Sdk, tool: FunctionTool, ...[runContext, input, details]: Invocation) {
-  if (tool.timeoutMs === undefined) return { output: await tool.invoke(runContext, input, details), hasFailed: false };
-  let signal: AbortSignal | undefined;
-  const invoke = (...given: Invocation) => {
-    signal = given[2]?.signal;
-    return tool.invoke(...given);
-  };
-  const output = await sdk.invokeFunctionTool({ tool: { ...tool, invoke }, runContext, input, details });
-  return { output, hasFailed: signal?.reason instanceof sdk.ToolTimeoutError };
 }
 
 export function guardFunction(tool: FunctionTool, { sdk, agent, turnOf, enter }: Owner): FunctionTool {
@@ -68,12 +53,12 @@ export function guardFunction(tool: FunctionTool, { sdk, agent, turnOf, enter }:
   async function start(call: ToolCall, args: unknown, ...[context, input, details = {}]: Invocation) {
     const prepared = prepare(input);
     if (!prepared?.result.success || !isRecord(prepared.result.value) || original !== tool) {
-      return invokeTimed(sdk, tool, context, args === call.args ? input : JSON.stringify(args), details);
+      return invokeTool(sdk, tool, context, args === call.args ? input : JSON.stringify(args), details);
     }
     const value = args === call.args ? args : await validated(parse, call.args, args).catch((error) => error);
     if (value instanceof Error) return { output: value.message, hasFailed: true };
     sdk.setFunctionToolPreparedInput(details, { ...prepared, result: { success: true, value } });
-    return invokeTimed(sdk, tool, context, input, details);
+    return invokeTool(sdk, tool, context, input, details);
   }
 
   const needsApproval: FunctionTool["needsApproval"] = async (context, args, id) =>
@@ -99,7 +84,7 @@ export function guardFunction(tool: FunctionTool, { sdk, agent, turnOf, enter }:
       throw (await call.report(verdict, "failed", error)).result;
     });
     if (isAgent && output === "") return output; // The subagent has paused.
-    return answer(await call.report(verdict, hasFailed || output === FAILURE ? "failed" : "succeeded", output));
+    return answer(await call.report(verdict, hasFailed ? "failed" : "succeeded", output));
   };
 
   originals.set(invoke, original);
