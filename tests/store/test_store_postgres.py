@@ -297,3 +297,42 @@ def test_eight_processes_through_a_restart_spend_every_ticket_once(database, ser
             process.stdin.flush()
     assert sorted(int(number) for process in agents for number in finish(process)) == list(range(count))
     assert sorted(record.ticket for record in hooks.log(answer="allow")) == sorted(tickets)
+
+
+def test_libpqs_variables_fill_in_what_the_url_leaves_out(database, server, monkeypatch):
+    variables = {"PGHOST": "127.0.0.1", "PGPORT": str(server.port), "PGUSER": "agent", "PGDATABASE": "postgres"}
+    for name, value in {**variables, "PGOPTIONS": f"-c search_path={database.name}", "PGCONNECT_TIMEOUT": "60"}.items():
+        monkeypatch.setenv(name, value)
+    ticket = deploy(Hooks([ASK], store="postgres://")).ticket
+    monkeypatch.setenv("PGPORT", str(free_port()))
+    monkeypatch.setenv("PGUSER", "nobody")
+    assert [held.ticket for held in Hooks(store=database.url()).pending()] == [ticket]
+    monkeypatch.setenv("PGCHANNELBINDING", "require")
+    assert "channel binding" in connect(database)
+
+
+def test_only_a_target_that_takes_writes_can_be_asked_for(database):
+    assert [connect(database, target_session_attrs=target) for target in ("primary", "read-write")] == ["plain"] * 2
+    with pytest.raises(StoreError, match="must be written to"):
+        Hooks(store=database.url(target_session_attrs="standby"))
+
+
+@pytest.mark.parametrize("sslmode", ["disable", "prefer"])
+def test_a_hung_first_host_is_passed_over(database, relay, sslmode):
+    relay.is_silent = True
+    url = database.url(host=f"127.0.0.1:{relay.port},127.0.0.1", sslmode=sslmode, connect_timeout=1)
+    assert eventually(lambda: deploy(Hooks([ASK], store=url)).ticket)
+
+
+def test_a_new_process_does_not_wait_again_for_a_silent_server(database, relay, project):
+    project.write("hookline.yaml", json.dumps({"hooks": [ASK]}))
+    url = database.url(port=relay.port, connect_timeout=2)
+
+    def verdict():
+        return project.emit({"tool_name": "Deploy", "tool_input": {}}, args=["--store", url])[0]
+
+    relay.is_silent = True
+    assert "did not answer within 2s" in verdict()["reason"]
+    assert "did not answer within 250ms" in verdict()["reason"]
+    relay.is_silent = False
+    assert eventually(lambda: verdict()["ticket"])

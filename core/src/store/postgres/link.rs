@@ -11,7 +11,7 @@ use tokio_postgres::error::{Severity, SqlState};
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Config, NoTls, Row, SimpleQueryMessage};
 
-use super::address::{Address, explain};
+use super::address::{Address, Server, explain};
 use crate::store::sql::{self, Cell, Connection, Sql};
 use crate::store::{Mode, Stored, Txn};
 
@@ -19,6 +19,8 @@ use crate::store::{Mode, Stored, Txn};
 const STATE_LOCKS: i32 = i32::from_be_bytes(*b"hkls");
 const TRAIL_LOCK: i32 = i32::from_be_bytes(*b"hkla");
 const TABLES_LOCK: i32 = i32::from_be_bytes(*b"hklt");
+/// The time for each step of connecting to a server that has lately been silent.
+const BRIEF_TIMEOUT: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Trouble {
@@ -72,10 +74,10 @@ impl Reactor {
         Ok(Self { runtime: Some(runtime.map_err(|error| Fault::gone(error.to_string()))?), connection: None })
     }
 
-    fn wait<T>(&self, patience: Duration, work: impl Future<Output = Result<T, Fault>>) -> Result<T, Fault> {
-        let timed = async { tokio::time::timeout(patience, work).await.ok() };
+    fn wait<T>(&self, timeout: Duration, work: impl Future<Output = Result<T, Fault>>) -> Result<T, Fault> {
+        let timed = async { tokio::time::timeout(timeout, work).await.ok() };
         self.runtime.as_ref().and_then(|runtime| runtime.block_on(timed)).unwrap_or_else(|| {
-            let cause = format!("the server did not answer within {}", humantime::format_duration(patience));
+            let cause = format!("the server did not answer within {}", humantime::format_duration(timeout));
             Err(Fault { trouble: Trouble::Silent, cause })
         })
     }
@@ -83,7 +85,7 @@ impl Reactor {
 
 impl Drop for Reactor {
     fn drop(&mut self) {
-        // The client has gone, so one more turn says goodbye to the server. A host's own runtime allows none.
+        // One more turn lets the driver send its Terminate message. Inside a host's own runtime, blocking would panic.
         if let (Some(connection), Err(_)) = (self.connection.take(), tokio::runtime::Handle::try_current()) {
             let _ = self.wait(Duration::from_millis(1), async { Ok(connection.await) });
         }
@@ -94,8 +96,8 @@ impl Drop for Reactor {
 
 type Connected = (Client, JoinHandle<Result<(), tokio_postgres::Error>>);
 
-async fn connect_in(mode: SslMode, address: &Address) -> Result<Connected, Fault> {
-    let mut config = Config::clone(&address.config);
+async fn connect_in(mode: SslMode, server: &Server, address: &Address) -> Result<Connected, Fault> {
+    let mut config = Config::clone(&server.config);
     if config.ssl_mode(mode).get_ssl_mode() == SslMode::Disable {
         let (client, connection) = config.connect(NoTls).await?;
         return Ok((client, tokio::spawn(connection)));
@@ -104,12 +106,12 @@ async fn connect_in(mode: SslMode, address: &Address) -> Result<Connected, Fault
     Ok((client, tokio::spawn(connection)))
 }
 
-async fn connect(address: &Address) -> Result<Connected, Fault> {
+async fn connect(server: &Server, address: &Address) -> Result<Connected, Fault> {
     // As in libpq, `sslmode` means nothing to a Unix socket.
-    let uses_tcp = address.config.get_hosts().iter().any(|host| matches!(host, Host::Tcp(_)));
+    let uses_tcp = server.config.get_hosts().iter().any(|host| matches!(host, Host::Tcp(_)));
     let mut causes = Vec::new();
     for mode in if uses_tcp { address.tls.attempts() } else { &[SslMode::Disable] } {
-        match connect_in(*mode, address).await {
+        match connect_in(*mode, server, address).await {
             Ok(connected) => return Ok(connected),
             Err(fault) => causes.push(fault.cause),
         }
@@ -123,21 +125,57 @@ pub(super) struct Link {
     client: Client,
     reactor: Reactor,
     address: Arc<Address>,
+    /// How long the server has for each answer.
+    timeout: Duration,
     /// Why it is of no further use.
     pub(super) fault: Option<Fault>,
 }
 
 impl Link {
+    /// Connects for a call that is waiting. A server that has lately been silent gets only a brief try.
     pub(super) fn open(address: &Arc<Address>) -> Result<Self, Fault> {
+        Self::open_any(address, BRIEF_TIMEOUT)
+    }
+
+    /// Connects when nobody is waiting, so each server gets its full time.
+    pub(super) fn open_in_background(address: &Arc<Address>) -> Result<Self, Fault> {
+        Self::open_any(address, address.timeout)
+    }
+
+    /// Connects to the first server that answers and takes writes. Those that have lately been silent come last.
+    fn open_any(address: &Arc<Address>, after_silence: Duration) -> Result<Self, Fault> {
+        let mut servers: Vec<_> = address.servers().into_iter().map(|it| (it.silence.is_recent(), it)).collect();
+        servers.sort_by_key(|(was_silent, _)| *was_silent);
+        let (mut trouble, mut causes) = (Trouble::Gone, Vec::new());
+        for (was_silent, server) in &servers {
+            let timeout = if *was_silent { after_silence } else { address.timeout };
+            let fault = match Self::open_one(server, address, timeout) {
+                Ok(link) => {
+                    server.silence.forget();
+                    return Ok(Self { timeout: address.timeout, ..link });
+                }
+                Err(fault) => fault,
+            };
+            if fault.trouble == Trouble::Silent {
+                trouble = Trouble::Silent;
+                // A brief try proves too little to prolong the record.
+                if timeout == address.timeout {
+                    server.silence.record();
+                }
+            }
+            causes.push(if servers.len() > 1 { format!("{}: {}", server.name, fault.cause) } else { fault.cause });
+        }
+        Err(Fault { trouble, cause: causes.join("; ") })
+    }
+
+    fn open_one(server: &Server, address: &Arc<Address>, timeout: Duration) -> Result<Self, Fault> {
         let (mut reactor, started) = (Reactor::new()?, std::time::Instant::now());
-        let patience = address.patience * address.config.get_hosts().len() as u32;
-        // The driver has a deadline of its own for each host, and reports that like a refusal.
-        let slow = |fault| {
-            if started.elapsed() < address.patience { fault } else { Fault { trouble: Trouble::Silent, ..fault } }
-        };
-        let (client, connection) = reactor.wait(patience, connect(address)).map_err(slow)?;
+        // The driver has a deadline of its own for the socket, and reports that like a refusal.
+        let slow =
+            |fault| if started.elapsed() < timeout { fault } else { Fault { trouble: Trouble::Silent, ..fault } };
+        let (client, connection) = reactor.wait(timeout, connect(server, address)).map_err(slow)?;
         reactor.connection = Some(connection);
-        let link = Self { client, reactor, address: Arc::clone(address), fault: None };
+        let link = Self { client, reactor, address: Arc::clone(address), timeout, fault: None };
         if !link.has_tables()? {
             link.create_tables()?;
         }
@@ -148,7 +186,7 @@ impl Link {
     /// Runs statements in one exchange, and gives the first value of the last row.
     fn run(&self, statements: &str) -> Result<Option<String>, Fault> {
         let messages = async { Ok(self.client.simple_query(statements).await?) };
-        Ok(self.reactor.wait(self.address.patience, messages)?.iter().rev().find_map(|message| match message {
+        Ok(self.reactor.wait(self.timeout, messages)?.iter().rev().find_map(|message| match message {
             SimpleQueryMessage::Row(row) => Some(row.try_get(0).ok().flatten().unwrap_or_default().into()),
             _ => None,
         }))
@@ -186,12 +224,12 @@ impl Link {
     /// Whatever the server's defaults, a statement must see what the lock's last holder committed,
     /// and a client that has vanished must not keep its locks.
     fn begin(&self) -> String {
-        let patience = self.address.patience.as_millis();
+        let timeout = self.address.timeout.as_millis();
         format!(
             "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {}; \
             SET LOCAL idle_in_transaction_session_timeout = {}",
-            patience * 5 / 6,
-            patience * 2 / 3
+            timeout * 5 / 6,
+            timeout * 2 / 3
         )
     }
 
@@ -245,7 +283,7 @@ impl Connection for Link {
         let rows = async {
             Ok(self.client.query_typed(statement, &typed).await?.iter().map(cells).collect::<Result<_, _>>()?)
         };
-        let rows = self.reactor.wait(self.address.patience, rows);
+        let rows = self.reactor.wait(self.timeout, rows);
         self.checked(rows)
     }
 

@@ -2,6 +2,7 @@
 
 mod address;
 mod link;
+mod silence;
 mod tls;
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -25,13 +26,13 @@ pub(super) struct Postgres {
     pool: Mutex<Pool>,
     turn_ended: Condvar,
     /// Whether the pool has an outage, without its lock.
-    is_away: AtomicBool,
+    has_outage: AtomicBool,
     this: Weak<Self>,
 }
 
 #[derive(Default)]
 struct Pool {
-    /// Neither connections nor threads are a forked child's.
+    /// The process that it belongs to. A forked child starts a pool of its own.
     process: u32,
     idle: Vec<Link>,
     busy: usize,
@@ -55,7 +56,7 @@ impl Postgres {
             address: Arc::new(address),
             pool: Mutex::default(),
             turn_ended: Condvar::new(),
-            is_away: AtomicBool::new(false),
+            has_outage: AtomicBool::new(false),
             this: this.clone(),
         })
     }
@@ -64,12 +65,12 @@ impl Postgres {
         let (mut pool, process) = (self.pool.lock().unwrap_or_else(PoisonError::into_inner), std::process::id());
         if pool.process != process {
             std::mem::forget(std::mem::replace(&mut *pool, Pool { process, ..Pool::default() }));
-            self.is_away.store(false, Ordering::Relaxed);
+            self.has_outage.store(false, Ordering::Relaxed);
         }
         pool
     }
 
-    /// A server that turned the last attempt away costs little to try again. One that was silent would cost a wait.
+    /// Fails at once while the server is silent, since a try would wait. One that refuses connections is tried again.
     fn take_turn(&self) -> Stored<(Turn<'_>, Option<Link>)> {
         let mut pool = self.pool();
         loop {
@@ -86,7 +87,7 @@ impl Postgres {
     }
 
     /// Begins an outage, and has a thread watch for its end so that no call has to.
-    fn lose(&self, fault: Fault) -> Error {
+    fn begin_outage(&self, fault: Fault) -> Error {
         let (error, mut pool, this) = (self.address.error(&fault.cause), self.pool(), self.this.clone());
         pool.idle.clear();
         pool.is_watched =
@@ -96,9 +97,9 @@ impl Postgres {
     }
 
     fn set_outage(&self, pool: &mut Pool, outage: Option<Fault>) {
-        // With nobody watching, it would never end.
+        // Only the watching thread ends an outage, so none is recorded without one.
         pool.outage = outage.filter(|_| pool.is_watched);
-        self.is_away.store(pool.outage.is_some(), Ordering::Relaxed);
+        self.has_outage.store(pool.outage.is_some(), Ordering::Relaxed);
     }
 }
 
@@ -109,7 +110,7 @@ fn watch(store: &Weak<Postgres>) -> Option<()> {
         std::thread::sleep(pause);
         pause = LONGEST_PAUSE.min(pause * 2);
         // A fork does not wait for this connection, so it is not kept.
-        let outage = Link::open(&address).map_or_else(Some, |mut link| {
+        let outage = Link::open_in_background(&address).map_or_else(Some, |mut link| {
             // A server that lets a client in may still leave its queries waiting.
             let _ = link.transact(Mode::Read, &mut |txn| txn.get("").map(drop));
             link.fault.take()
@@ -130,7 +131,8 @@ impl Backend for Postgres {
         let mut attempts = 0;
         loop {
             attempts += 1;
-            let mut link = pooled.take().map_or_else(|| Link::open(&self.address), Ok).map_err(|it| self.lose(it))?;
+            let mut link =
+                pooled.take().map_or_else(|| Link::open(&self.address), Ok).map_err(|it| self.begin_outage(it))?;
             let outcome = link.transact(mode, work);
             let Some(fault) = link.fault.take() else {
                 let mut pool = self.pool();
@@ -141,7 +143,7 @@ impl Backend for Postgres {
             match fault.trouble {
                 // Nothing was kept. A pooled connection may have been closed long ago.
                 Trouble::Gone | Trouble::Deadlock if attempts < MOST_ATTEMPTS => {}
-                Trouble::Gone | Trouble::Silent => return Err(self.lose(fault)),
+                Trouble::Gone | Trouble::Silent => return Err(self.begin_outage(fault)),
                 Trouble::Deadlock | Trouble::Declined | Trouble::Unacknowledged => return outcome,
             }
         }
@@ -152,7 +154,7 @@ impl Backend for Postgres {
     }
 
     fn absence(&self) -> Option<Error> {
-        let _no_fork = self.is_away.load(Ordering::Relaxed).then(fork::delay)?;
+        let _no_fork = self.has_outage.load(Ordering::Relaxed).then(fork::delay)?;
         self.pool().outage.as_ref().map(|fault| self.address.error(&fault.cause))
     }
 

@@ -128,7 +128,7 @@ fn has_common_name(certificate: &TbsCertificate, host: &str) -> bool {
 
 #[derive(Debug)]
 struct Verifier {
-    /// Without any, the connection is encrypted and the server is taken at its word.
+    /// Without any, the connection is encrypted but the server is not verified.
     roots: Option<Vec<CertificateDer<'static>>>,
     checks_name: bool,
     algorithms: WebPkiSupportedAlgorithms,
