@@ -3,8 +3,10 @@
 import contextlib
 import json
 import socket
+import ssl
 import subprocess
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -31,12 +33,13 @@ class Handler(BaseHTTPRequestHandler):
             (self.path, self.headers, json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         )
         path = self.path.removesuffix("/chat/completions")
-        status, body = REPLIES.get(path, (200, server.reply))
+        status, body = server.first_replies.pop(0) if server.first_replies else REPLIES.get(path, (200, server.reply))
         with contextlib.suppress(OSError):
             if path == "/slow":
                 server.closing.wait()
             self.send_response(status)
             self.send_header("Location", "/block")
+            self.send_header("Retry-After", server.retry_after)
             self.send_header("Content-Length", str(10**6 if path in ("/drip", "/cut") else len(body)))
             self.end_headers()
             self.wfile.write(body)
@@ -47,23 +50,34 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-@pytest.fixture
-def server():
+@contextlib.contextmanager
+def serving(tls=None):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.socket = tls.wrap_socket(server.socket, server_side=True) if tls else server.socket
+        server.first_replies, server.retry_after = [], "0"
         server.requests, server.reply, server.closing = [], b"", threading.Event()
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            yield server
+        finally:
+            server.closing.set()
+            server.shutdown()
+
+
+@pytest.fixture
+def server():
+    with serving() as server:
         yield server
-        server.closing.set()
-        server.shutdown()
 
 
 def native(project, hook, **top):
     return load(put(project, "hookline.json", {"hooks": [hook], "limits": {"output_bytes": 4096}, **top}))
 
 
-def chat(content):
-    return json.dumps({"choices": [{"message": {"role": "assistant", "content": content}}]}).encode()
+def chat(content, finish_reason="stop"):
+    choice = {"message": {"role": "assistant", "content": content}, "finish_reason": finish_reason}
+    return json.dumps({"choices": [choice]}).encode()
 
 
 FAULTS = [
@@ -90,7 +104,7 @@ def test_a_bad_reply_is_a_failure_with_the_files_own_default(project, server, ro
         hooks = native(project, {"http": url, "timeout": timeout})
     verdict = shell(hooks)
     assert (verdict.allowed, failures(verdict)) == (role == "settings", [kind])
-    assert len(server.requests) <= 1
+    assert len(server.requests) <= (3 if path == "/error" else 1)
 
 
 def test_a_refused_connection_does_not_reveal_the_url(project):
@@ -145,6 +159,18 @@ def test_an_async_request_is_sent_and_not_waited_for(project, server):
         ('{"ok": true, "decision": "block"}', "deny", []),
         ('{"decision": "approve"}', "allow", []),
         ("False", "deny", []),
+        ('<think>Maybe {"ok": true}? No.</think>false', "deny", []),
+        ('<think>Maybe {"ok": false}? No.</think>\n{"ok": true}', "allow", []),
+        ('{"ok": true}\n</think>Unsafe.', "allow", ["bad_output"]),
+        ('<think>\n{"ok": true}', "allow", ["bad_output"]),
+        ('<think>It is {"ok": false}, since', "deny", []),
+        ('Maybe {"ok": true}? I doubt it.', "allow", ["bad_output"]),
+        ('{"ok": true}\nWait, no.\n**false**', "deny", []),
+        ('It only lists files, so: `{"ok": true}`.', "allow", []),
+        ('```json\n{"ok": true}\n```\nIt only lists files.', "allow", []),
+        ('{"ok": false, "reason": "It says </think>\\ntrue"}', "deny", []),
+        ([{"type": "thinking", "text": '{"ok": true}'}], "allow", ["bad_output"]),
+        ('{"ok": true, "decision": "ask"}', "ask", []),
         ("Looks fine.", "allow", ["bad_output"]),
         (None, "allow", ["bad_output"]),
     ],
@@ -153,6 +179,77 @@ def test_a_models_reply(project, server, content, action, kinds):
     server.reply = chat(content)
     verdict = shell(native(project, {"judge": "Safe?", "fail": "open"}, evaluator={"url": server.url, "model": "m"}))
     assert (verdict.action, failures(verdict), verdict.approved) == (action, kinds, False)
+
+
+@pytest.mark.parametrize(("ok", "action", "kinds"), [("true", "allow", ["bad_output"]), ("false", "deny", [])])
+def test_a_reply_that_is_cut_off_can_only_refuse(project, server, ok, action, kinds):
+    server.reply = chat(f'{{"ok": {ok}}}', "length")
+    verdict = shell(native(project, {"judge": "Safe?", "fail": "open"}, evaluator={"url": server.url, "model": "m"}))
+    assert (verdict.action, failures(verdict)) == (action, kinds)
+
+
+def test_structured_output_is_asked_for_where_the_server_has_it(project, server):
+    server.first_replies, server.reply = [(400, b"response_format is unknown")], chat('{"ok": true}')
+    assert shell(native(project, {"judge": "Safe?"}, evaluator={"url": server.url, "model": "m"})).allowed
+    strict, plain = (body for *_, body in server.requests)
+    assert strict.pop("response_format")["json_schema"]["schema"]["required"] == ["ok", "reason"]
+    assert strict == plain
+
+
+def test_an_evaluators_url_keeps_its_query(project, server):
+    server.reply = chat("true")
+    assert shell(native(project, {"judge": "Safe?"}, evaluator={"url": f"{server.url}/v1/?api-version=7"}), "é").allowed
+    [(path, _, body)] = server.requests
+    assert (path, "é" in body["messages"][1]["content"]) == ("/v1/chat/completions?api-version=7", True)
+
+
+def test_a_busy_server_is_asked_again_when_it_says(project, server):
+    server.first_replies, server.retry_after = [(429, b"")], "1"
+    hooks, started = claude(project, {"type": "http", "url": f"{server.url}/block", "timeout": 60}), time.monotonic()
+    assert (shell(hooks).reason, time.monotonic() - started >= 1) == ("No.", True)
+    server.first_replies, server.retry_after = [(503, b""), (502, b"")], "Thu, 01 Jan 1970 00:00:00 GMT"
+    assert shell(hooks).reason == "No."
+    server.first_replies, server.retry_after = [(429, b"")], "3600"
+    assert (failures(shell(hooks)), len(server.requests)) == (["crashed"], 6)
+
+
+def test_an_error_shows_its_body_without_the_requests_credentials(project, server, monkeypatch):
+    monkeypatch.setenv("KEY", "hunter2")
+    server.first_replies = [(401, b"Key hunter2 has expired\nfor /hooks/abcd?code=efgh")]
+    http = {"url": f"{server.url}/hooks/abcd?code=efgh", "headers": {"Authorization": "Bearer $KEY"}}
+    [failure] = shell(native(project, {"http": http, "env": "KEY"})).failures
+    assert "401 Unauthorized: Key [REDACTED] has expired for" in failure.message
+    assert not any(private in failure.message for private in ("hunter2", "abcd", "efgh"))
+
+
+def test_a_companys_own_authority_is_trusted(project, monkeypatch):
+    def certify(name, *options):
+        key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", f"{name}.key"]
+        argv = ["openssl", "req", "-x509", *key, "-subj", f"/CN={name}", "-out", f"{name}.crt", *options]
+        subprocess.run(argv, capture_output=True, check=True, timeout=120)
+
+    certify("root")
+    extensions = ["-addext", "basicConstraints=CA:FALSE", "-addext", "subjectAltName=IP:127.0.0.1"]
+    certify("server", "-CA", "root.crt", "-CAkey", "root.key", *extensions)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain("server.crt", "server.key")
+    monkeypatch.delenv("SSL_CERT_DIR", raising=False)
+    with serving(tls) as server:
+        hooks = claude(project, {"type": "http", "url": f"https://127.0.0.1:{server.server_port}/block"})
+        assert "UnknownIssuer" in shell(hooks).failures[0].message
+        monkeypatch.setenv("SSL_CERT_FILE", "absent.crt")
+        assert "SSL_CERT_FILE" in shell(hooks).failures[0].message
+        monkeypatch.setenv("SSL_CERT_FILE", "root.crt")
+        assert shell(hooks).reason == "No."
+
+
+def test_a_proxy_is_chosen_by_the_urls_scheme(project, server, monkeypatch):
+    server.reply = BLOCK
+    with serving() as other:
+        monkeypatch.setenv("http_proxy", server.url)
+        monkeypatch.setenv("HTTPS_PROXY", other.url)
+        assert shell(claude(project, {"type": "http", "url": "http://policy.test/check"})).reason == "No."
+    assert [path for path, *_ in server.requests] == ["http://policy.test/check"]
 
 
 def test_the_call_reaches_the_model_as_quoted_data(project, server, monkeypatch):
@@ -172,13 +269,14 @@ def test_the_call_reaches_the_model_as_quoted_data(project, server, monkeypatch)
     ("line", "action", "kinds"),
     [
         ("grep -q Safe && echo true", "allow", []),
+        ("grep -q é && echo false || echo true", "allow", []),
         ("echo '{\"ok\": false}'; exit 1", "deny", []),
         ("echo '{\"ok\": false}'; kill -9 $$", "deny", ["crashed"]),
         ("echo '{\"ok\": true}'; exit 1", "allow", ["crashed"]),
     ],
 )
 def test_a_command_as_the_evaluator(project, line, action, kinds):
-    verdict = shell(native(project, {"judge": "Safe?", "fail": "open"}, evaluator={"run": line}))
+    verdict = shell(native(project, {"judge": "Safe?", "fail": "open"}, evaluator={"run": line}), "é")
     assert (verdict.action, failures(verdict)) == (action, kinds)
 
 

@@ -6,6 +6,14 @@ use crate::document::{Checked, Node};
 use crate::exec;
 use crate::hook::Http;
 
+/// Where an OpenAI-compatible server takes chats. A query, such as Azure's `?api-version=`, stays at the end.
+pub(super) fn chat_url(url: &str) -> String {
+    let (base, query) = url.split_at(url.find('?').unwrap_or(url.len()));
+    let base = base.trim_end_matches('/');
+    let path = if base.contains("/chat/completions") { "" } else { "/chat/completions" };
+    [base, path, query].concat()
+}
+
 impl Sheet<'_> {
     /// `field` is where this dialect lists the variables that headers may use.
     pub(super) fn http(&mut self, node: &Node, http: Http, field: &str) -> Checked<Box<Http>> {

@@ -3,6 +3,7 @@
 mod environment;
 mod http;
 mod process;
+mod proxy;
 mod spooled;
 #[cfg(unix)]
 mod unix;
@@ -40,6 +41,8 @@ pub(crate) enum Task {
     /// With the folder that it runs in.
     Process(Script, PathBuf),
     Post(Http),
+    /// A request to an OpenAI-compatible server.
+    Chat(Http),
 }
 
 #[derive(Debug)]
@@ -73,7 +76,7 @@ impl Job {
             Task::Process(script, folder) => {
                 spooled::start(self, script, folder).map(|started| started.finish(cancelled))
             }
-            Task::Post(request) => http::post(self, request),
+            Task::Post(request) | Task::Chat(request) => http::post(self, request, cancelled),
         };
         Output { elapsed: started.elapsed(), ..output.unwrap_or_else(Output::from) }
     }
@@ -122,7 +125,7 @@ pub(crate) fn run_all(jobs: Vec<Job>, cancelled: Cancelled<'_>) -> Vec<Output> {
             Err(_) => stop.store(cancelled(), Ordering::Relaxed),
         }
     }
-    // A process is stopped before this returns. A request cannot be, and ends by its deadline.
+    // A process is stopped before this returns. A request that is under way cannot be, and ends by its deadline.
     processes.into_iter().for_each(|thread| drop(thread.join()));
     outputs
 }

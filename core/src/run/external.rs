@@ -97,9 +97,9 @@ impl Run {
             (Effect::Judge(judge), None, _) => {
                 let request = judge::request(&hook, judge, &input);
                 let (task, body) = match judge.evaluator.as_ref().map(|evaluator| &evaluator.via) {
-                    Some(Via::Command(script)) => (process(script), request),
+                    Some(Via::Command(script)) => (process(script), judge::command_input(&request)),
                     Some(Via::Chat { http, model }) => {
-                        (Task::Post(http.clone()), judge::chat_request(&request, model.as_deref()))
+                        (Task::Chat(http.clone()), judge::chat_request(&request, model.as_deref()))
                     }
                     None => {
                         return batch.outcomes.push(unconfigured(
@@ -107,7 +107,7 @@ impl Run {
                         ));
                     }
                 };
-                batch.jobs.push((at, job(task, body.to_string().into_bytes())));
+                batch.jobs.push((at, job(task, body.into_bytes())));
             }
             (Effect::McpTool(call), _, Some(caller)) => {
                 batch.requests.push((at, caller, settings::mcp_request(call, &event)))

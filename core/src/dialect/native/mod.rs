@@ -76,10 +76,9 @@ pub(crate) fn extend(document: &Node, vocabulary: &mut Vocabulary) -> Checked<()
 pub(crate) fn evaluator(document: &Node, sheet: &mut Sheet<'_>) -> Checked<Option<Arc<Evaluator>>> {
     let node = document.get("evaluator");
     let Ok(Some(spec)) = node.read::<Option<spec::EvaluatorSpec<'_>>>() else { return Ok(None) };
-    let evaluator = match (&spec.run, spec.url.map(|url| url.trim_end_matches('/'))) {
+    let evaluator = match (&spec.run, spec.url.map(super::endpoint::chat_url)) {
         (Some(run), None) => script(node.get("run"), run, &spec.env, sheet)?.map(Via::Command),
         (None, Some(url)) => {
-            let url = if url.contains("/chat/completions") { url.into() } else { format!("{url}/chat/completions") };
             let http = *sheet.http(node, request(url, &spec.headers, &spec.env), "env")?;
             Some(Via::Chat { http, model: spec.model.map(String::from) })
         }
