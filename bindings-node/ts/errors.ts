@@ -31,6 +31,11 @@ export class Refusal extends HooklineError {
     // Loggers print an error's fields, and the verdict holds the call's arguments.
     Object.defineProperty(this, "verdict", { enumerable: false });
   }
+
+  /** Some frameworks send the model an error's JSON, which would otherwise lack the reason. */
+  toJSON(): object {
+    return { ...this, message: this.message };
+  }
 }
 
 /** The policy refused a call or a prompt, or withheld a result. */
