@@ -41,7 +41,7 @@ fn answer(outcome: Result<impl serde::Serialize, Error>) -> napi::Result<String>
 pub fn open(options: &[u8]) -> napi::Result<Handle> {
     let opened = read(options).and_then(|Given { files, dialects, first_sight, rules, root, store, limits }| {
         let dialects = dialects.map(|names| names.iter().map(|name| name.parse()).collect()).transpose()?;
-        let discover = dialects.map(|dialects| Discovery { dialects, first_sight });
+        let discover = dialects.map(|dialects| Discovery { dialects, first_sight, working_folder: None });
         Engine::open(Options { files, discover, rules, root, store, limits, persists: false })
     });
     Ok(External::new(Arc::new(opened.map_err(|error| failed(&error))?)))
@@ -65,7 +65,7 @@ pub fn add_callback(engine: &Handle, id: u32, options: &[u8]) -> napi::Result<St
 
 #[napi(catch_unwind)]
 pub fn add_service(engine: &Handle, id: u32, service: String) -> napi::Result<String> {
-    answer(service.parse().map(|service| engine.add_service(id, service)))
+    answer(service.parse().and_then(|service| engine.add_service(id, service)))
 }
 
 #[napi(catch_unwind)]

@@ -72,7 +72,7 @@ impl Engine {
             (store.map(|store| store.to_string_lossy().into_owned()), limits.as_ref().map(json).transpose()?);
         let engine = blocking(py, || {
             let dialects = dialects.map(|names| names.iter().map(|name| name.parse()).collect()).transpose()?;
-            let discover = dialects.map(|dialects| Discovery { dialects, first_sight });
+            let discover = dialects.map(|dialects| Discovery { dialects, first_sight, working_folder: None });
             hookline::Engine::open(Options { files, discover, rules, root, store, limits, persists: false })
         })?;
         show_warnings(py, &engine)?;
@@ -141,7 +141,7 @@ impl Engine {
 
     fn _add_service(&self, function: &Object<'_>, service: &str) -> PyResult<FunctionId> {
         self.keep(function, |id| {
-            self.change(function.py(), |engine| service.parse().map(|it| engine.add_service(id, it)))
+            self.change(function.py(), |engine| service.parse().and_then(|it| engine.add_service(id, it)))
         })
     }
 

@@ -12,6 +12,7 @@ use crate::diagnostic::suggestion;
 use crate::error::Error;
 use crate::event::{EventKind, Traits};
 use crate::matcher::Matcher;
+use crate::paths::Anchor;
 
 /// Who set a hook, from the widest scope to the narrowest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -130,6 +131,14 @@ pub(crate) struct Origin {
     pub(crate) file: Option<PathBuf>,
     pub(crate) dialect: Dialect,
     pub(crate) gate: Gate,
+    /// The folder of the discovered project file that it is, or that includes it.
+    pub(crate) project: Option<Arc<Anchor>>,
+}
+
+impl Origin {
+    pub(crate) fn in_code(dialect: Dialect) -> Self {
+        Self { file: None, dialect, gate: Gate::Open, project: None }
+    }
 }
 
 /// What a file's hooks need before they run.
@@ -147,6 +156,8 @@ pub(crate) enum Gate {
 pub(crate) struct Milestone {
     /// Made from the matcher itself, so that history outlives an edit elsewhere in the file.
     pub(crate) key: String,
+    /// For a guard's `after`: a key made from the rest of the hook, so that history outlives an edit of `after` too.
+    pub(crate) guard_key: Option<String>,
     pub(crate) matcher: Matcher,
 }
 
@@ -279,16 +290,14 @@ impl Effect {
 }
 
 impl Hook {
-    /// The keys under which a session remembers that `after` has been reached. A guard with an id has one that
-    /// outlives an edit of `after` itself, since widening it must not disarm the sessions under way.
-    pub(crate) fn armed_by(&self) -> impl Iterator<Item = String> {
-        let by_id = (self.is_named && !matches!(self.effect, Effect::Approve)).then(|| format!("id:{}", self.id));
-        self.after.iter().map(|after| after.key.clone()).chain(by_id)
+    /// The keys under which a session remembers that `after` has been reached.
+    pub(crate) fn armed_by(&self) -> impl Iterator<Item = &String> {
+        self.after.iter().flat_map(|after| std::iter::once(&after.key).chain(&after.guard_key))
     }
 
-    /// Deny and ask rules apply at once, wherever they come from.
+    /// Rules that only refuse, hold or mask apply at once, wherever they come from.
     pub(crate) fn gate(&self) -> Gate {
-        if self.effect.restricts() { Gate::Open } else { self.origin.gate }
+        if self.effect.restricts() || matches!(self.effect, Effect::Redact) { Gate::Open } else { self.origin.gate }
     }
 
     /// The script files that it runs.

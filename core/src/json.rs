@@ -86,9 +86,19 @@ pub(crate) fn any_string<'v>(value: &'v Value, test: &mut impl FnMut(&'v str) ->
     }
 }
 
-/// The object that a text holds. Some model APIs hand a call's arguments over like that.
+/// The object or list that a text holds as JSON, and whether part of it was too deep to read.
+pub(crate) fn embedded(text: &str) -> Option<(Value, bool)> {
+    let limits = Limits { event_bytes: usize::MAX, ..Limits::default() };
+    let may_be = text.trim_start().starts_with(['{', '[']) && text.trim_end().ends_with(['}', ']']);
+    may_be.then(|| read(text.as_bytes(), &limits).ok()).flatten().map(|(value, cut)| (value, cut.is_some()))
+}
+
+/// The object that a text holds, if it can be read whole. Some model APIs hand a call's arguments over like that.
 pub(crate) fn object_in(value: &Value) -> Option<Map<String, Value>> {
-    serde_json::from_str(value.as_str().filter(|text| text.trim_start().starts_with('{'))?).ok()
+    match embedded(value.as_str()?)? {
+        (Value::Object(fields), false) => Some(fields),
+        _ => None,
+    }
 }
 
 /// Equality that ignores key order and how a number is spelt: JavaScript cannot tell `1.0` from `1`.

@@ -33,6 +33,7 @@ mod exec;
 mod footprint;
 #[cfg(fuzzing)]
 pub mod fuzzing;
+mod git;
 mod hook;
 mod index;
 mod json;

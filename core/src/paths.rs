@@ -1,16 +1,21 @@
 //! Where a path really leads. Paths are absolute text with `/` between their names, on every platform.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::VecDeque;
 use std::io::ErrorKind;
 use std::path::Path;
 
+use compact_str::CompactString;
 use foldhash::{HashMap, HashSet};
+
+use crate::footprint::Gap;
 
 /// Links followed in one path, as Linux has it.
 const MAX_LINKS: usize = 40;
-/// Entries looked at in the folders that one call removes or moves, nearest first.
-const SWEPT_ENTRIES: usize = 10_000;
+/// Entries looked at in the folders that one call removes or moves.
+const SWEPT_ENTRIES: usize = 1_000_000;
+/// Nobody removes the folder above a project as a matter of course, so less of one is looked at.
+const ENTRIES_AROUND_PROJECT: usize = 10_000;
 /// Past this many names, a call's folders are listed, each up to a bound, instead of asked about each name.
 const MANY_NAMES: usize = 128;
 const LISTED_ENTRIES: usize = 2_000;
@@ -22,8 +27,27 @@ pub(crate) struct Place {
     pub(crate) spelt: String,
     /// Each other path that links turn it into, the final one last.
     pub(crate) linked: Vec<String>,
-    /// What is inside, when the word names a folder that is removed or moved.
-    pub(crate) inside: Vec<String>,
+    /// What is inside, when the word names a folder that is removed or moved. It is listed on first use.
+    pub(crate) contents: OnceCell<Contents>,
+}
+
+/// What is beneath a folder, nearest first.
+#[derive(Debug, Default)]
+pub(crate) struct Contents {
+    /// Each folder, with the names in it.
+    folders: Vec<(String, Vec<CompactString>)>,
+    is_partial: bool,
+}
+
+impl Contents {
+    /// The first path that `fits`, given its folder and its name.
+    pub(crate) fn find(&self, mut fits: impl FnMut(&str, &str) -> bool) -> Result<Option<String>, Gap> {
+        let mut entries = self.folders.iter().flat_map(|(folder, names)| names.iter().map(move |name| (folder, name)));
+        match entries.find(|(folder, name)| fits(folder, name)) {
+            None if self.is_partial => Err(Gap::Contents),
+            found => Ok(found.map(|(folder, name)| absolute(folder, name))),
+        }
+    }
 }
 
 impl Place {
@@ -83,7 +107,7 @@ pub(crate) struct Anchor {
 impl Anchor {
     pub(crate) fn new(path: &Path) -> Self {
         let named = text(path);
-        let real = Resolver::new(None).place("/", &named, false).linked.pop().unwrap_or_else(|| named.clone());
+        let real = Resolver::new(None).place("/", &named).linked.pop().unwrap_or_else(|| named.clone());
         Self { named, real }
     }
 
@@ -132,7 +156,7 @@ impl<'r> Resolver<'r> {
         Self { root, entries: RefCell::default(), listings: RefCell::default(), swept: 0.into() }
     }
 
-    pub(crate) fn place(&self, folder: &str, word: &str, sweeps: bool) -> Place {
+    pub(crate) fn place(&self, folder: &str, word: &str) -> Place {
         let mut place = Place { spelt: absolute(folder, word), ..Place::default() };
         // `..` after a link leaves the link's target, so links are followed before it is worked out.
         let unworked =
@@ -142,9 +166,6 @@ impl<'r> Resolver<'r> {
             let Some(next) = self.through_first_link(&path) else { break };
             place.linked.push(absolute("/", &next));
             path = next.into();
-        }
-        if sweeps {
-            place.inside = self.contents(&place.spelt, word.ends_with('/'));
         }
         place
     }
@@ -207,25 +228,30 @@ impl<'r> Resolver<'r> {
         names.is_some_and(|names| !names.contains(&name.to_ascii_lowercase()))
     }
 
-    fn contents(&self, folder: &str, follows: bool) -> Vec<String> {
-        let is_link = !follows && matches!(self.entry(folder), Entry::Link(_));
-        let (mut inside, mut folders) = (Vec::new(), VecDeque::from_iter((!is_link).then(|| folder.to_owned())));
+    /// What goes with a folder when it is removed or moved. A link takes nothing with it, unless it `follows`.
+    pub(crate) fn contents(&self, folder: &str, follows: bool) -> Contents {
+        if !follows && matches!(self.entry(folder), Entry::Link(_)) {
+            return Contents::default();
+        }
         // In a large tree the bound could be reached before the project is.
         let project =
             self.root.map(|root| &root.named).filter(|root| beneath(folder, root).is_some_and(|it| !it.is_empty()));
-        if let Some(project) = project.filter(|_| !is_link) {
-            inside = self.contents(project, true);
-        }
-        while let Some(folder) = folders.pop_front() {
+        let mut contents = project.map(|project| self.contents(project, true)).unwrap_or_default();
+        let most = project.map_or(SWEPT_ENTRIES, |_| SWEPT_ENTRIES.min(self.swept.get() + ENTRIES_AROUND_PROJECT));
+        let mut folders = VecDeque::from([folder.to_owned()]);
+        while let Some(folder) = folders.pop_front().filter(|_| !contents.is_partial) {
+            let mut names = Vec::new();
             for entry in Path::new(&folder).read_dir().into_iter().flatten().flatten() {
-                if self.swept.replace(self.swept.get() + 1) >= SWEPT_ENTRIES {
-                    return inside;
+                if self.swept.replace(self.swept.get() + 1) >= most {
+                    contents.is_partial = true;
+                    break;
                 }
-                let path = absolute(&folder, &entry.file_name().to_string_lossy());
-                folders.extend(entry.file_type().is_ok_and(|kind| kind.is_dir()).then(|| path.clone()));
-                inside.push(path);
+                let name = CompactString::from(entry.file_name().to_string_lossy());
+                folders.extend(entry.file_type().is_ok_and(|kind| kind.is_dir()).then(|| absolute(&folder, &name)));
+                names.push(name);
             }
+            contents.folders.push((folder, names));
         }
-        inside
+        contents
     }
 }

@@ -7,7 +7,7 @@ use crate::hook::{Effect, FunctionId, Hook, Milestone};
 use crate::index::{Found, Index};
 use crate::load::{Loaded, Watch};
 use crate::matcher::{self, Stance, Subject};
-use crate::selection::{Brief, Selected, Selection};
+use crate::selection::{Needs, Selected, Selection};
 
 /// The host's functions that are not hooks.
 #[derive(Clone, Debug, Default)]
@@ -26,8 +26,6 @@ pub(crate) struct Policy {
     pub(crate) services: Services,
     /// The project root, with its links followed.
     pub(crate) project: Arc<str>,
-    /// Of each hook.
-    pub(crate) briefs: Vec<Brief>,
     indexes: Vec<OnceLock<Index>>,
     /// The hooks that have `after` or `until`.
     remembering: Vec<Arc<Hook>>,
@@ -40,10 +38,12 @@ impl Policy {
         session: impl Iterator<Item = Arc<Hook>>,
         services: Services,
     ) -> Self {
-        let hooks: Vec<_> = loaded.hooks.iter().cloned().chain(session).collect();
+        let mut hooks: Vec<_> = loaded.hooks.iter().cloned().chain(session).collect();
+        if hooks.iter().any(|hook| hook.enabled && matches!(hook.effect, Effect::Redact)) {
+            hooks.push(crate::load::written_masks(&loaded.around));
+        }
         Self {
             remembering: hooks.iter().filter(|hook| hook.after.is_some() || hook.until.is_some()).cloned().collect(),
-            briefs: hooks.iter().map(|hook| Brief::of(hook)).collect(),
             indexes: EventKind::ALL.iter().map(|_| OnceLock::new()).collect(),
             project: loaded.around.root.real.as_str().into(),
             loaded,
@@ -65,8 +65,8 @@ impl Policy {
     fn matching(&self, subject: &Subject<'_>, candidates: &[u32]) -> Selection {
         let mut selection = Selection::default();
         for at in candidates.iter().map(|at| *at as usize) {
-            let brief = &self.briefs[at];
-            let fit = match (!brief.is_unconditional).then(|| self.hooks[at].matcher.test(subject, Stance::Wary)) {
+            let hook = &self.hooks[at];
+            let fit = match (!hook.matcher.is_empty()).then(|| hook.matcher.test(subject, Stance::Wary)) {
                 None => Ok(None),
                 Some(Ok(None)) => continue,
                 Some(Ok(Some(found))) => Ok((!found.word.is_empty()).then(|| Box::new(found))),
@@ -76,7 +76,7 @@ impl Policy {
                 selection.hooks = Vec::with_capacity(candidates.len().min(32));
             }
             selection.hooks.push(Selected { at, fit });
-            selection.needs |= brief.needs;
+            selection.needs |= Needs::of(hook);
         }
         selection
     }
@@ -87,18 +87,23 @@ impl Policy {
         matcher::covering(&matchers, &Subject::new(&event.for_matching(), &self.loaded.around))
     }
 
-    /// The keys of the `after` and the `until` milestones that a successful call reaches.
+    /// The keys under which a session may remember a guard's `after`.
+    pub(crate) fn guard_keys(&self) -> impl Iterator<Item = &String> {
+        self.remembering.iter().filter(|hook| !matches!(hook.effect, Effect::Approve)).flat_map(|hook| hook.armed_by())
+    }
+
+    /// The keys of the `after` and the `until` milestones that a call reaches. One that failed can only tighten.
     pub(crate) fn milestones(&self, event: &Event) -> [Vec<String>; 2] {
         let event = event.for_matching();
         let subject = Subject::new(&event, &self.loaded.around);
         let reached = |hook: &Hook, milestone: &Option<Box<Milestone>>, arms: bool| {
-            let Milestone { key, matcher } = milestone.as_deref()?;
+            let Milestone { key, matcher, .. } = milestone.as_deref()?;
             // In doubt, a guard is armed and an approval is not.
             let is_wary = arms != matches!(hook.effect, Effect::Approve);
-            if !is_wary && event.has_failed_command() {
+            if !is_wary && (event.kind == EventKind::PostToolUseFailure || event.has_failed_command()) {
                 return None;
             }
-            let fit = matcher.test(&subject, if is_wary { Stance::Wary } else { Stance::Sure });
+            let fit = matcher.test(&subject, if is_wary { Stance::Wary } else { Stance::Done });
             fit.map_or(is_wary, |found| found.is_some()).then(|| key.clone())
         };
         let hooks = self.remembering.iter();
@@ -106,7 +111,7 @@ impl Policy {
             hooks
                 .clone()
                 .filter(|hook| reached(hook, &hook.after, true).is_some())
-                .flat_map(|it| it.armed_by())
+                .flat_map(|it| it.armed_by().cloned())
                 .collect(),
             hooks.filter_map(|hook| reached(hook, &hook.until, false)).collect(),
         ]

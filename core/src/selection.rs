@@ -1,10 +1,7 @@
 //! The hooks that match one event.
 
-use std::time::Duration;
-
 use crate::answer::Fault;
-use crate::hook::{Effect, FunctionId, Gate, Hook};
-use crate::store::Label;
+use crate::hook::{Gate, Hook};
 use crate::verdict::Match;
 
 bitflags::bitflags! {
@@ -20,24 +17,14 @@ bitflags::bitflags! {
     }
 }
 
-/// What every event needs to know of a hook, kept side by side with that of the others.
-pub(crate) struct Brief {
-    pub(crate) needs: Needs,
-    /// Whether it matches every event that the index proposes it for.
-    pub(crate) is_unconditional: bool,
-    pub(crate) callback: Option<(FunctionId, Duration)>,
-    pub(crate) label: Label,
-}
-
-impl Brief {
+impl Needs {
     pub(crate) fn of(hook: &Hook) -> Self {
-        let mut needs = Needs::empty();
-        needs.set(Needs::RULES, !hook.effect.is_code());
-        needs.set(Needs::LAUNCH, hook.effect.is_external());
-        needs.set(Needs::HISTORY, hook.after.is_some() || hook.until.is_some() || hook.once.is_some());
-        needs.set(Needs::TRUST, hook.gate() != Gate::Open || hook.yields_to.is_some());
-        let callback = if let Effect::Callback(function) = hook.effect { Some((function, hook.timeout)) } else { None };
-        Self { needs, is_unconditional: hook.matcher.is_empty(), callback, label: hook.into() }
+        let mut needs = Self::empty();
+        needs.set(Self::RULES, !hook.effect.is_code());
+        needs.set(Self::LAUNCH, hook.effect.is_external());
+        needs.set(Self::HISTORY, hook.after.is_some() || hook.until.is_some() || hook.once.is_some());
+        needs.set(Self::TRUST, hook.gate() != Gate::Open || hook.yields_to.is_some());
+        needs
     }
 }
 

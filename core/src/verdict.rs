@@ -70,24 +70,20 @@ impl Verdict {
     /// The only place where answers are ranked. `opinions` are in declaration order.
     pub(crate) fn fold(event: Arc<Event>, opinions: &[Opinion]) -> Box<Self> {
         let action = opinions.iter().map(|opinion| opinion.answer.action).max().unwrap_or_default();
-        // Made once there is room for it, it is written straight into its place.
-        let mut verdict = Box::write(
-            Box::new_uninit(),
-            Self {
-                action,
-                reason: None,
-                hooks: Vec::new(),
-                event,
-                rewritten: false,
-                result: None,
-                context: Vec::new(),
-                approved: false,
-                ticket: None,
-                failures: Vec::new(),
-                matches: Vec::new(),
-                directives: None,
-            },
-        );
+        let mut verdict = Box::new(Self {
+            action,
+            reason: None,
+            hooks: Vec::new(),
+            event,
+            rewritten: false,
+            result: None,
+            context: Vec::new(),
+            approved: false,
+            ticket: None,
+            failures: Vec::new(),
+            matches: Vec::new(),
+            directives: None,
+        });
         for Opinion { hook, answer, evidence } in opinions {
             verdict.context.extend_from_slice(&answer.context);
             verdict.direct(&answer.directives);

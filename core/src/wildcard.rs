@@ -5,6 +5,12 @@ use std::sync::OnceLock;
 use compact_str::CompactString;
 use globset::{Glob, GlobBuilder, GlobMatcher};
 
+use crate::footprint::NUMBER;
+
+pub(crate) fn without_numbers(text: &str) -> String {
+    text.replace(|c: char| c.is_ascii_digit() || c == NUMBER, "")
+}
+
 #[derive(Clone, Debug)]
 pub(crate) enum Wildcard {
     Exact(CompactString),
@@ -51,6 +57,26 @@ impl Wildcard {
             }
             Self::Glob(glob) => glob.1.get_or_init(|| glob.0.compile_matcher()).is_match(text),
         }
+    }
+
+    /// Whether it matches, for some numbers in place of each [`NUMBER`] in `text`.
+    pub(crate) fn may_match(&self, text: &str) -> bool {
+        if !text.contains(NUMBER) {
+            return self.matches(text);
+        }
+        let (has_digit, bare) = (|it: &str| it.contains(|c: char| c.is_ascii_digit()), without_numbers(text));
+        self.matches(&text.replace(NUMBER, "1"))
+            || match self {
+                Self::Exact(exact) => has_digit(exact) && without_numbers(exact) == bare,
+                Self::Stars(pieces) => {
+                    pieces.iter().any(|it| has_digit(it))
+                        && Self::stars(&without_numbers(&pieces.join("*"))).matches(&bare)
+                }
+                Self::Glob(glob) => {
+                    let source = glob.0.glob();
+                    (has_digit(source) || source.contains('?')) && bare.starts_with(&without_numbers(self.literal()))
+                }
+            }
     }
 
     pub(crate) fn exact(&self) -> Option<&str> {

@@ -84,6 +84,10 @@ fn lay_out(scenario: &Value, root: &Path) {
             fs::set_permissions(root.join(name), fs::Permissions::from_mode(0o755)).unwrap();
         }
     }
+    for (folder, count) in scenario["many"].as_object().into_iter().flatten() {
+        fs::create_dir_all(root.join(folder)).unwrap();
+        (0..count.as_u64().unwrap()).for_each(|n| fs::write(root.join(format!("{folder}/f{n}")), "").unwrap());
+    }
     for (name, target) in entries(&scenario["links"]) {
         symlink(target, make_room(name)).unwrap();
     }
@@ -129,8 +133,26 @@ fn options(scenario: &Value) -> Options {
 }
 
 fn steps(scenario: &Value) -> Vec<Value> {
-    let listed = |action| items(&scenario[action]).map(move |call| json!({"send": call, "expect": action}));
-    ["deny", "ask", "allow"].into_iter().flat_map(listed).chain(items(&scenario["steps"]).cloned()).collect()
+    let lists = [
+        ("deny", json!("deny")),
+        ("ask", json!("ask")),
+        ("allow", json!("allow")),
+        ("stopped", json!({"allowed": false})),
+        ("approved", json!({"approved": true})),
+        ("unapproved", json!({"approved": false})),
+    ];
+    let in_shell = |call: &Value| match scenario.get("shell").filter(|_| call.is_string()) {
+        Some(tool) => json!([tool, {"command": call}]),
+        None => call.clone(),
+    };
+    let calls =
+        lists.iter().flat_map(|(key, expect)| items(&scenario[key]).map(move |call| (in_shell(call), expect.clone())));
+    let result =
+        |result: &Value| json!({"hook_event_name": "PostToolUse", "tool_name": "fetch", "tool_response": result});
+    let masked = items(&scenario["masked"]).map(|pair| (result(&pair[0]), json!({"result_lacks": pair[1]})));
+    let unmasked = items(&scenario["unmasked"]).map(|it| (result(it), json!("allow")));
+    let listed = calls.chain(masked).chain(unmasked).map(|(send, expect)| json!({"send": send, "expect": expect}));
+    listed.chain(items(&scenario["steps"]).cloned()).collect()
 }
 
 /// The step's event, as JSON text.
@@ -155,6 +177,7 @@ fn holds(field: &str, wanted: &Value, verdict: &Value) -> bool {
     let says = |said: &str| if wanted == "" { said.is_empty() } else { said.contains(text(wanted)) };
     match field {
         "failures" => items(&verdict[field]).map(|failure| &failure["kind"]).eq(items(wanted)),
+        "observed" => items(&verdict[field]).map(|answer| &answer["action"]).eq(items(wanted)),
         "result_lacks" => !verdict["result"].is_null() && !verdict["result"].to_string().contains(text(wanted)),
         "reason" => says(verdict[field].as_str().unwrap_or_default()),
         "context" => says(&items(&verdict[field]).map(text).collect::<Vec<_>>().join("\n")),

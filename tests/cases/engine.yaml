@@ -99,7 +99,7 @@ scenarios:
       hooks:
         - {match: {tool: crash}, run: exit 1}
         - {match: {tool: open}, run: exit 1, fail: open}
-        - {on: PostToolUse, run: exit 1}
+        - {on: PostToolUse, run: exit 1, fail: open}
         - {on: Stop, run: exit 1}
         - {match: {tool: missing}, run: [no-such-program-anywhere]}
         - {match: {tool: cut}, run: [echo, '{"action":"deny","reason":"x"']}

@@ -14,9 +14,16 @@ from ruamel.yaml import YAML
 
 HERE = Path(__file__).resolve().parent
 FRONT_ENDS = ["command", "python-sync", "python-async", "node-sync", "node-async"]
-ACTIONS = ["deny", "ask", "allow"]
-SETUP_KEYS = {"name", "root", "files", "links", "not_executable", "config", "discover", "env"}
-CHECK_KEYS = {*ACTIONS, "steps", "error", "within", "settle", "present", "absent"}
+LISTS = {
+    "deny": "deny",
+    "ask": "ask",
+    "allow": "allow",
+    "stopped": {"allowed": False},
+    "approved": {"approved": True},
+    "unapproved": {"approved": False},
+}
+SETUP_KEYS = {"name", "root", "files", "many", "links", "not_executable", "config", "discover", "env", "shell"}
+CHECK_KEYS = {*LISTS, "masked", "unmasked", "steps", "error", "within", "settle", "present", "absent"}
 
 
 def scenarios():
@@ -27,8 +34,16 @@ def scenarios():
 
 
 def steps_of(scenario):
-    listed = [{"send": call, "expect": action} for action in ACTIONS for call in scenario.get(action, [])]
-    return listed + scenario.get("steps", [])
+    def in_shell(call):
+        return [scenario["shell"], {"command": call}] if "shell" in scenario and isinstance(call, str) else call
+
+    def result(value):
+        return {"hook_event_name": "PostToolUse", "tool_name": "fetch", "tool_response": value}
+
+    listed = [(in_shell(call), expect) for key, expect in LISTS.items() for call in scenario.get(key, [])]
+    listed += [(result(value), {"result_lacks": part}) for value, part in scenario.get("masked", [])]
+    listed += [(result(value), "allow") for value in scenario.get("unmasked", [])]
+    return [{"send": send, "expect": expect} for send, expect in listed] + scenario.get("steps", [])
 
 
 def line_of(step):
@@ -48,6 +63,8 @@ def line_of(step):
 def holds(field, wanted, verdict):
     if field == "failures":
         return [failure["kind"] for failure in verdict["failures"]] == wanted
+    if field == "observed":
+        return [answer["action"] for answer in verdict["observed"]] == wanted
     if field == "result_lacks":
         return verdict.get("result") is not None and wanted not in json.dumps(verdict["result"], ensure_ascii=False)
     if field in ("reason", "context"):
@@ -97,6 +114,10 @@ class Play:
             self.make_room(name).write_bytes(text.encode())
             if text.startswith("#!") and name not in self.scenario.get("not_executable", []):
                 (self.root / name).chmod(0o755)
+        for folder, count in self.scenario.get("many", {}).items():
+            (self.root / folder).mkdir(parents=True, exist_ok=True)
+            for number in range(count):
+                (self.root / folder / f"f{number}").touch()
         for name, target in self.scenario.get("links", {}).items():
             self.make_room(name).symlink_to(target)
 

@@ -49,7 +49,7 @@ def test_every_dialect_however_it_is_saved(project, name, save):
 def test_an_empty_file_holds_no_hooks_and_a_legacy_encoding_is_named(project, name):
     for text in ("", "\ufeff \r\n"):
         hooks = load(project.write(name, text))
-        assert (shell(hooks).action, codes(hooks)) == ("allow", [])
+        assert (shell(hooks).action, codes(hooks)) == ("allow", ["empty-file"])
     with pytest.raises(PolicyError, match="UTF-8"):
         load(project.write(name, TEXTS[name].encode("latin-1")))
 
@@ -142,7 +142,7 @@ def test_files_that_appear_change_break_and_vanish(project):
     assert (shell(hooks).reason, codes(hooks)) == ("six", ["empty-file"])
     file.unlink()
     with pytest.warns(UserWarning, match="its hooks no longer apply"):
-        assert (shell(hooks).action, codes(hooks)) == ("allow", [])
+        assert (shell(hooks).action, codes(hooks)) == ("allow", ["missing-file"])
     user = put(project, "../.claude/settings.json", settings(DENY))
     assert shell(hooks).reason == "Refused."
     user.write_text("{")

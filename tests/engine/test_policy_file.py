@@ -27,7 +27,6 @@ ERRORS = [
     ("hooks:\n  - deny: a\n    match:\n      path:", 4, "has no value"),
     ("hooks:\n  - deny: a\n    match:\n      path: []", 4, "empty list"),
     ("hooks:\n  - deny: a\n    match:\n      path:\n        - a\n        - !b", 6, "quotes"),
-    ("hooks:\n  - deny: a\n    match: {path: '!a'}", 3, "exemptions alone"),
     ("hooks:\n  - deny: a\n    match: {access: write}", 3, "needs a `path`"),
     ("hooks:\n  - deny: a\n    match: {tool: 'Bash(git *)'}", 3, "fits no name"),
     ("hooks:\n  - deny: a\n    match: {command: curl | sh}", 3, "not one plain command"),

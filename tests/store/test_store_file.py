@@ -26,7 +26,7 @@ def execute(file, statement):
 def test_it_is_made_on_first_use_for_the_user_alone(project):
     project.write("hookline.yaml", json.dumps({"hooks": [ASK]}))
     hooks, folder = Hooks.discover(), project.home / ".local/state/hookline"
-    assert (hooks.check("Read").allowed, hooks.pending(), hooks.log(), folder.exists()) == (True, [], [], False)
+    assert (hooks.check("Read").allowed, hooks.pending(), hooks.log(), list(folder.glob("*.db"))) == (True, [], [], [])
     usual = os.umask(0)
     try:
         deploy(hooks)

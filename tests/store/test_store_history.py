@@ -12,7 +12,6 @@ SEND_BACK = {"id": "again", "on": "Stop", "deny": "Again.", "max_denials": 2}
 
 def test_after_arms_a_hook_until_its_session_ends(store):
     hooks = Hooks([AFTER], store=store)
-    hooks.emit("PostToolUseFailure", tool_name="Read", args={"path": ".env"}, session_id="s")
     assert hooks.check("WebFetch", session_id="s").allowed
     succeed(hooks, "Read", {"path": ".env"})
     prompt(hooks)

@@ -10,7 +10,7 @@ use crate::event::EventKind::{self, *};
 use crate::event::Traits;
 use crate::footprint::Access;
 use crate::hook::{Effect, Gate, Hook, Judge, Scope};
-use crate::matcher::{Condition, Pattern, Reach};
+use crate::matcher::{Condition, HostRule, Pattern, Reach};
 use crate::wildcard::Wildcard;
 
 const DECIDING: &[EventKind] = &[PreToolUse, Stop, SubagentStop];
@@ -165,7 +165,7 @@ fn in_any_string(node: &Node, paths: &[&str], sheet: &Sheet<'_>) -> Checked<Cond
     let (exempt, named): (Vec<&str>, Vec<&str>) = paths.iter().partition(|path| path.starts_with('!'));
     let hosts = named.iter().filter(|path| exempt.is_empty() && !path.contains('/'));
     let hosts = hosts.map(|host| Wildcard::glob(&host.to_lowercase())).collect::<Result<Vec<_>, _>>().map_err(bad)?;
-    readings.extend((!hosts.is_empty()).then_some(Condition::Host(hosts)));
+    readings.extend((!hosts.is_empty()).then_some(Condition::Host(HostRule::of(hosts))));
     let unless: String = exempt.iter().map(|path| format!("(?!{})", whole_string(&path[1..]))).collect();
     let regexes = named.iter().map(|path| Pattern::new(&format!("^{unless}{}", whole_string(path))));
     readings.push(Condition::Pattern(regexes.collect::<Result<_, _>>().map_err(bad)?));

@@ -11,13 +11,15 @@ use crate::event::EventKind;
 use crate::footprint::Access;
 use crate::hook::{Dialect, Effect, Evaluator, Hook, Origin, Scope};
 use crate::matcher::{Condition, Matcher, PathPattern, PathRule, Reach, Surroundings};
-use crate::paths::{self, Resolver};
+use crate::paths::{self, Anchor, Resolver};
 use crate::{secret, text};
 
 pub(crate) struct Sheet<'a> {
     pub(crate) origin: Arc<Origin>,
     pub(crate) scope: Scope,
     pub(crate) around: &'a Surroundings,
+    /// The folder that `./` stands for.
+    pub(crate) base: Arc<Anchor>,
     pub(crate) vocabulary: usize,
     pub(crate) evaluator: Option<Arc<Evaluator>>,
     pub(crate) switches: Switches,
@@ -36,9 +38,20 @@ pub(crate) struct Sheet<'a> {
 impl<'a> Sheet<'a> {
     pub(crate) fn new(origin: Arc<Origin>, scope: Scope, text: &'a str, around: &'a Surroundings) -> Self {
         let file = origin.file.as_deref().map(paths::text);
+        let is_for_any_project = scope < Scope::Project && origin.dialect == Dialect::Native;
+        let usual = if is_for_any_project { &around.repository } else { &around.root };
+        // A file further up the repository is named from the project root, as in `../hookline.yaml`.
+        let shown = |file: String| {
+            let above = origin.project.as_ref().and_then(|it| Some((it.holds(&around.root.named)?, it.holds(&file)?)));
+            match above.filter(|(depth, _)| !depth.is_empty()) {
+                Some((depth, rest)) => "../".repeat(depth.split('/').count()) + rest,
+                None => around.root.holds(&file).unwrap_or(&file).to_owned(),
+            }
+        };
         Self {
+            base: origin.project.clone().unwrap_or_else(|| Arc::new(usual.clone())),
             folder: file.as_ref().map_or_else(|| around.root.named.clone(), |file| paths::absolute(file, "..")),
-            name: file.map(|file| around.root.holds(&file).unwrap_or(&file).to_owned()),
+            name: file.map(shown),
             origin,
             scope,
             around,
@@ -67,6 +80,15 @@ impl<'a> Sheet<'a> {
             text: text.map(|text| text::head(&secret::mask(text::head(text.trim(), 8192)), 160).to_owned()),
             ..Diagnostic::new(severity, code, text::head(&secret::mask(&message), 2000))
         });
+    }
+
+    /// Whether a text stands in its file without quotes. One that was given in code does not.
+    pub(super) fn is_unquoted(&self, node: &Node) -> bool {
+        let lines = self.lines.get_or_init(|| self.text.lines().collect());
+        let line = (node.line as usize).checked_sub(1).and_then(|at| lines.get(at));
+        let is_quoted =
+            |line: &str, text| ['"', '\''].iter().any(|quote| line.contains(&format!("{quote}{text}{quote}")));
+        line.zip(node.text()).is_some_and(|(line, text)| !is_quoted(line, text))
     }
 
     pub(super) fn warn(&mut self, node: &Node, code: &'static str, message: impl Into<String>) {
@@ -129,22 +151,21 @@ impl<'a> Sheet<'a> {
 
     /// A `path` condition. A pattern that starts with `!` is an exemption.
     pub(super) fn path(&self, node: &Node, patterns: &[&str], reach: Reach, access: Access) -> Checked<Condition> {
-        let mut rule = PathRule { patterns: Vec::with_capacity(1), exempt: Vec::new(), access };
+        let base = Arc::clone(&self.base);
+        let mut rule = PathRule { patterns: Vec::with_capacity(1), exempt: Vec::new(), access, base };
         for pattern in patterns {
             let list = if pattern.starts_with('!') { &mut rule.exempt } else { &mut rule.patterns };
-            let compiled =
-                PathPattern::new(pattern.strip_prefix('!').unwrap_or(pattern), reach, self.around, &self.links);
+            let compiled = PathPattern::new(
+                pattern.strip_prefix('!').unwrap_or(pattern),
+                reach,
+                &self.base,
+                self.around,
+                &self.links,
+            );
             list.push(compiled.map_err(|why| node.problem("bad-path", why))?);
-        }
-        if rule.patterns.is_empty() {
-            return Err(only_exemptions(node));
         }
         Ok(Condition::Path(rule))
     }
-}
-
-pub(super) fn only_exemptions(node: &Node) -> Problem {
-    node.problem("never-fires", "exemptions alone match nothing; list what they are exempt from")
 }
 
 /// A number of seconds, which other systems also accept in quotes. It is `None` if absent.

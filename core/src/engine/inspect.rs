@@ -11,7 +11,7 @@ use crate::error::Error;
 use crate::event::EventKind;
 use crate::hook::{Dialect, Effect, Gate, Hook, Scope};
 use crate::ledger::trust::{self, Snapshot, Trust};
-use crate::load::Options;
+use crate::load::{Loaded, Options};
 use crate::policy::Policy;
 use crate::secret;
 use crate::store::{Mode, Store};
@@ -105,7 +105,7 @@ impl HookInfo {
                 Effect::Deny(_) | Effect::Ask(_) | Effect::Modify(_) | Effect::Retry(_) | Effect::Redact => true,
                 _ => !observes,
             },
-            config: secret::masked("", &serde_json::from_str(&hook.config).unwrap_or_default(), &mut { usize::MAX }),
+            config: secret::for_person(&serde_json::from_str(&hook.config).unwrap_or_default(), usize::MAX),
         }
     }
 
@@ -136,7 +136,10 @@ fn without_evaluator(hooks: &[std::sync::Arc<Hook>], services: &crate::policy::S
 impl Lint {
     /// Reads the files and reports on them, however broken they are. Nothing is run, and no store is opened.
     pub fn of(options: Options) -> Result<Self, Error> {
-        let (loaded, _) = Source::new(options)?.load(&Store::new(Some("memory"), false)?, |_, _| false);
+        let (mut loaded, _) =
+            Source::new(options)?.read(&Store::new(Some("memory"), false)?, Default::default(), Default::default());
+        // `hookline lint` reports any file without hooks.
+        loaded.diagnostics.retain(|diagnostic| diagnostic.code != "empty-file");
         let state = |hook: &Hook| if hook.enabled { HookState::Enabled } else { HookState::Disabled };
         let written = loaded.hooks.iter().filter(|hook| hook.scope != Scope::Builtin);
         Ok(Self {
@@ -193,7 +196,8 @@ impl Engine {
         let policy = self.policy();
         let mut diagnostics = {
             let current = self.read();
-            [&current.rejected, &current.loaded.diagnostics, &current.session.diagnostics].map(Vec::as_slice).concat()
+            let Loaded { losses, diagnostics, .. } = &*current.loaded;
+            [&current.rejected, losses, diagnostics, &current.session.diagnostics].map(Vec::as_slice).concat()
         };
         diagnostics.extend(without_evaluator(&policy.hooks, &policy.services));
         let waiting = self

@@ -6,7 +6,6 @@ mod state;
 
 use std::path::PathBuf;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
-use std::time::Duration;
 
 pub use inspect::{HookInfo, HookState, Lint, Review};
 pub use session::Service;
@@ -15,15 +14,12 @@ use crate::diagnostic::{Diagnostic, Severity};
 use crate::error::Error;
 use crate::event::Event;
 use crate::limits::Limits;
-use crate::load::{self, Loaded, Options, Texts, Watch};
+use crate::load::{self, Earlier, Loaded, Options, Texts, Watch};
 use crate::policy::Policy;
 use crate::run::{Reach, Reply, Run, Shared};
 use crate::store::Store;
 use crate::verdict::Verdict;
 use session::SessionHooks;
-
-/// How long a file that has just become empty, or gone, is given to come back: editors save in two steps.
-const SAVE_PAUSES: [Duration; 3] = [Duration::from_millis(2), Duration::from_millis(10), Duration::from_millis(40)];
 
 /// A policy, its store and the host's callbacks. It can be shared between threads.
 pub struct Engine {
@@ -63,19 +59,13 @@ impl Source {
         Ok(Self { start: absolute(options.root.as_deref().unwrap_or(".".as_ref()))?, options })
     }
 
-    fn read(&self, store: &Store, stand_ins: Texts) -> (Loaded, Watch) {
-        load::load(&self.options, &self.start, store, stand_ins)
+    fn read(&self, store: &Store, earlier: Earlier<'_>, stand_ins: Texts) -> (Loaded, Watch) {
+        load::load(&self.options, &self.start, store, earlier, stand_ins)
     }
 
-    fn load(&self, store: &Store, is_mid_save: impl Fn(&Loaded, &Watch) -> bool) -> (Loaded, Watch) {
-        let (mut loaded, mut watch) = self.read(store, Texts::default());
-        for pause in SAVE_PAUSES {
-            if is_mid_save(&loaded, &watch) {
-                std::thread::sleep(pause);
-                (loaded, watch) = self.read(store, Texts::default());
-            }
-        }
-        (loaded, watch)
+    /// Whether state outlives the process by default. Then so does the policy's last good text.
+    fn keeps_notes(&self, store: &Store) -> bool {
+        (self.options.persists || self.options.discover.is_some()) && store.can_fail()
     }
 }
 
@@ -89,11 +79,16 @@ impl Engine {
         let rules = std::mem::take(&mut options.rules);
         let shared = Shared::new(Store::new(options.store.as_deref(), options.persists || options.discover.is_some())?);
         let source = Source::new(options)?;
-        let (loaded, watch) = source.load(&shared.store, |_, watch| watch.has_just_been_emptied());
+        let keeps_notes = source.keeps_notes(&shared.store);
+        let earlier = if keeps_notes { Earlier::Noted } else { Earlier::Unknown };
+        let (loaded, watch) = source.read(&shared.store, earlier, Texts::default());
         if loaded.is_broken {
             return Err(Error::Policy(errors(loaded.diagnostics)));
         }
-        shared.announce(&loaded.diagnostics);
+        if keeps_notes {
+            loaded.note_good();
+        }
+        shared.announce(loaded.losses.iter().chain(&loaded.diagnostics));
         let current = Current {
             loaded: Arc::new(loaded),
             watch: Arc::new(watch),
@@ -134,23 +129,24 @@ impl Engine {
 
     /// A broken file keeps its last good text, so that it cannot hold up an edit to another scope.
     fn reload(&self, current: &mut Current) {
-        let is_mid_save = |loaded: &Loaded, _: &Watch| loaded.lost_files(&current.loaded).next().is_some();
-        let (mut loaded, mut watch) = self.source.load(&self.shared.store, is_mid_save);
-        let mut losses = loaded.weigh_losses(&current.loaded);
+        let (store, earlier) = (&self.shared.store, current.loaded.as_earlier());
+        let (mut loaded, mut watch) = self.source.read(store, earlier, Texts::default());
         current.rejected.clear();
         if loaded.is_broken {
-            let (patched, others) = self.source.read(&self.shared.store, current.loaded.stand_ins(&loaded));
+            let (patched, others) = self.source.read(store, earlier, current.loaded.stand_ins(&loaded));
             current.rejected = errors(std::mem::replace(&mut loaded, patched).diagnostics);
             current.rejected.iter_mut().for_each(|it| it.message.push_str(" (the last good policy stays in force)"));
             self.shared.announce(&current.rejected);
-            losses = loaded.weigh_losses(&current.loaded);
             watch.join(others);
         }
         current.watch = Arc::new(watch);
         if loaded.is_broken {
             return;
         }
-        self.shared.announce(&losses);
+        if self.source.keeps_notes(store) {
+            loaded.note_good();
+        }
+        self.shared.announce(loaded.losses.iter().filter(|loss| !current.loaded.losses.contains(loss)));
         self.shared.announce(
             loaded.diagnostics.iter().filter(|new| !current.loaded.diagnostics.iter().take(256).any(|old| old == *new)),
         );
@@ -186,6 +182,12 @@ impl Engine {
     /// and nothing is recorded.
     pub fn rehearse(&self, event: Event) -> Verdict {
         Run::new(Arc::clone(&self.shared), self.policy(), event, Reach::Rehearsal).drive(|_| Reply::TimedOut)
+    }
+
+    /// The policy files that are empty, cut off or deleted. A host that starts anew for each event shows them each time.
+    pub fn missing_policies(&self) -> Vec<Diagnostic> {
+        let loaded = &self.policy().loaded;
+        loaded.losses.iter().chain(loaded.diagnostics.iter().filter(|it| it.code == "empty-file")).cloned().collect()
     }
 
     /// Whether [`Self::take_warnings`] has any. It costs next to nothing.

@@ -160,15 +160,20 @@ impl Engine {
         Ok(self.add(vec![(options, Some(function))])?.concat())
     }
 
-    /// Registers a function that is not a hook. Except for observers, it replaces any earlier one.
-    pub fn add_service(&self, function: FunctionId, service: Service) {
+    /// Registers a function that is not a hook. An evaluator or an MCP caller replaces any earlier one.
+    /// A second approver is an error, since whoever registered the first counts on being asked.
+    pub fn add_service(&self, function: FunctionId, service: Service) -> Result<(), Error> {
         let services = &mut self.change().session.services;
         match service {
             Service::Evaluator => services.evaluator = Some(function),
             Service::McpCaller => services.mcp_caller = Some(function),
+            Service::Approver if services.approver.is_some_and(|earlier| earlier != function) => {
+                return Err(Error::Usage("there is an approver already; remove it before you register another".into()));
+            }
             Service::Approver => services.approver = Some(function),
             Service::Observer => services.observers.push(function),
         }
+        Ok(())
     }
 
     /// Forgets a callback or a service. A run that is under way may still call it.

@@ -165,7 +165,7 @@ impl Event {
     /// The tool's name, and the other names under which the host says that rules may know it.
     pub(crate) fn tool_names(&self) -> impl Iterator<Item = &str> {
         let aliases = self.fields.get("tool_aliases").and_then(Value::as_array);
-        std::iter::once(self.tool_name.as_str()).chain(aliases.into_iter().flatten().filter_map(Value::as_str).take(8))
+        std::iter::once(self.tool_name.as_str()).chain(aliases.into_iter().flatten().filter_map(Value::as_str))
     }
 
     /// The subagent that the event is about. Empty for the main agent.
@@ -199,6 +199,11 @@ impl Event {
             fields.entry("").or_insert_with(|| self.args.clone());
             Cow::Owned(Self { args: fields.into(), ..self.clone() })
         })
+    }
+
+    /// Whether the arguments, as rules see them, are still the text of an object. A lenient parser may yet read it.
+    pub(crate) fn has_garbled_args(&self) -> bool {
+        self.args.as_str().is_some_and(|text| text.trim_start().starts_with('{'))
     }
 
     /// Whether `test` holds for some string of the arguments or the prompt.

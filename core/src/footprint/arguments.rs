@@ -3,6 +3,7 @@
 use compact_str::CompactString;
 use serde_json::{Map, Value};
 
+use super::Gap;
 use super::reader::{Arg, Reader};
 use super::role::{Access, Role};
 use super::shell::World;
@@ -35,6 +36,11 @@ impl Reader<'_> {
         };
         let windows = event.tool_name.eq_ignore_ascii_case("powershell");
         self.unknown_access = access;
+        // The tool returns while such a command is still running.
+        self.route.is_skippable = ["run_in_background", "is_background", "background", "detach"]
+            .into_iter()
+            .any(|field| event.args[field] == true)
+            || event.args["mode"] == "async";
         self.value(&event.args, fallback, &Tool { roles, fallback, access, windows }, world);
     }
 
@@ -44,7 +50,7 @@ impl Reader<'_> {
                 self.text(role, &text.replace('\\', "/"), world)
             }
             Value::String(text) => {
-                let inner = (role != Role::Data).then(|| json_in(text)).flatten();
+                let inner = (role != Role::Data).then(|| self.json_in(text)).flatten();
                 inner.iter().for_each(|inner| self.value(inner, role, tool, world));
                 if inner.is_none() || role != Role::Any {
                     self.text(role, text, world);
@@ -68,6 +74,28 @@ impl Reader<'_> {
         }
     }
 
+    /// Shell lines that a tool may run each in a new shell, or all in one.
+    fn lines(&mut self, list: &Value, tool: &Tool<'_>, world: World) {
+        let items = list.as_array().map_or(&[][..], Vec::as_slice);
+        items.iter().for_each(|item| self.value(item, Role::Shell, tool, world));
+        let lines: Vec<_> = items.iter().filter_map(Value::as_str).collect();
+        if lines.len() > 1 {
+            self.guessing(|reader| {
+                reader.text(Role::Shell, &lines.join("\n"), world);
+                argv(items).into_iter().for_each(|words| reader.argv(words, world));
+            });
+        }
+    }
+
+    /// Models send lists as JSON in a string, and servers decode them. Its escapes double at each level, which bounds them.
+    fn json_in(&mut self, text: &str) -> Option<Value> {
+        let (value, was_cut) = json::embedded(text)?;
+        if was_cut {
+            self.give_up(Gap::Json);
+        }
+        Some(value)
+    }
+
     fn object(&mut self, fields: &Map<String, Value>, outer: Role, tool: &Tool<'_>, mut world: World) {
         let role_of = |key: &str| match tool.roles.of_field(key) {
             _ if tool.fallback == Role::Data => Role::Data,
@@ -79,7 +107,7 @@ impl Reader<'_> {
         let named = fields.iter().filter_map(|(key, value)| Some((key, value.as_str()?)));
         if let Some((_, folder)) = named.clone().find(|(key, _)| fields.len() > 1 && role_of(key) == Role::Folder) {
             self.text(Role::Folder, folder, world);
-            world = self.worlds.enter(world, &self.at_home(folder));
+            world = self.enter(world, &self.at_home(folder));
         }
         // `{command: "git", args: ["push"]}` is one command.
         let rest = ["args", "arguments"].into_iter().find_map(|key| Some((key, as_words(fields.get(key)?)?)));
@@ -101,6 +129,7 @@ impl Reader<'_> {
             }
             match role_of(key) {
                 Role::Folder if fields.len() > 1 && value.is_string() => {}
+                Role::Shell if key == "commands" && value.is_array() => self.lines(value, tool, world),
                 role => self.value(value, role, tool, world),
             }
         }
@@ -119,9 +148,4 @@ fn argv(items: &[Value]) -> Option<Vec<Arg>> {
 fn as_words(arguments: &Value) -> Option<String> {
     let quoted = |words: Vec<Arg>| words.iter().map(|word| shell_quote(&word.text)).collect::<Vec<_>>().join(" ");
     arguments.as_str().map(String::from).or_else(|| argv(arguments.as_array()?).map(quoted))
-}
-
-/// Models send lists as JSON in a string, and servers decode them. Its escapes double at each level, which bounds them.
-fn json_in(text: &str) -> Option<Value> {
-    text.trim_start().starts_with(['{', '[']).then(|| serde_json::from_str(text).ok()).flatten()
 }

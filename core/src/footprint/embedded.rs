@@ -85,9 +85,23 @@ pub(super) fn split_url(word: &str) -> Option<(&str, &str)> {
     Some((word[..length].strip_suffix(':').filter(|scheme| scheme.len() > 1)?, word[length..].strip_prefix("//")?))
 }
 
+/// The part of a URL, or of an address without a scheme, that holds its user, host and port.
+pub(super) fn authority(word: &str) -> &str {
+    split_url(word).map_or(word, |(_, rest)| rest).split(['/', '?', '#']).next().unwrap_or_default()
+}
+
+/// Whether a word says where a repository, an image or a package is, and is not only its name.
+pub(super) fn is_address(word: &str) -> bool {
+    let start = authority(word);
+    start.contains(super::UNKNOWN) || start.contains('@') && start.contains(':') || {
+        let host = start.split(':').next().unwrap_or_default();
+        host.len() < word.len() && (host.contains('.') || host == "localhost")
+    }
+}
+
 /// Each host that a word may name. A database's URL lists several, and programs disagree on what a backslash ends.
 pub(super) fn hosts_in(word: &str) -> impl Iterator<Item = String> {
-    let authority = split_url(word).map_or(word, |(_, rest)| rest).split(['/', '?', '#']).next().unwrap_or_default();
+    let authority = authority(word);
     let listed = authority.rsplit('@').next().filter(|_| authority.contains([',', '\\']));
     [word].into_iter().chain(listed.into_iter().flat_map(|hosts| hosts.split(','))).filter_map(host_of)
 }

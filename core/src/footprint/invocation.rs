@@ -30,6 +30,8 @@ pub(crate) struct Flag {
     /// Its usual name, without dashes.
     pub(crate) name: CompactString,
     pub(crate) value: Option<CompactString>,
+    /// With it, the program changes files that it would otherwise only read.
+    pub(crate) makes_it_write: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -126,6 +128,7 @@ impl Invocation {
             supplied: false,
             turned: None,
             doubtful: false,
+            doubtful_operands: 0,
         };
         sorter.sort();
         let Sorter { invocation, plan, .. } = sorter;
@@ -145,20 +148,26 @@ struct Sorter<'a> {
     supplied: bool,
     turned: Option<Role>,
     doubtful: bool,
+    /// How many of `operands` may be options' values.
+    doubtful_operands: usize,
 }
 
 impl<'a> Sorter<'a> {
     fn sort(&mut self) {
-        let mut takes_options = true;
+        let (mut takes_options, mut has_dashes) = (true, false);
         while let Some(word) = self.words.get(self.at).filter(|_| self.plan.tail.is_none()) {
             if takes_options && word == "--" {
-                (takes_options, self.doubtful) = (false, false);
+                (takes_options, has_dashes, self.doubtful) = (false, true, false);
             } else if takes_options && word.len() > 1 && word.starts_with('-') {
                 self.option(word);
             } else {
                 takes_options &= self.operand(word) != Role::Script;
             }
             self.at += 1;
+        }
+        // Before a wrapped command, `--` changes nothing. Before operands, it may say that they are paths.
+        if has_dashes && self.plan.tail.is_none() {
+            self.invocation.flags.push(Flag { name: "--".into(), value: None, makes_it_write: false });
         }
         for (position, word) in self.operands.iter().enumerate() {
             let role = self.role(position, Some(self.operands.len()));
@@ -203,15 +212,15 @@ impl<'a> Sorter<'a> {
             }
             _ => position,
         };
-        let turns = roles.iter().position(|role| !matches!(role, Role::Data | Role::Code)) == Some(slot);
+        let turns = roles.iter().position(|role| !matches!(role, Role::Data | Role::Code | Role::Sed)) == Some(slot);
         self.turned.filter(|_| turns).or(roles.get(slot).copied()).unwrap_or(Role::Any)
     }
 
     fn operand(&mut self, word: &CompactString) -> Role {
         let doubtful = std::mem::take(&mut self.doubtful);
-        let settled =
-            self.invocation.operands[self.invocation.leading..].iter().take(8).filter(|it| it.doubtful).count();
-        if let Some((name, usage)) = self.usage.subcommand(word).filter(|_| settled == self.operands.len()) {
+        let is_first = self.doubtful_operands == self.operands.len();
+        if let Some((name, usage)) = self.usage.subcommand(word).filter(|_| is_first) {
+            self.doubtful_operands = 0;
             // Whatever came between the program and its subcommand was some option's value.
             self.plan.uses.extend(self.operands.drain(..).map(|word| Use { role: Role::Any, word, offset: 0 }));
             self.invocation.operands.truncate(self.invocation.leading);
@@ -233,6 +242,7 @@ impl<'a> Sorter<'a> {
         }
         self.invocation.operands.push(Operand { text: word.clone(), doubtful });
         self.operands.push(self.at);
+        self.doubtful_operands += usize::from(doubtful);
         role
     }
 
@@ -261,19 +271,26 @@ impl<'a> Sorter<'a> {
             return self.flag(&format!("--no-{}", undone.names[0].trim_start_matches('-')), None);
         }
         let letters = &word[1..];
+        // `-vvvvvvvvvf` is as much a cluster as `-vf`.
+        let length = letters.as_bytes().chunk_by(|a, b| a == b).count();
         let is_cluster = letters.starts_with(|c: char| c.is_ascii_alphanumeric())
             && (self.switch(&word[..2]).is_some_and(|switch| !switch.values.is_empty())
-                || (attached.is_none() && letters.len() <= if self.plan.is_known { 8 } else { 4 })
+                || (attached.is_none() && length <= if self.plan.is_known { 8 } else { 4 })
                 || self.switch(&word[..2]).is_some() && !self.usage.has_subcommands());
         if !is_cluster {
             self.flag(name, attached.map(|offset| &word[offset..]));
             return self
                 .unknown_value(attached.or(letters.starts_with(|c: char| c.is_ascii_alphabetic()).then_some(2)));
         }
+        let mut seen = 0_u128;
         for (at, letter) in word.char_indices().skip(1) {
-            if !letter.is_ascii_alphanumeric() || at > 32 {
+            if !letter.is_ascii_alphanumeric() {
                 return self.unknown_value(Some(at));
             }
+            if seen & 1 << letter as u8 != 0 {
+                continue;
+            }
+            seen |= 1 << letter as u8;
             let name = compact_str::format_compact!("-{letter}");
             let switch = self.switch(&name);
             self.doubtful = switch.is_none();
@@ -289,6 +306,13 @@ impl<'a> Sorter<'a> {
     }
 
     fn known_option(&mut self, switch: &Switch, attached: Option<usize>) {
+        self.option_values(switch, attached);
+        let only_reads = self.usage.operands.last() == Some(&Role::Path(Access::READ));
+        let writes = matches!(switch.turns, Some(Role::Path(access)) if access.contains(Access::WRITE));
+        self.invocation.flags.last_mut().into_iter().for_each(|flag| flag.makes_it_write = only_reads && writes);
+    }
+
+    fn option_values(&mut self, switch: &Switch, attached: Option<usize>) {
         self.supplied |= switch.supplies;
         self.plan.habits |= switch.habits;
         self.turned = switch.turns.or(self.turned);
@@ -332,6 +356,6 @@ impl<'a> Sorter<'a> {
 
     fn flag(&mut self, name: &str, value: Option<&str>) {
         let name = name.trim_start_matches('-').to_compact_string();
-        self.invocation.flags.push(Flag { name, value: value.map(CompactString::from) });
+        self.invocation.flags.push(Flag { name, value: value.map(CompactString::from), makes_it_write: false });
     }
 }

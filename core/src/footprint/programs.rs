@@ -194,6 +194,16 @@ impl Programs {
         Ok(())
     }
 
+    /// Whether a line is a list of programs, and not a program with its subcommand or the command that it wraps.
+    pub(crate) fn are_all_programs(&self, line: &str) -> bool {
+        let mut usages = line.split_whitespace().map(|word| self.lookup(word).1.filter(|_| word != "."));
+        let takes_no_program = |usage: &Usage| {
+            let is_path_or_host = |role: &Role| matches!(role, Role::Path(_) | Role::Host | Role::Remote(_));
+            !usage.has_subcommands() && !usage.operands.is_empty() && usage.operands.iter().all(is_path_or_host)
+        };
+        usages.next().flatten().is_some_and(takes_no_program) && line.contains(' ') && usages.all(|it| it.is_some())
+    }
+
     pub(crate) fn usual_name(&self, word: &str) -> CompactString {
         match self.lookup(word) {
             (name, None) => self.hyphenated(&name).map_or(name, |(program, ..)| program),

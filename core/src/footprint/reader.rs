@@ -9,11 +9,12 @@ use foldhash::{HashMap, HashSet};
 use super::embedded::{self, split_url};
 use super::programs::Programs;
 use super::role::{Access, Role};
+use super::sed::{self, SideEffect};
 use super::shell::{World, Worlds};
-use super::{Contact, Footprint, Route, Touch, UNKNOWN};
+use super::{Contact, Footprint, Gap, Route, Touch, UNKNOWN};
 
 /// Work, in about bytes handled, that any call may take. Each string adds a share in proportion to its size.
-const BASE_BUDGET: usize = 2 << 20;
+const BASE_BUDGET: usize = 16 << 20;
 /// Folder entries that the globs of one call may look at.
 const GLOB_ENTRIES: usize = 200_000;
 /// Past this many paths, short strings are read only once.
@@ -38,6 +39,8 @@ impl From<CompactString> for Arg {
 
 pub(super) struct Reader<'a> {
     pub(super) found: Footprint,
+    /// Why `found` may lack something.
+    pub(super) gap: Option<Gap>,
     pub(super) programs: &'a Programs,
     pub(super) home: &'a str,
     pub(super) worlds: Worlds,
@@ -52,6 +55,17 @@ pub(super) struct Reader<'a> {
     pub(super) stdout: Option<String>,
     /// How the word at hand was expanded.
     pub(super) expanded: Option<&'static str>,
+    /// The text at hand is read as shell only in case it is, and shows no sign of that.
+    pub(super) is_prose: bool,
+    /// The call fails if the command at hand does.
+    pub(super) decides_status: bool,
+    /// An `exit` may have ended the line with success.
+    pub(super) may_have_exited: bool,
+    /// The bindings with several values that have been read as their first.
+    pub(super) undecided: Vec<u32>,
+    pub(super) bindings_before_capture: u32,
+    /// How often a variable has been read.
+    pub(super) lookups: usize,
     pub(super) depth: u8,
     pub(super) budget: usize,
     pub(super) glob_entries: usize,
@@ -71,6 +85,13 @@ impl<'a> Reader<'a> {
             stdin: None,
             stdout: None,
             expanded: None,
+            gap: None,
+            is_prose: false,
+            decides_status: true,
+            may_have_exited: false,
+            undecided: Vec::new(),
+            bindings_before_capture: 0,
+            lookups: 0,
             depth: 0,
             budget: BASE_BUDGET,
             glob_entries: GLOB_ENTRIES,
@@ -78,10 +99,41 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Takes `work` from the budget. Once that is spent, reading stops and the text is searched word by word.
+    /// Takes `work` from the budget. Once that is spent, reading stops, and that is a gap.
     pub(super) fn afford(&mut self, work: usize) -> bool {
         self.budget = self.budget.saturating_sub(work);
+        if self.budget == 0 {
+            self.give_up(Gap::Expansion);
+        }
         self.budget > 0
+    }
+
+    /// Notes that something was left unread. Prose has only its words to give, and those are all searched.
+    pub(super) fn give_up(&mut self, gap: Gap) {
+        if !self.is_prose && self.gap.is_none_or(|earlier| earlier == Gap::Glob) {
+            self.gap = Some(gap);
+        }
+    }
+
+    /// Whether a word that starts a command shows that the text is shell.
+    pub(super) fn is_program(&self, word: &str) -> bool {
+        word.starts_with("./") || !word.contains(char::is_uppercase) && self.programs.lookup(word).1.is_some()
+    }
+
+    /// Reads text that may be a shell line.
+    fn possible_shell(&mut self, text: &str, world: World) {
+        let first = text.split_whitespace().next().unwrap_or_default();
+        let is_prose = !(self.is_program(first) || first == "for" && text.contains("; do "));
+        let was_prose = std::mem::replace(&mut self.is_prose, is_prose);
+        self.guessing(|reader| reader.shell(text, world));
+        self.is_prose = was_prose;
+    }
+
+    /// Reads a word that could be a path or a host, or neither.
+    fn vaguely(&mut self, read: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.route.is_vague, true);
+        read(self);
+        self.route.is_vague = outer;
     }
 
     /// Reads one string of a call's arguments.
@@ -108,18 +160,20 @@ impl<'a> Reader<'a> {
                 self.word(Role::Patch, text, world);
             }
             Role::Any => {
-                self.located(word, self.unknown_access, world);
+                self.vaguely(|reader| reader.located(word, reader.unknown_access, world));
                 self.possible_hosts(word);
                 if !text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-./".contains(&byte)) {
-                    self.guessing(|reader| reader.shell(text, world));
+                    self.possible_shell(text, world);
                 } else {
-                    self.guessing(|reader| reader.note_command(text));
+                    self.guessing(|reader| reader.note_command(text, world));
                 }
             }
             _ => self.word(role, word, world),
         }
         if self.budget == 0 {
-            self.word_by_word(text, world);
+            let was_prose = std::mem::replace(&mut self.is_prose, true);
+            self.words_in(text, world);
+            self.is_prose = was_prose;
         }
     }
 
@@ -133,10 +187,10 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn guessing<T>(&mut self, read: impl FnOnce(&mut Self) -> T) {
-        let outer = std::mem::replace(&mut self.route.guessed, true);
-        let stdout = self.stdout.take();
+        let (guessed, is_vague, stdout) = (self.route.guessed, self.route.is_vague, self.stdout.take());
+        self.route.guessed = true;
         read(self);
-        (self.route.guessed, self.stdout) = (outer, stdout);
+        (self.route.guessed, self.route.is_vague, self.stdout) = (guessed, is_vague, stdout);
     }
 
     /// Notes something that keeps the line from being approved.
@@ -159,14 +213,18 @@ impl<'a> Reader<'a> {
             Role::Script => self.located(word, Access::READ | Access::RUN, world),
             Role::Shell | Role::Command => _ = self.shell(word, world),
             Role::Code => self.code(word, world),
+            Role::Sed => self.sed(word, world),
             Role::Patch => match embedded::patched_files(word) {
                 Some(files) => files.into_iter().for_each(|file| self.touch(file, Access::BOTH, world)),
                 None => self.word(Role::Any, word, world),
             },
-            Role::Host if split_url(word).is_some() || word.starts_with("file:") || word.starts_with(['.', '/']) => {
+            Role::Host | Role::Address
+                if split_url(word).is_some() || word.starts_with("file:") || word.starts_with(['.', '/']) =>
+            {
                 self.located(word, Access::READ, world);
             }
-            Role::Host => self.contact(word),
+            Role::Address if !embedded::is_address(word) => self.vaguely(|reader| reader.contact(word)),
+            Role::Host | Role::Address => self.contact(word),
             Role::Remote(access) => self.remote(word, access, world),
             Role::Upload => {
                 let file = word
@@ -183,7 +241,7 @@ impl<'a> Reader<'a> {
             Role::Config => {
                 self.doubt();
                 let value = word.split_once('=').map_or(word, |(_, value)| value).trim_start_matches('!');
-                self.guessing(|reader| reader.shell(value, world));
+                self.possible_shell(value, world);
             }
             Role::Any => self.anything(word, Access::BOTH, world),
         }
@@ -191,10 +249,10 @@ impl<'a> Reader<'a> {
 
     /// A word of an unknown program: a path, perhaps inside `key=value` or `from:to`, or a line of its own.
     fn anything(&mut self, word: &str, access: Access, world: World) {
-        self.located(word, access, world);
+        self.vaguely(|reader| reader.located(word, access, world));
         self.possible_hosts(word);
         if word.contains(char::is_whitespace) {
-            return self.guessing(|reader| reader.shell(word, world));
+            return self.possible_shell(word, world);
         }
         if split_url(word).is_some() || !word.contains(['=', ':', ',', '@']) {
             return;
@@ -207,13 +265,13 @@ impl<'a> Reader<'a> {
         // `vendor:publish` is a task's name, not two paths.
         let is_task = key.is_empty() && !value.contains(['/', '.', ',', '@']);
         for piece in value.split(['=', ':', ',', '@']).filter(|_| !is_task) {
-            self.touch(&self.at_home(piece), access, world);
+            self.vaguely(|reader| reader.touch(&reader.at_home(piece), access, world));
         }
     }
 
     /// What could be a host in a word that nothing is known of: `db.example.com:5432`, `host=db user=app`.
     pub(super) fn possible_hosts(&mut self, word: &str) {
-        if word.len() > 1024 || split_url(word).is_some() {
+        if !word.contains(['.', '=']) || split_url(word).is_some() {
             return;
         }
         let is_prose = word.contains(char::is_whitespace);
@@ -221,7 +279,13 @@ impl<'a> Reader<'a> {
             let (key, value) = setting.split_once('=').unwrap_or(("", setting));
             let is_named = ["host", "hostname", "server"].iter().any(|name| key.eq_ignore_ascii_case(name));
             let could_be = |piece: &&str| is_named || !is_prose && piece.contains('.') && !piece.contains('/');
-            self.guessing(|reader| value.split(':').filter(could_be).for_each(|piece| reader.contact(piece)));
+            self.guessing(|reader| {
+                reader.route.is_vague = !is_named;
+                for (position, piece) in value.split(':').filter(could_be).enumerate() {
+                    reader.route.is_vague |= position > 0;
+                    reader.contact(piece);
+                }
+            });
         }
     }
 
@@ -231,9 +295,34 @@ impl<'a> Reader<'a> {
         }
         self.anything(word, access, world);
         if !word.starts_with(['.', '/']) {
-            let pieces = word.split(['=', ':']).take(4).filter(|piece| piece.contains('.'));
-            self.contact(word);
-            pieces.skip(usize::from(!word.contains(['=', ':']))).for_each(|piece| self.contact(piece));
+            let pieces = word.split(['=', ':']).filter(|piece| piece.contains('.'));
+            // A tool's argument of this role is no local file, as a program's operand may be.
+            if self.route.command.is_none() || word.contains(':') && !word.contains('=') {
+                self.contact(word);
+            } else {
+                self.vaguely(|reader| reader.contact(word));
+            }
+            for piece in pieces.skip(usize::from(!word.contains(['=', ':']))) {
+                self.vaguely(|reader| reader.contact(piece));
+            }
+        }
+    }
+
+    fn sed(&mut self, script: &str, world: World) {
+        let Some(effects) = sed::side_effects(script) else { return self.doubt() };
+        for effect in effects {
+            match effect {
+                SideEffect::Writes("/dev/stdout" | "/dev/stderr") => {}
+                SideEffect::Reads(file) => self.touch(file, Access::READ, world),
+                SideEffect::Writes(file) => {
+                    self.doubt();
+                    self.touch(file, Access::WRITE, world);
+                }
+                SideEffect::Runs(line) => {
+                    self.doubt();
+                    self.shell(line, world);
+                }
+            }
         }
     }
 
@@ -252,7 +341,7 @@ impl<'a> Reader<'a> {
                     if first.is_none_or(|first| may_run && is_line(first)) {
                         reader.anything(&reader.at_home(literal), Access::BOTH, world);
                     } else if literal.contains('/') {
-                        reader.located(&reader.at_home(literal), Access::BOTH, world);
+                        reader.vaguely(|reader| reader.located(&reader.at_home(literal), Access::BOTH, world));
                     }
                 }
                 if may_run && group.len() > 1 && reader.programs.lookup(group[0]).1.is_some() {
@@ -288,7 +377,8 @@ impl<'a> Reader<'a> {
         // Tools tidy a path before they use it, so one with `..` or `./` in it may lead anywhere.
         let is_untidy = || ["..", "./", ".\\", "//"].iter().any(|mark| word.contains(mark));
         let is_no_path = word.len() > LONGEST_PATH || word.starts_with('!');
-        if is_no_path && !is_untidy() || word.trim_matches([UNKNOWN, '-']).is_empty() {
+        let is_blank = word.trim_matches('-').is_empty() || self.route.is_vague && super::is_unknown(word);
+        if is_no_path && !is_untidy() || is_blank {
             return;
         }
         // A filter such as `--include='*.env*'` covers the name without its stars.
@@ -297,7 +387,8 @@ impl<'a> Reader<'a> {
             self.touch(name, access, world);
         }
         // A tool's glob, or one that is quoted for a program, has braces of its own.
-        if word.len() < 256 && word.contains('{') && (self.route.command.is_none() || word.contains('*')) {
+        let is_glob = word.len() < 256 || !word.contains([' ', '\n', '"']);
+        if is_glob && word.contains('{') && (self.route.command.is_none() || word.contains('*')) {
             self.alternatives(word).iter().for_each(|word| self.touch(word, access, world));
         }
         self.afford(64);
@@ -312,7 +403,12 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn contact(&mut self, word: &str) {
-        let contact = |host| Contact { host, route: self.route.clone() };
+        let (is_unknown, earlier) = (embedded::authority(word).contains(UNKNOWN), self.found.hosts.len());
+        let route = Route { is_vague: self.route.is_vague && split_url(word).is_none(), ..self.route.clone() };
+        let contact = |host| Contact { host, is_unknown, route: route.clone() };
         self.found.hosts.extend(embedded::hosts_in(word).map(contact));
+        if is_unknown && self.found.hosts.len() == earlier {
+            self.found.hosts.push(contact(UNKNOWN.into()));
+        }
     }
 }

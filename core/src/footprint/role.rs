@@ -29,6 +29,8 @@ pub(super) enum Role {
     Shell,
     /// Source in another language: its string literals count.
     Code,
+    /// A `sed` script.
+    Sed,
     Patch,
     /// The start of a wrapped command.
     Command,
@@ -39,6 +41,8 @@ pub(super) enum Role {
     /// The text that stands for each input in a wrapped command.
     Placeholder,
     Host,
+    /// A host, or only the name of a remote, an image or a package.
+    Address,
     /// `host:path`, a URL or a local path.
     Remote(Access),
     /// Data, unless `@` marks a file to send.
@@ -51,7 +55,9 @@ pub(super) enum Role {
     Any,
 }
 
-const ROLES: [(&str, Role); 23] = [
+const ROLES: &[(&str, Role)] = &[
+    ("sed", Role::Sed),
+    ("address", Role::Address),
     ("data", Role::Data),
     ("read", Role::Path(Access::READ)),
     ("write", Role::Path(Access::WRITE)),

@@ -49,6 +49,8 @@ struct Shelf {
     vocabularies: Vec<usize>,
     /// Those of them that guard a fixed place.
     anchored: Vec<u32>,
+    /// Whether any of them guards a name wherever it is.
+    has_floating: bool,
     /// The kinds of touch that any of them tests. Others need not be looked up on disk.
     access: Access,
 }
@@ -69,7 +71,7 @@ impl Index {
 
     pub(crate) fn propose(&self, hooks: &[Arc<Hook>], subject: &Subject<'_>, found: &mut Found) {
         let mut search = |LazyShelf { members, shelf }: &LazyShelf| {
-            if subject.event.unreadable.is_some() {
+            if subject.event.unreadable.is_some() || subject.event.has_garbled_args() {
                 found.add(members);
             } else if !members.is_empty() {
                 shelf.get_or_init(|| Shelf::new(hooks, members)).search(subject, found);
@@ -119,6 +121,7 @@ impl Shelf {
             }
             if reads_footprint(keys) {
                 shelf.by_footprint.push(at);
+                shelf.has_floating |= matcher(at).is_floating();
                 shelf.access |= matcher(at).access();
                 shelf.anchored.extend(matcher(at).is_anchored().then_some(at));
                 shelf.vocabularies.extend(Some(matcher(at).vocabulary()).filter(|it| !shelf.vocabularies.contains(it)));
@@ -178,10 +181,11 @@ impl Shelf {
     }
 
     fn search_footprint(&self, keywords: &Keywords, subject: &Subject<'_>, found: &mut Found) {
-        for footprint in self.vocabularies.iter().map(|vocabulary| subject.footprint(*vocabulary)) {
-            if footprint.overflowed || !footprint.unparsed.is_empty() {
+        for reading in self.vocabularies.iter().map(|vocabulary| subject.reading(*vocabulary)) {
+            let Some(footprint) = reading.whole().ok().filter(|it| it.unparsed.is_empty() && !it.has_numbers) else {
                 return found.add(&self.by_footprint);
-            }
+            };
+            footprint.commands.iter().flat_map(|it| &it.moved_to).for_each(|folder| keywords.search(folder, found));
             for command in footprint.commands.iter().map(|command| &command.invocation) {
                 keywords.search(&command.program, found);
                 command.operands.iter().for_each(|operand| keywords.search(&operand.text, found));
@@ -190,13 +194,17 @@ impl Shelf {
             }
             footprint.hosts.iter().for_each(|contact| keywords.search(&contact.host, found));
             for touch in footprint.touches.iter().filter(|touch| touch.access.intersects(self.access)) {
-                let place = subject.place(touch);
-                place
-                    .routes()
-                    .chain(place.inside.iter().map(String::as_str))
-                    .for_each(|path| keywords.search(path, found));
-                if touch.access.contains(Access::SWEEP) {
-                    found.add(&self.anchored);
+                subject.place(touch).routes().for_each(|path| keywords.search(path, found));
+                if !touch.access.contains(Access::SWEEP) {
+                    continue;
+                }
+                found.add(&self.anchored);
+                let search = |_: &str, name: &str| {
+                    keywords.search(name, found);
+                    false
+                };
+                if self.has_floating && subject.contents(touch).find(search).is_err() {
+                    return found.add(&self.by_footprint);
                 }
             }
         }

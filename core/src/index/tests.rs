@@ -85,10 +85,10 @@ proptest! {
     fn the_index_agrees_with_a_loop(matchers in prop::collection::vec(matcher(), 1..80), calls in prop::collection::vec(call(), 30)) {
         let root = tempfile::tempdir().unwrap();
         std::fs::create_dir_all(root.path().join("prod/vendor")).unwrap();
-        let (loaded, watch) = load(&Options::default(), root.path(), &Store::new(Some("memory"), false).unwrap(), Default::default());
+        let (loaded, watch) = load(&Options::default(), root.path(), &Store::new(Some("memory"), false).unwrap(), Default::default(), Default::default());
         let rules: Vec<_> = matchers.into_iter().map(|matcher| json!({"match": matcher, "deny": "No."})).collect();
         let (hooks, diagnostics) = loaded.session_hooks(rules.iter().map(|rule| (rule, None)));
-        prop_assert_eq!(diagnostics, []);
+        prop_assert!(diagnostics.iter().all(|it| it.code == "never-fires"), "{diagnostics:?}");
         let policy = Policy::new(Arc::new(loaded), Arc::new(watch), hooks.into_iter().flatten().map(Arc::new), Default::default());
         let configs = |selection: Selection| selection.hooks.iter().map(|it| &policy.hooks[it.at].config).collect::<Vec<_>>();
         for call in calls {

@@ -80,13 +80,20 @@ impl Session {
             true if as_read.is_blank() => Ok(()),
             true => txn.delete(&key),
             false if self == *as_read && saved - self.saved < DAY => Ok(()),
-            false => super::write(txn, &key, &Self { saved, ..self }, saved + IDLE),
+            false => {
+                let is_armed = !self.armed.is_empty();
+                super::write(txn, &key, &Self { saved, ..self }, saved + IDLE)?;
+                if is_armed {
+                    txn.pin(&key);
+                }
+                Ok(())
+            }
         }
     }
 
     /// Whether `after`, `until` and `once` let the hook apply.
     pub(crate) fn admits(&self, hook: &Hook) -> bool {
-        (hook.after.is_none() || hook.armed_by().any(|key| self.armed.contains(&key)))
+        (hook.after.is_none() || hook.armed_by().any(|key| self.armed.contains(key)))
             && hook.until.as_ref().is_none_or(|until| !self.disarmed.contains(&until.key))
             && hook.once.as_deref().is_none_or(|key| !self.armed.contains(key))
     }

@@ -104,6 +104,9 @@ pub(crate) struct Held {
     /// The mark of the one attempt that spent it.
     #[serde(default)]
     spender: String,
+    /// Whether some host's approver has been asked about it.
+    #[serde(default)]
+    was_offered: bool,
 }
 
 fn random_id() -> Stored<String> {
@@ -194,7 +197,7 @@ impl Held {
             session_id: event.session_id.to_string(),
             event: event.kind,
             tool_name: event.tool_name.to_string(),
-            args: secret::masked("", &question(event), &mut { SHOWN_BYTES }),
+            args: secret::for_person(&question(event), SHOWN_BYTES),
             cwd: event.cwd.to_string(),
             reason: verdict.reason.as_deref().map(|reason| secret::mask(reason).into()),
             hooks: verdict.hooks.clone(),
@@ -208,7 +211,8 @@ impl Held {
         let place = format!("{:020}", SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos());
         txn.put(&key("pending", &[&shown.ticket]), place, deadline)?;
         let (project, spender) = (project.into(), String::new());
-        let held = Self { shown, created, deadline, holds, edited_args: None, result: None, project, spender };
+        let (edited_args, result, was_offered) = (None, None, false);
+        let held = Self { shown, created, deadline, holds, edited_args, result, project, spender, was_offered };
         held.save(txn)?;
         Ok(held)
     }
@@ -220,7 +224,21 @@ impl Held {
         }
         // A spent ticket is only kept for whoever may be waiting on it.
         let expires = if self.shown.state == TicketState::Spent { now() + DAY } else { self.deadline + KEPT };
-        super::write(txn, &key("ticket", &[&self.shown.ticket]), self, expires)
+        let key = key("ticket", &[&self.shown.ticket]);
+        super::write(txn, &key, self, expires)?;
+        if self.shown.state == TicketState::Rejected {
+            self.holds.iter().chain([&key]).for_each(|key| txn.pin(key));
+        }
+        Ok(())
+    }
+
+    /// Notes whether an approver has been asked about it, if it waits. Returns whether that is news.
+    pub(crate) fn set_offered(&mut self, txn: &mut dyn Txn, was_offered: bool) -> Stored<bool> {
+        if self.shown.state != TicketState::Pending || self.was_offered == was_offered {
+            return Ok(false);
+        }
+        self.was_offered = was_offered;
+        self.save(txn).map(|()| true)
     }
 
     /// Records a person's answer. Only the first counts.
@@ -323,7 +341,7 @@ pub(crate) fn resolve(store: &Store, id: &str, approves: bool, resolution: &Reso
             reason: ticket.comment.as_deref().map(|comment| text::head(comment, AUDITED_BYTES).into()),
             ticket: Some(ticket.ticket.clone()),
             by: ticket.by.clone(),
-            args: held.edited_args.map(|args| secret::masked("", &args, &mut { AUDITED_BYTES })),
+            args: held.edited_args.map(|args| secret::for_person(&args, AUDITED_BYTES)),
         };
         let (session, tool) = (ticket.session_id.as_str().into(), ticket.tool_name.as_str().into());
         let entry = Entry {

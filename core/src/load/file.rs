@@ -4,12 +4,14 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::earlier::{Earlier, is_blank};
 use super::watch::Watch;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::dialect::{gitagent, native, settings};
 use crate::document::{self, Checked, Node, Problem, Shape};
 use crate::hook::{Dialect, Gate, Origin, Scope};
 use crate::limits::Limits;
+use crate::paths::Anchor;
 
 const MAX_INCLUDE_DEPTH: usize = 32;
 
@@ -22,6 +24,8 @@ pub(super) struct Wanted {
     pub(super) dialect: Option<Dialect>,
     /// Whether it may be absent. Only a file that the program names must be there.
     pub(super) optional: bool,
+    /// The folder of the discovered project file that it is, or that includes it.
+    pub(super) project: Option<Arc<Anchor>>,
 }
 
 pub(super) struct File {
@@ -37,7 +41,10 @@ pub(super) struct File {
 pub(crate) type Texts = foldhash::HashMap<PathBuf, Option<Arc<str>>>;
 
 #[derive(Default)]
-pub(super) struct Files {
+pub(super) struct Files<'e> {
+    earlier: Earlier<'e>,
+    /// The files that have been emptied, cut off or deleted since they were last good.
+    pub(super) losses: Vec<Diagnostic>,
     /// Each after the files that it includes.
     pub(super) read: Vec<File>,
     pub(super) watch: Watch,
@@ -62,6 +69,11 @@ pub(super) fn resolve(folder: &Path, path: &str) -> PathBuf {
 }
 
 impl Wanted {
+    /// A file that may be absent.
+    pub(super) fn new(path: PathBuf, scope: Scope, gate: Gate, dialect: Option<Dialect>) -> Self {
+        Self { path, scope, gate, dialect, optional: true, project: None }
+    }
+
     /// Whether the file's hooks would have more standing like this than as `earlier`.
     fn outranks(&self, earlier: &Self) -> bool {
         let rank = |wanted: &Self| (wanted.scope, wanted.gate == Gate::Approval);
@@ -83,7 +95,12 @@ impl File {
     fn empty(wanted: &Wanted) -> Self {
         let dialect = wanted.dialect.unwrap_or(Dialect::Native);
         Self {
-            origin: Arc::new(Origin { file: Some(wanted.path.clone()), dialect, gate: wanted.gate }),
+            origin: Arc::new(Origin {
+                file: Some(wanted.path.clone()),
+                dialect,
+                gate: wanted.gate,
+                project: wanted.project.clone(),
+            }),
             scope: wanted.scope,
             text: Arc::default(),
             document: Node::default(),
@@ -111,7 +128,10 @@ impl File {
         match parsed {
             Ok((document, warnings)) => {
                 let file = Self::empty(&Wanted { dialect: Some(dialect_of(&document)), ..wanted.clone() });
-                let problems = warnings.into_iter().map(|warning| (Severity::Warning, warning)).collect();
+                let is_empty = is_blank(&text) && file.origin.dialect == Dialect::Native;
+                let empty = "the file is empty, so it guards nothing; if it is to hold no hooks, write `{}` in it";
+                let warnings = warnings.into_iter().chain(is_empty.then(|| problem("empty-file", empty)));
+                let problems = warnings.map(|warning| (Severity::Warning, warning)).collect();
                 Self { text, document, problems, ..file }
             }
             Err(problem) => Self { text, ..Self::failed(wanted, problem) },
@@ -126,9 +146,9 @@ impl File {
     }
 }
 
-impl Files {
-    pub(super) fn new(stand_ins: Texts) -> Self {
-        Self { texts: stand_ins, ..Self::default() }
+impl<'e> Files<'e> {
+    pub(super) fn new(earlier: Earlier<'e>, stand_ins: Texts) -> Self {
+        Self { earlier, texts: stand_ins, ..Self::default() }
     }
 
     /// `None` if there is no such file. Only a file that the program names may be a pipe, which can hang.
@@ -136,7 +156,10 @@ impl Files {
         if let Some(known) = self.texts.get(path) {
             return Ok(known.clone());
         }
-        let text = self.text_on_disk(path, is_named)?;
+        let earlier = self.earlier.text(path);
+        Earlier::wait_for_save(path, earlier.as_deref());
+        let (text, loss) = self.earlier.weigh(path, earlier, self.text_on_disk(path, is_named)?);
+        self.losses.extend(loss.filter(|_| text.is_some() || !is_named));
         self.texts.insert(path.into(), text.clone());
         Ok(text)
     }
@@ -169,8 +192,7 @@ impl Files {
     pub(super) fn manifest(&mut self, path: &Path, scope: Scope) -> Node {
         let parsed = self.text(path, false).and_then(|text| document::parse(&text.unwrap_or_default(), false));
         parsed.unwrap_or_else(|problem| {
-            let wanted = Wanted { path: path.into(), scope, gate: Gate::Open, dialect: None, optional: true };
-            self.read.push(File::failed(&wanted, problem));
+            self.read.push(File::failed(&Wanted::new(path.into(), scope, Gate::Open, None), problem));
             Node::default()
         })
     }
@@ -261,7 +283,11 @@ impl Files {
     /// Limits bind every hook, so only the widest scope that holds anything may set them.
     fn apply_limits(&mut self, limits: &Node, wanted: &Wanted) -> Option<(Severity, Problem)> {
         let ignored = |message| Some((Severity::Warning, limits.problem("ignored-field", message)));
-        if !limits.is_null() && self.read.iter().any(|file| file.scope < wanted.scope && !file.document.is_null()) {
+        let is_further_up = |file: &File| {
+            file.origin.project.is_some() && wanted.project.is_some() && file.origin.project != wanted.project
+        };
+        let is_wider = |file: &File| (file.scope < wanted.scope || is_further_up(file)) && !file.document.is_null();
+        if !limits.is_null() && self.read.iter().any(is_wider) {
             return ignored(
                 "`limits` is ignored here, since it would bind a wider scope's hooks; set it in that scope",
             );

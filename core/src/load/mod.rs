@@ -1,6 +1,7 @@
 //! Files to hooks: which files, in which scope, and what holds across them.
 
 mod discover;
+mod earlier;
 mod file;
 mod ids;
 mod protection;
@@ -12,7 +13,9 @@ use std::sync::Arc;
 use serde_json::Value;
 
 pub use discover::{Discovery, managed_file, project_file, user_file};
+pub(crate) use earlier::Earlier;
 pub(crate) use file::Texts;
+pub(crate) use protection::written_masks;
 pub(crate) use watch::{Stamp, Watch};
 
 use crate::diagnostic::{Diagnostic, Severity};
@@ -24,6 +27,7 @@ use crate::limits::Limits;
 use crate::matcher::Surroundings;
 use crate::paths::{self, Anchor};
 use crate::store::Store;
+use discover::Folders;
 use file::{File, Files, Wanted};
 
 /// Where a policy comes from, and where its state is kept.
@@ -52,6 +56,8 @@ pub(crate) struct Loaded {
     pub(crate) around: Surroundings,
     pub(crate) limits: Limits,
     pub(crate) diagnostics: Vec<Diagnostic>,
+    /// The files that have been emptied, cut off or deleted since they were last good.
+    pub(crate) losses: Vec<Diagnostic>,
     /// Whether some error is one that fails the load.
     pub(crate) is_broken: bool,
     /// What the trusted files have set up, for hooks that are given in code.
@@ -69,29 +75,34 @@ struct Context {
 
 /// Reads the policy. `start` is the absolute folder that relative paths and discovery start from.
 /// `stand_ins` take the place of their files, which are then neither read nor watched.
-pub(crate) fn load(options: &Options, start: &std::path::Path, store: &Store, stand_ins: Texts) -> (Loaded, Watch) {
+pub(crate) fn load(
+    options: &Options,
+    start: &std::path::Path,
+    store: &Store,
+    earlier: Earlier<'_>,
+    stand_ins: Texts,
+) -> (Loaded, Watch) {
     let home = etcetera::home_dir().map_or_else(|_| "/nonexistent".into(), |home| paths::text(&home));
-    let mut files = Files::new(stand_ins);
+    let mut files = Files::new(earlier, stand_ins);
     let given = options.limits.as_ref().map(Node::from).unwrap_or_default();
     let wrong_limits = native::limits(&given, &mut files.limits).err();
-    let root =
-        options.discover.as_ref().map_or_else(|| start.to_owned(), |discovery| discovery.read(start, &mut files));
+    let Folders { root, repository, cwd } = match &options.discover {
+        Some(discovery) => discovery.read(start, &mut files),
+        None => Folders { root: start.into(), repository: start.into(), cwd: start.into() },
+    };
     for path in &options.files {
-        files.read(Wanted {
-            path: path.clone(),
-            scope: Scope::Project,
-            gate: Gate::Open,
-            dialect: None,
-            optional: false,
-        });
+        files.read(Wanted { optional: false, ..Wanted::new(path.clone(), Scope::Project, Gate::Open, None) });
     }
     files.read.sort_by_key(|file| file.scope);
 
-    let root = Anchor::new(&root);
+    let (other, root, cwd) = ((repository != root).then_some(repository), Anchor::new(&root), paths::text(&cwd));
+    let repository = other.map_or_else(|| root.clone(), |folder| Anchor::new(&folder));
+    let (ignores_case, vocabularies) = (root.ignores_case(), vec![Default::default()]);
     let mut loaded = Loaded {
         hooks: Vec::new(),
         files: files.read.iter().filter_map(|file| file.origin.file.clone()).collect(),
-        around: Surroundings { ignores_case: root.ignores_case(), root, home, vocabularies: vec![Default::default()] },
+        around: Surroundings { root, repository, cwd, home, ignores_case, vocabularies },
+        losses: std::mem::take(&mut files.losses),
         limits: files.limits,
         diagnostics: std::mem::take(&mut files.diagnostics),
         is_broken: wrong_limits.is_some(),
@@ -104,7 +115,10 @@ pub(crate) fn load(options: &Options, start: &std::path::Path, store: &Store, st
         .extend(wrong_limits.map(|problem| Diagnostic::new(Severity::Error, problem.code, problem.message)));
     let mut context = Context::default();
     let mut hooks = Vec::new();
-    for layer in files.read.chunk_by(|a, b| a.scope == b.scope) {
+    // A file in a subfolder is narrower than one above it, and has no say in how that one's hooks read a call.
+    let is_beside =
+        |a: &File, b: &File| a.origin.project.as_ref().zip(b.origin.project.as_ref()).is_none_or(|(a, b)| a == b);
+    for layer in files.read.chunk_by(|a, b| a.scope == b.scope && is_beside(a, b)) {
         hooks.extend(loaded.compile_layer(layer, &files.read, &mut context));
         if layer.iter().all(|file| file.origin.gate != Gate::Approval) {
             loaded.session = context.clone();
@@ -173,8 +187,7 @@ impl Loaded {
         entries: impl Iterator<Item = (&'v Value, Option<FunctionId>)>,
     ) -> (Vec<Option<Hook>>, Vec<Diagnostic>) {
         let sheet = |dialect| {
-            let origin = Arc::new(Origin { file: None, dialect, gate: Gate::Open });
-            let mut sheet = Sheet::new(origin, Scope::Session, "", &self.around);
+            let mut sheet = Sheet::new(Arc::new(Origin::in_code(dialect)), Scope::Session, "", &self.around);
             (sheet.vocabulary, sheet.evaluator) = (self.session.vocabulary, self.session.evaluator.clone());
             sheet
         };
@@ -191,40 +204,22 @@ impl Loaded {
         (hooks, [own.diagnostics, neo.diagnostics].concat())
     }
 
-    fn has_text_of(&self, file: &PathBuf) -> bool {
-        self.files.contains(file) && matches!(self.texts.get(file), Some(Some(text)) if !text.is_empty())
+    /// These texts, for a later load to compare the files with.
+    pub(crate) fn as_earlier(&self) -> Earlier<'_> {
+        Earlier::Loaded(&self.texts, &self.losses)
     }
 
-    /// The files that held something in `earlier` and are now empty or gone, as one is for a moment while it is saved.
-    pub(crate) fn lost_files<'e>(&self, earlier: &'e Self) -> impl Iterator<Item = &'e PathBuf> {
-        earlier.files.iter().filter(|file| earlier.has_text_of(file) && !self.has_text_of(file))
+    /// Leaves these texts for later processes to compare the files with.
+    pub(crate) fn note_good(&self) {
+        for file in &self.files {
+            self.texts.get(file).into_iter().flatten().for_each(|text| Earlier::note_good(file, text));
+        }
     }
 
     /// What each file that is broken in `later` held here.
     pub(crate) fn stand_ins(&self, later: &Self) -> Texts {
         // A file may be broken by the loss of one that it includes.
-        let gone = later.lost_files(self).filter(|file| !file.exists());
+        let gone = self.files.iter().filter(|file| !file.exists());
         later.broken.iter().chain(gone).map(|file| (file.clone(), self.texts.get(file).cloned().flatten())).collect()
-    }
-
-    /// A file that has become empty is a broken edit, since a failed write leaves one. Returns a warning for each
-    /// that is gone.
-    pub(crate) fn weigh_losses(&mut self, earlier: &Self) -> Vec<Diagnostic> {
-        let lost = self.lost_files(earlier).filter(|file| !self.broken.contains(file));
-        let (emptied, unread): (Vec<_>, Vec<_>) = lost.partition(|file| self.files.contains(file));
-        let about = |file: &PathBuf, severity, code, message| Diagnostic {
-            file: Some(file.display().to_string()),
-            ..Diagnostic::new(severity, code, message)
-        };
-        let empty = "the file has become empty; if it is to hold no hooks, write `{}` in it";
-        self.is_broken |= !emptied.is_empty();
-        self.broken.extend(emptied.iter().copied().cloned());
-        self.diagnostics.extend(emptied.into_iter().map(|file| about(file, Severity::Error, "empty-file", empty)));
-        let gone = "the file is gone, and its hooks no longer apply";
-        unread
-            .into_iter()
-            .filter(|file| !file.exists())
-            .map(|it| about(it, Severity::Warning, "missing-file", gone))
-            .collect()
     }
 }

@@ -9,13 +9,13 @@ use crate::dialect::Sheet;
 use crate::document::Node;
 use crate::event::EventKind;
 use crate::footprint::{Access, Programs};
-use crate::hook::{Dialect, Effect, Gate, Hook, Origin, Scope};
-use crate::matcher::{CommandPattern, Condition, PathPattern, PathRule, Reach};
+use crate::hook::{Dialect, Effect, Hook, Origin, Scope};
+use crate::matcher::{CommandPattern, Condition, PathPattern, PathRule, Reach, Surroundings};
 use crate::paths::{self, Resolver};
 use crate::store::Store;
 
 /// The subcommands that change the policy or its state. `emit` and `hook` could report events that never happened,
-/// and `init` could write a nearer file, which would be found instead of the project's.
+/// and `init` writes a policy.
 const SUBCOMMANDS: [&str; 10] =
     ["init", "trust", "approve", "reject", "rules", "install", "uninstall", "serve", "emit", "hook"];
 /// The files in which coding agents can be told to call hookline, or not to, in a project or at home.
@@ -50,6 +50,23 @@ const MOVED_SETTINGS: [(&str, &str); 9] = [
     ("XDG_CONFIG_HOME", "clio-agent/hooks.json"),
 ];
 
+fn built_in(id: &str, condition: Condition, effect: Effect, around: &Surroundings) -> Arc<Hook> {
+    let sheet = Sheet::new(Arc::new(Origin::in_code(Dialect::Native)), Scope::Builtin, "", around);
+    let events = vec![EventKind::PreToolUse, EventKind::PermissionRequest];
+    Arc::new(Hook {
+        id: id.into(),
+        config: "{}".into(),
+        ..sheet.hook(&Node::default(), events, vec![condition], effect)
+    })
+}
+
+/// The rule that comes with any `redact`.
+pub(crate) fn written_masks(around: &Surroundings) -> Arc<Hook> {
+    let reason = "This would write [REDACTED] over the real value that it stands for. \
+        Edit only the lines that have to change, and leave masked values alone.";
+    built_in("hookline:masked-value", Condition::WritesMask, Effect::Deny(reason.into()), around)
+}
+
 /// There are none when the policy and the store are both in memory, out of an agent's reach.
 pub(super) fn hooks<'p>(
     loaded: &Loaded,
@@ -74,26 +91,22 @@ pub(super) fn hooks<'p>(
     if agent.join("agent.yaml").exists() {
         files.extend(["hooks/hooks.yaml", "hooks/hookline.sh"].map(|file| paths::absolute(&around.root.named, file)));
     }
+    files.extend(crate::store::user_store().ok().and_then(|store| Some(paths::text(store.parent()?))));
     files.sort_unstable();
     files.dedup();
 
     let links = Resolver::new(Some(&around.root));
     let mut patterns: Vec<_> = files.iter().map(|file| PathPattern::fixed(file, around, &links)).collect();
-    // A new file nearer to the agent would be found instead of the project's.
+    // A new file nearer to the agent would apply too.
     let nearer = PROJECT_FILES.into_iter().chain(["hookline.yml", "hookline.json"]).filter(|_| discovers);
-    patterns.extend(nearer.filter_map(|name| PathPattern::new(name, Reach::Itself, around, &links).ok()));
+    patterns.extend(nearer.filter_map(|name| PathPattern::new(name, Reach::Itself, &around.root, around, &links).ok()));
     let commands = SUBCOMMANDS
         .iter()
         .filter_map(|name| CommandPattern::shape(&format!("hookline {name}"), &Programs::default(), "").ok());
 
-    let origin = Arc::new(Origin { file: None, dialect: Dialect::Native, gate: Gate::Open });
-    let sheet = Sheet::new(origin, Scope::Builtin, "", around);
-    let rule = |id: &str, condition, reason: &str| {
-        let events = vec![EventKind::PreToolUse, EventKind::PermissionRequest];
-        let hook = sheet.hook(&Node::default(), events, vec![condition], Effect::Ask(reason.into()));
-        Arc::new(Hook { id: id.into(), config: "{}".into(), ..hook })
-    };
-    let writes = Condition::Path(PathRule { patterns, exempt: Vec::new(), access: Access::WRITE });
+    let rule = |id, condition, reason: &str| built_in(id, condition, Effect::Ask(reason.into()), around);
+    let base = Arc::new(around.root.clone());
+    let writes = Condition::Path(PathRule { patterns, exempt: Vec::new(), access: Access::WRITE, base });
     vec![
         rule(
             "hookline:own-files",

@@ -93,10 +93,6 @@ impl Watch {
         self.files.iter().map(|watched| watched.path.as_path())
     }
 
-    pub(crate) fn has_just_been_emptied(&self) -> bool {
-        self.files.iter().any(|file| file.bytes.as_ref().is_some_and(Vec::is_empty))
-    }
-
     pub(crate) fn has_changed(&self) -> bool {
         self.files.iter().any(Watched::has_changed)
             || self.folders.iter().any(|(path, stamp)| Stamp::of_folder(path) != *stamp)

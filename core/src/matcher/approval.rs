@@ -10,9 +10,14 @@ impl Condition {
     /// Whether it can hold because of one command in a line, and say nothing of the others.
     fn is_partial(&self) -> bool {
         match self {
-            Self::Command(_) | Self::Host(_) | Self::Path(_) | Self::Pattern(_) => true,
+            Self::Command(_) | Self::Host(_) | Self::Path(_) | Self::Pattern(_) | Self::AnyOf(_) => true,
             Self::Args(test) => !test.is_exact(),
-            _ => false,
+            Self::Field(..)
+            | Self::NotReadOnly
+            | Self::Annotations(_)
+            | Self::JsonPattern(_)
+            | Self::Secret(_)
+            | Self::WritesMask => false,
         }
     }
 }
@@ -39,14 +44,19 @@ impl Matcher {
         let holds = |condition: &Condition| match condition {
             Condition::Command(patterns) => at.is_some_and(|at| super::command::covers(patterns, footprint, at)),
             Condition::Path(rule) => has_paths && touches.clone().all(|touch| rule.confines(touch, subject)),
-            Condition::Host(names) => {
-                has_hosts && hosts.clone().all(|it| names.iter().any(|one| one.matches(&it.host)))
-            }
+            Condition::Host(rule) => has_hosts && hosts.clone().all(|contact| rule.surely_covers(contact)),
             Condition::Pattern(patterns) => command.is_none_or(|command| {
                 patterns.iter().any(|pattern| matches!(pattern.find(&command.words.join(" ")), Ok(Some(_))))
             }),
             Condition::Args(test) => is_alone || test.is_exact(),
-            _ => true,
+            Condition::AnyOf(_) => false,
+            // These are about the call as a whole, of which they are known to hold.
+            Condition::Field(..)
+            | Condition::NotReadOnly
+            | Condition::Annotations(_)
+            | Condition::JsonPattern(_)
+            | Condition::Secret(_)
+            | Condition::WritesMask => true,
         };
         // A rule about files does not send them anywhere, and one about a host does not touch any.
         let (names_paths, names_hosts) =
@@ -61,7 +71,8 @@ impl Matcher {
     }
 }
 
-fn needs_cover(command: &Command) -> bool {
+/// Whether a command has to be accounted for, by an approval or an allowlist.
+pub(super) fn needs_cover(command: &Command) -> bool {
     !command.route.guessed && (!command.invocation.transparent || command.invocation.words[0].contains('/'))
 }
 
@@ -70,13 +81,12 @@ pub(crate) fn covering(matchers: &[&Matcher], subject: &Subject<'_>) -> Vec<bool
     let sure: Vec<_> = matchers.iter().map(|matcher| matcher.surely_holds(subject)).collect();
     let partial = matchers.iter().zip(&sure).filter(|(matcher, sure)| **sure && matcher.has(Condition::is_partial));
     let partial: Vec<_> = partial.map(|(matcher, _)| *matcher).collect();
-    let is_covered = partial.iter().map(|matcher| matcher.vocabulary).max().is_some_and(|vocabulary| {
-        let footprint = subject.footprint(vocabulary);
+    let vocabulary = partial.iter().map(|matcher| matcher.vocabulary).max();
+    let is_covered = vocabulary.and_then(|it| subject.reading(it).whole().ok()).is_some_and(|footprint| {
         let commands: Vec<_> =
             (0..footprint.commands.len()).filter(|at| needs_cover(&footprint.commands[*at])).collect();
         let covered = |at| partial.iter().any(|matcher| matcher.covers(subject, footprint, at, commands.len() <= 1));
         !footprint.doubtful
-            && !footprint.overflowed
             && commands.len() <= MOST_COMMANDS
             && if commands.is_empty() { covered(None) } else { commands.iter().all(|at| covered(Some(*at))) }
     });

@@ -4,8 +4,8 @@ use compact_str::CompactString;
 
 use super::key::{Keys, either};
 use super::shape::Shape;
-use super::{Stance, Subject, evidence};
-use crate::footprint::{Footprint, Invocation, Programs, Unparsed};
+use super::{Fit, Stance, Subject, evidence};
+use crate::footprint::{Footprint, Gap, Invocation, Programs, Sought, Unparsed};
 use crate::verdict::Match;
 use crate::wildcard::Wildcard;
 
@@ -14,7 +14,7 @@ pub(crate) enum CommandPattern {
     Shape(Shape),
     /// The same, with no further operands or flags, as a settings file's `Bash(...)` without a star means it.
     Whole(Shape),
-    /// A command that the other patterns of its list pass over.
+    /// A command that the other patterns of its list pass over. If there are no others, any command but these fits.
     Exempt(Shape),
     /// The command's words, joined by spaces, as a settings file's `Bash(...)` has them.
     Line(Wildcard),
@@ -22,7 +22,7 @@ pub(crate) enum CommandPattern {
 
 /// `git push *` covers the bare `git push` too.
 fn is_line(line: &Wildcard, words: String) -> bool {
-    line.matches(&words) || line.matches(&(words + " "))
+    line.may_match(&words) || line.may_match(&(words + " "))
 }
 
 fn fits_line(line: &Wildcard, command: &Invocation) -> bool {
@@ -91,34 +91,63 @@ pub(super) fn keys(patterns: &[CommandPattern]) -> Vec<Keys> {
 
 /// Whether an approval with these patterns covers the command. Whatever may be exempt is.
 pub(super) fn covers(patterns: &[CommandPattern], footprint: &Footprint, at: usize) -> bool {
-    patterns.iter().any(|pattern| pattern.spells(footprint, at))
+    (is_allowlist(patterns) || patterns.iter().any(|pattern| pattern.spells(footprint, at)))
         && !patterns.iter().filter_map(CommandPattern::exempt).any(|shape| shape.fits(footprint, at))
 }
 
-pub(super) fn find(
-    patterns: &[CommandPattern],
-    subject: &Subject<'_>,
-    vocabulary: usize,
+fn is_allowlist(patterns: &[CommandPattern]) -> bool {
+    patterns.iter().all(|pattern| pattern.exempt().is_some())
+}
+
+/// The positions of the commands for which the patterns hold.
+pub(super) fn fitting<'f>(
+    patterns: &'f [CommandPattern],
+    footprint: &'f Footprint,
     stance: Stance,
-) -> Option<Match> {
-    let footprint = subject.footprint(vocabulary);
-    let mut commands =
-        footprint.commands.iter().enumerate().filter(|(_, it)| stance == Stance::Wary || !it.route.guessed);
-    let exempt = patterns.iter().filter_map(CommandPattern::exempt);
-    let fits = |at: usize| {
-        patterns.iter().any(|pattern| pattern.fits(footprint, at))
-            && !exempt.clone().any(|shape| shape.exempts(footprint, at, exempt.clone()))
-    };
-    if let Some((_, command)) = commands.find(|(at, _)| fits(*at)) {
-        let words = &command.invocation.words;
-        return Some(evidence(&words[..words.len().min(64)].join(" "), &command.route));
+) -> impl Iterator<Item = usize> + 'f {
+    let (exempt, is_allowlist) = (patterns.iter().filter_map(CommandPattern::exempt), is_allowlist(patterns));
+    (0..footprint.commands.len()).filter(move |&at| {
+        let command = &footprint.commands[at];
+        let is_listed = match is_allowlist {
+            true => super::approval::needs_cover(command),
+            false => patterns.iter().any(|pattern| pattern.fits(footprint, at)),
+        };
+        // An exemption errs the other way.
+        let is_exempt = |shape: &Shape| match stance {
+            Stance::Wary => shape.exempts(footprint, at, exempt.clone(), is_allowlist),
+            Stance::Sure | Stance::Done => shape.fits(footprint, at),
+        };
+        stance.counts(&command.route) && is_listed && !exempt.clone().any(is_exempt)
+    })
+}
+
+/// The words that fit in shell that could not be parsed.
+pub(super) fn find_loosely(
+    patterns: &[CommandPattern],
+    footprint: &Footprint,
+    programs: &Programs,
+) -> Result<Option<Match>, Gap> {
+    if footprint.has_unparsed_shell && is_allowlist(patterns) {
+        return Err(Gap::Syntax);
     }
-    let programs = &subject.surroundings.vocabularies[vocabulary].programs;
-    let mut unparsed = footprint.unparsed.iter().filter(|_| stance == Stance::Wary);
-    let word = unparsed.find_map(|text| patterns.iter().find_map(|pattern| pattern.find_loosely(text, programs)))?;
-    Some(Match {
+    let find = |text| patterns.iter().find_map(|pattern| pattern.find_loosely(text, programs));
+    Ok(footprint.unparsed.iter().find_map(find).map(|word| Match {
         word: super::shown(&word),
         through: vec!["shell that could not be parsed".into()],
         ..Match::default()
-    })
+    }))
+}
+
+pub(super) fn find(patterns: &[CommandPattern], subject: &Subject<'_>, vocabulary: usize, stance: Stance) -> Fit {
+    let programs = &subject.surroundings.vocabularies[vocabulary].programs;
+    Ok(subject.reading(vocabulary).search(Sought::Commands, |footprint| {
+        match fitting(patterns, footprint, stance).next().map(|at| &footprint.commands[at]) {
+            Some(command) => {
+                let words = &command.invocation.words;
+                Ok(Some(evidence(&words[..words.len().min(64)].join(" "), &command.route)))
+            }
+            None if stance == Stance::Wary => find_loosely(patterns, footprint, programs),
+            None => Ok(None),
+        }
+    })?)
 }

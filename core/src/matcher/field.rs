@@ -21,6 +21,8 @@ pub(crate) enum Test {
     Equals(Value),
     Contains(Box<str>),
     Glob(Wildcard),
+    /// A text fits one of the first globs, if there are any, and none of the second.
+    GlobBut(Vec<Wildcard>, Vec<Wildcard>),
     Regex(Pattern),
     IsSecret(bool),
 }
@@ -114,6 +116,10 @@ impl Test {
             Self::Equals(wanted) => equals(value, wanted),
             Self::Contains(wanted) => any_text(value, &mut |text| text.contains(&**wanted)),
             Self::Glob(glob) => any_text(value, &mut |text| glob.matches(text)),
+            Self::GlobBut(globs, exempt) => any_text(value, &mut |text| {
+                let any = |globs: &[Wildcard]| globs.iter().any(|glob| glob.matches(text));
+                (globs.is_empty() || any(globs)) && !any(exempt)
+            }),
             Self::Regex(pattern) => any_text(value, &mut |text| {
                 pattern.find(text).map_err(|cause| *fault = Some(cause)).is_ok_and(|found| found.is_some())
             }),

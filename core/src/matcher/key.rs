@@ -104,18 +104,20 @@ impl Matcher {
         match condition {
             Condition::AnyOf(conditions) => either(conditions.iter().map(|it| self.keys_of(it))),
             Condition::Field("tool_name", names) if self.tools().is_none() => {
-                either(names.iter().map(|name| match name {
-                    Name::Wildcard(wildcard) => keys(Domain::ToolName, [wildcard.literal()]).into_iter().collect(),
-                    Name::Regex(pattern) => moved(pattern, Domain::ToolName),
+                either(names.iter().filter_map(|name| match name {
+                    Name::Wildcard(wildcard) => {
+                        Some(keys(Domain::ToolName, [wildcard.literal()]).into_iter().collect())
+                    }
+                    Name::Regex(pattern) => Some(moved(pattern, Domain::ToolName)),
+                    Name::Exempt(_) => None,
                 }))
             }
             Condition::Args(test) => test.keys(),
             Condition::Pattern(patterns) => either(patterns.iter().map(|pattern| pattern.keys().to_vec())),
             Condition::JsonPattern(pattern) => moved(pattern, Domain::Json),
             Condition::Command(patterns) => super::command::keys(patterns),
-            Condition::Host(hosts) => {
-                keys(Domain::Footprint, hosts.iter().map(|it| it.literal())).into_iter().collect()
-            }
+            Condition::Host(rule) => rule.keys(),
+            Condition::WritesMask => keys(Domain::Text, [crate::secret::MASK]).into_iter().collect(),
             Condition::Path(rule) => rule.keys(),
             _ => Vec::new(),
         }
@@ -144,5 +146,10 @@ impl Matcher {
     /// Whether it guards a fixed place, which goes with any folder above it.
     pub(crate) fn is_anchored(&self) -> bool {
         self.path_rules().any(super::PathRule::is_anchored)
+    }
+
+    /// Whether it guards a name wherever that is, so that the folders that a call removes have to be searched.
+    pub(crate) fn is_floating(&self) -> bool {
+        self.conditions.iter().any(|condition| matches!(condition, Condition::Path(rule) if rule.is_floating()))
     }
 }

@@ -3,27 +3,32 @@
 mod approval;
 mod command;
 mod field;
+mod host;
 mod key;
+mod name;
 mod path;
 mod pattern;
 mod respell;
 mod shape;
 mod spelling;
 mod subject;
+mod written_mask;
 
 use serde_json::{Map, Value};
 
 pub(crate) use approval::covering;
 pub(crate) use command::CommandPattern;
 pub(crate) use field::{FieldTest, Test};
+pub(crate) use host::HostRule;
 pub(crate) use key::{Domain, Key, Keys};
+pub(crate) use name::Name;
 pub(crate) use path::{PathPattern, PathRule, Reach};
 pub(crate) use pattern::Pattern;
 pub(crate) use subject::{Subject, Surroundings};
 
 use crate::answer::{FailureKind, Fault};
 use crate::event::{Event, EventKind};
-use crate::footprint::{Footprint, Route, UNKNOWN};
+use crate::footprint::{NUMBER, Route, UNKNOWN};
 use crate::verdict::Match;
 use crate::wildcard::Wildcard;
 use crate::{json, secret, text};
@@ -36,8 +41,20 @@ pub(crate) type Fit = Result<Option<Match>, Fault>;
 pub(crate) enum Stance {
     /// Whatever may be shell counts: a miss would let a call through.
     Wary,
-    /// Only what is surely run counts: a wrong match would lift a guard.
+    /// Only what surely is shell counts: a wrong match would approve a call.
     Sure,
+    /// Only what has surely run to its end counts: a wrong match would lift a guard.
+    Done,
+}
+
+impl Stance {
+    fn counts(self, route: &Route) -> bool {
+        match self {
+            Self::Wary => true,
+            Self::Sure => !route.guessed,
+            Self::Done => !route.guessed && !route.is_skippable,
+        }
+    }
 }
 
 /// Conditions that must all hold.
@@ -61,16 +78,12 @@ pub(crate) enum Condition {
     JsonPattern(Pattern),
     Secret(bool),
     Command(Vec<CommandPattern>),
-    Host(Vec<Wildcard>),
+    Host(HostRule),
     Path(PathRule),
     /// One of these holds. It is for refusing and filtering: an approval cannot tell what it covers.
     AnyOf(Vec<Self>),
-}
-
-#[derive(Debug)]
-pub(crate) enum Name {
-    Wildcard(Wildcard),
-    Regex(Pattern),
+    /// The call would write a mask over the value that it stands for.
+    WritesMask,
 }
 
 impl Matcher {
@@ -98,7 +111,13 @@ impl Matcher {
     pub(crate) fn test(&self, subject: &Subject<'_>, stance: Stance) -> Fit {
         let (mut evidence, mut fault) = (Match::default(), None);
         for condition in &self.conditions {
-            match condition.test(subject, self.vocabulary, stance) {
+            let fit = match (condition, self.commands()) {
+                (Condition::Path(rule), Some(commands)) if subject.event.unreadable.is_none() => {
+                    rule.find_in_commands(commands, subject, self.vocabulary, stance)
+                }
+                _ => condition.test(subject, self.vocabulary, stance),
+            };
+            match fit {
                 Ok(None) => return Ok(None),
                 Ok(Some(found)) if !found.word.is_empty() => evidence = found,
                 Ok(Some(_)) => {}
@@ -107,6 +126,10 @@ impl Matcher {
             }
         }
         fault.map_or(Ok(Some(evidence)), Err)
+    }
+
+    fn commands(&self) -> Option<&[CommandPattern]> {
+        self.conditions.iter().find_map(|it| if let Condition::Command(all) = it { Some(all.as_slice()) } else { None })
     }
 
     fn tool_names(&self) -> Option<&[Name]> {
@@ -144,7 +167,7 @@ fn any_of(fits: impl Iterator<Item = Fit>) -> Fit {
 
 /// A word of the call as it may be shown.
 fn shown(word: &str) -> String {
-    text::head(&secret::mask(text::head(word, 8192)), 200).replace(UNKNOWN, "$?")
+    text::head(&secret::mask(text::head(word, 8192)), 200).replace(UNKNOWN, "$?").replace(NUMBER, "{..}")
 }
 
 fn evidence(word: &str, route: &Route) -> Match {
@@ -159,7 +182,7 @@ impl Condition {
             Self::Args(_) => 1,
             Self::Pattern(_) | Self::JsonPattern(_) | Self::Secret(_) => 2,
             Self::Command(_) | Self::Host(_) => 3,
-            Self::Path(_) | Self::AnyOf(_) => 4,
+            Self::Path(_) | Self::AnyOf(_) | Self::WritesMask => 4,
         }
     }
 
@@ -168,17 +191,19 @@ impl Condition {
         if let Some(why) = event.unreadable.as_ref().filter(|_| self.cost() > 0) {
             return Err(FailureKind::TooLarge.because(why));
         }
-        let counts = |route: &Route| stance == Stance::Wary || !route.guessed;
         match self {
-            Self::Field("tool_name", names) => any_of(event.tool_names().map(|tool| is_named(tool, names))),
-            Self::Field("file_path", names) => is_named(
+            Self::Field("tool_name", names) => name::is_tool(event, names),
+            Self::Field("file_path", names) => name::is_named(
                 event.text("file_path").and_then(|path| path.rsplit(['/', '\\']).next()).unwrap_or_default(),
                 names,
             ),
-            Self::Field(field, names) => is_named(event.text(field).unwrap_or_default(), names),
+            Self::Field(field, names) => name::is_named(event.text(field).unwrap_or_default(), names),
             Self::AnyOf(conditions) => any_of(conditions.iter().map(|it| it.test(subject, vocabulary, stance))),
             Self::NotReadOnly => holds(event.kind != EventKind::PreToolUse || !event.is_read_only()),
             Self::Annotations(wanted) => holds(wanted.iter().all(|(name, value)| is_annotated(event, name, value))),
+            Self::Args(_) if event.has_garbled_args() => {
+                Err(FailureKind::BadOutput.because("the arguments are text that cannot be read as a JSON object"))
+            }
             Self::Args(test) => holds(test.holds(&event.args)?),
             Self::Pattern(patterns) => any_of(patterns.iter().map(|pattern| search(event, pattern))),
             Self::JsonPattern(pattern) => holds(pattern.find(subject.python_json())?.is_some()),
@@ -186,29 +211,12 @@ impl Condition {
                 let in_prompt = event.fields.get("prompt").is_some_and(|prompt| secret::occurs_in("", prompt));
                 holds((in_prompt || secret::occurs_in("", &event.args)) == *wanted)
             }
-            Self::Command(patterns) => Ok(command::find(patterns, subject, vocabulary, stance)),
-            Self::Host(patterns) => {
-                let Footprint { hosts, .. } = subject.footprint(vocabulary);
-                let mut named = hosts.iter().filter(|contact| counts(&contact.route));
-                let found = named.find(|contact| patterns.iter().any(|pattern| pattern.matches(&contact.host)));
-                Ok(found.map(|contact| evidence(&contact.host, &contact.route)))
-            }
-            Self::Path(rule) => {
-                let Footprint { touches, overflowed, .. } = subject.footprint(vocabulary);
-                match touches.iter().filter(|touch| counts(&touch.route)).find_map(|touch| rule.find(touch, subject)) {
-                    None if *overflowed => Err(FailureKind::TooLarge.because("a glob spans too many files to check")),
-                    found => Ok(found),
-                }
-            }
+            Self::Command(patterns) => command::find(patterns, subject, vocabulary, stance),
+            Self::Host(rule) => rule.find(subject, vocabulary, stance),
+            Self::Path(rule) => rule.find(subject, vocabulary, stance),
+            Self::WritesMask => written_mask::find(subject, |text| secret::mask(text).into_owned()),
         }
     }
-}
-
-fn is_named(text: &str, names: &[Name]) -> Fit {
-    any_of(names.iter().map(|name| match name {
-        Name::Wildcard(wildcard) => holds(wildcard.matches(text)),
-        Name::Regex(pattern) => holds(pattern.find(text)?.is_some()),
-    }))
 }
 
 fn search(event: &Event, pattern: &Pattern) -> Fit {

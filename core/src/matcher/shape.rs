@@ -1,5 +1,7 @@
 //! A command as a rule describes it: its spellings, and what it wraps.
 
+use std::borrow::Cow;
+
 use compact_str::CompactString;
 
 use super::key::{Keys, either};
@@ -8,6 +10,22 @@ use crate::footprint::{self, Footprint, Invocation, Outline, Programs, Unparsed}
 
 /// Wrappers around the command in one rule.
 const MOST_WRAPPERS: usize = 4;
+/// A program in one of these is the one that its bare name runs.
+const SYSTEM_FOLDERS: [&str; 6] = ["/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin"];
+
+/// Says whether a command is the one that a level of a rule names, given that its words fit.
+type Vetting<'v> = &'v dyn Fn(&Shape, &Invocation) -> bool;
+
+/// The program's path, if the command gives one.
+fn file_of(command: &Invocation) -> Option<Cow<'_, str>> {
+    command.words.first().filter(|word| word.contains(['/', '\\'])).map(|word| tidy(word))
+}
+
+/// The program's name as it is written, less its folder, version and hyphenated subcommand.
+fn written_name(command: &Invocation) -> CompactString {
+    let file = command.words.first().and_then(|word| word.rsplit(['/', '\\']).next()).unwrap_or_default();
+    file.split(|c: char| c.is_ascii_digit() || "-.@".contains(c)).next().unwrap_or_default().to_lowercase().into()
+}
 
 #[derive(Debug)]
 pub(crate) struct Shape {
@@ -15,6 +33,8 @@ pub(crate) struct Shape {
     synonyms: Box<[Spelling]>,
     /// The program as the rule has it, when that is a path.
     file: Option<CompactString>,
+    /// Programs that share a usage, as `docker` and `podman` do, are still different programs to an approval.
+    name: CompactString,
     /// The command that it wraps, as `sudo` does in `sudo rm -r`.
     inner: Option<Box<Shape>>,
 }
@@ -39,7 +59,8 @@ impl Shape {
         };
         let synonyms = footprint::synonyms(&invocation, programs).into_iter().chain(script);
         Some(Self {
-            file: invocation.words.first().filter(|word| word.contains('/')).map(|word| tidy(word).into()),
+            file: file_of(&invocation).map(Into::into),
+            name: written_name(&invocation),
             synonyms: synonyms.map(|synonym| Spelling::new(synonym, home)).collect(),
             written: Spelling::new(invocation, home),
             inner,
@@ -86,42 +107,49 @@ impl Shape {
 
     /// Whether the rule spells this command out, as itself or inside its wrappers. An approval needs that.
     pub(super) fn spells(&self, footprint: &Footprint, at: usize) -> bool {
-        self.spells_with(footprint, at, &|_, _| true)
+        self.spells_with(footprint, at, &|own, command| {
+            let is_same_program = own.name == written_name(command) || own.written.program.exact().is_none();
+            file_of(command).as_deref() == own.file.as_deref() && is_same_program && own.written.names_writes(command)
+        })
     }
 
     /// Whether it exempts the command. If it names an operand, it or one of its `fellows` must name each.
+    /// In an allowlist, a bare name does not stand for a file of that name that the agent may have put somewhere.
     pub(super) fn exempts<'s>(
         &self,
         footprint: &Footprint,
         at: usize,
         fellows: impl Iterator<Item = &'s Self> + Clone,
+        is_allowlist: bool,
     ) -> bool {
         self.spells_with(footprint, at, &|own, command| {
+            let is_same_file = match (own.file.as_deref(), file_of(command)) {
+                (None, Some(_)) if is_allowlist => {
+                    command.words[0].rsplit_once('/').is_some_and(|(folder, _)| SYSTEM_FOLDERS.contains(&folder))
+                }
+                (None, _) => true,
+                (own, file) => own == file.as_deref() || !is_allowlist && own == command.words.first().map(|it| &**it),
+            };
             let bare = fellows.clone().filter(|it| it.inner.is_none()).map(|it| &it.written);
-            own.names_all(command, bare)
+            is_same_file && own.written.names_all(command, bare)
         })
     }
 
-    /// `rest` says whether a command's further operands are in order.
-    fn spells_with(&self, footprint: &Footprint, at: usize, rest: &dyn Fn(&Spelling, &Invocation) -> bool) -> bool {
-        footprint.around(at).zip(self.levels()).any(|(outermost, _)| self.is_exactly(footprint, outermost, rest))
+    fn spells_with(&self, footprint: &Footprint, at: usize, vet: Vetting<'_>) -> bool {
+        footprint.around(at).zip(self.levels()).any(|(outermost, _)| self.is_exactly(footprint, outermost, vet))
     }
 
-    fn is_exactly(&self, footprint: &Footprint, at: usize, rest: &dyn Fn(&Spelling, &Invocation) -> bool) -> bool {
+    fn is_exactly(&self, footprint: &Footprint, at: usize, vet: Vetting<'_>) -> bool {
         let command = &footprint.commands[at].invocation;
-        let file = command.words.first().filter(|word| word.contains(['/', '\\'])).map(|word| tidy(word));
         let wraps_only = |inner: &Self| {
             let is_run = |within: &usize| {
                 let wrapped = &footprint.commands[*within];
                 wrapped.wrapper == Some(at) && !wrapped.route.guessed
             };
             let mut wrapped = footprint.within(at).filter(is_run).peekable();
-            wrapped.peek().is_some() && wrapped.all(|at| inner.is_exactly(footprint, at, rest))
+            wrapped.peek().is_some() && wrapped.all(|at| inner.is_exactly(footprint, at, vet))
         };
-        file.as_deref() == self.file.as_deref()
-            && self.written.surely_fits(command)
-            && rest(&self.written, command)
-            && self.inner.as_deref().is_none_or(wraps_only)
+        self.written.surely_fits(command) && vet(self, command) && self.inner.as_deref().is_none_or(wraps_only)
     }
 
     pub(super) fn keys(&self) -> Vec<Keys> {

@@ -71,7 +71,7 @@ impl Spelling {
         let mut operands = given.chain(command.wholes.iter().filter(|_| self.follows_paths).map(|path| (path, true)));
         let has_operand = |(position, wanted): (usize, &Wildcard)| {
             for (operand, is_doubtful) in operands.by_ref() {
-                if wanted.matches(&tidy(operand)) {
+                if wanted.may_match(&tidy(operand)) {
                     return true;
                 }
                 // Nothing but an option's value comes before a subcommand.
@@ -110,6 +110,12 @@ impl Spelling {
             && !lacks_subcommand
             && !self.flags.iter().any(is_switched_off)
             && !self.loses_its_lease(command)
+    }
+
+    /// Whether it names each flag by which the command writes files that it would otherwise only read.
+    pub(super) fn names_writes(&self, command: &Invocation) -> bool {
+        let mut writing = command.flags.iter().filter(|flag| flag.makes_it_write);
+        self.flags.is_empty() || writing.all(|flag| self.flags.iter().any(|(name, _)| *name == flag.name))
     }
 
     /// `git push --force` does without the checks of the gentler flags, even when they are given too.

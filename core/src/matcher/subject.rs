@@ -3,16 +3,17 @@
 use std::cell::OnceCell;
 
 use crate::event::Event;
-use crate::footprint::{Access, Footprint, Touch, Vocabulary};
-use crate::paths::{self, Anchor, Place, Resolver};
-
-/// The built-in vocabulary, and one for each scope that can extend it.
-const VOCABULARIES: usize = 4;
+use crate::footprint::{Footprint, Reading, Touch, Vocabulary};
+use crate::paths::{self, Anchor, Contents, Place, Resolver};
 
 /// What a policy knows of the place where calls are made.
 #[derive(Debug)]
 pub(crate) struct Surroundings {
     pub(crate) root: Anchor,
+    /// What `./` means to a managed or user policy: the root of the repository that the project is in.
+    pub(crate) repository: Anchor,
+    /// The folder of an event that names none.
+    pub(crate) cwd: String,
     pub(crate) home: String,
     pub(crate) ignores_case: bool,
     /// The built-in one first. A scope's additions never change how a wider scope's hooks read a call.
@@ -22,36 +23,40 @@ pub(crate) struct Surroundings {
 pub(crate) struct Subject<'e> {
     pub(crate) event: &'e Event,
     pub(crate) surroundings: &'e Surroundings,
-    footprints: [OnceCell<Box<Footprint>>; VOCABULARIES],
+    /// The call as each vocabulary reads it.
+    readings: OnceCell<Box<[OnceCell<Reading>]>>,
     resolver: OnceCell<Resolver<'e>>,
     python_json: OnceCell<String>,
 }
 
 impl<'e> Subject<'e> {
     pub(crate) fn new(event: &'e Event, surroundings: &'e Surroundings) -> Self {
-        Self {
-            event,
-            surroundings,
-            footprints: Default::default(),
-            resolver: OnceCell::new(),
-            python_json: OnceCell::new(),
-        }
+        Self { event, surroundings, readings: OnceCell::new(), resolver: OnceCell::new(), python_json: OnceCell::new() }
     }
 
     pub(crate) fn cwd(&self) -> String {
-        paths::absolute(&self.surroundings.root.named, &self.event.cwd)
+        paths::absolute(&self.surroundings.cwd, &self.event.cwd)
     }
 
-    pub(crate) fn footprint(&self, vocabulary: usize) -> &Footprint {
-        self.footprints[vocabulary].get_or_init(|| {
-            let Surroundings { home, vocabularies, .. } = self.surroundings;
-            Box::new(Footprint::of(self.event, self.cwd().into(), home, &vocabularies[vocabulary]))
-        })
+    pub(crate) fn reading(&self, vocabulary: usize) -> &Reading {
+        let Surroundings { home, vocabularies, .. } = self.surroundings;
+        let readings = self.readings.get_or_init(|| vocabularies.iter().map(|_| OnceCell::new()).collect());
+        readings[vocabulary]
+            .get_or_init(|| Footprint::of(self.event, self.cwd().into(), home, &vocabularies[vocabulary]))
+    }
+
+    fn resolver(&self) -> &Resolver<'e> {
+        self.resolver.get_or_init(|| Resolver::new(Some(&self.surroundings.root)))
     }
 
     pub(crate) fn place<'t>(&self, touch: &'t Touch) -> &'t Place {
-        let resolver = self.resolver.get_or_init(|| Resolver::new(Some(&self.surroundings.root)));
-        touch.place.get_or_init(|| resolver.place(&touch.folder, &touch.word, touch.access.contains(Access::SWEEP)))
+        touch.place.get_or_init(|| self.resolver().place(&touch.folder, &touch.word))
+    }
+
+    /// What is beneath a path that is removed or moved.
+    pub(crate) fn contents<'t>(&self, touch: &'t Touch) -> &'t Contents {
+        let place = self.place(touch);
+        place.contents.get_or_init(|| self.resolver().contents(&place.spelt, touch.word.ends_with('/')))
     }
 
     /// The arguments as Python's `json.dumps(..., sort_keys=True)` writes them.

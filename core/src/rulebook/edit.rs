@@ -13,7 +13,7 @@ use crate::diagnostic::{Diagnostic, Severity};
 use crate::dialect::Sheet;
 use crate::document::{self, Node, Problem};
 use crate::error::Error;
-use crate::hook::{Dialect, Gate, Hook, Origin, Scope};
+use crate::hook::{Dialect, Hook, Origin, Scope};
 use crate::load::{self, Loaded, Options};
 use crate::store::Store;
 
@@ -44,7 +44,13 @@ impl Edit {
         let start = absolute(options.root.as_deref().unwrap_or(".".as_ref()))?;
         let files = options.files.iter().map(|file| absolute(file)).collect::<Result<_, _>>()?;
         let options = Options { files, ..options.clone() };
-        let (loaded, _) = load::load(&options, &start, &Store::new(Some("memory"), false)?, load::Texts::default());
+        let (loaded, _) = load::load(
+            &options,
+            &start,
+            &Store::new(Some("memory"), false)?,
+            Default::default(),
+            load::Texts::default(),
+        );
         match change {
             Change::Add(rule) => {
                 let own = neo::is_rule(rule).then(|| compile(&loaded, rule)).transpose()?;
@@ -193,7 +199,7 @@ impl<'d> Draft<'d> {
 
     fn diagnose(&self, text: &str, document: &Node) -> Vec<Diagnostic> {
         let dialect = Dialect::of(document, self.path);
-        let origin = Arc::new(Origin { file: Some(self.path.into()), dialect, gate: Gate::Open });
+        let origin = Arc::new(Origin { file: Some(self.path.into()), ..Origin::in_code(dialect) });
         let mut sheet = Sheet::new(origin, Scope::Project, text, &self.loaded.around);
         dialect.compile(document, &mut sheet);
         sheet.check_ids();

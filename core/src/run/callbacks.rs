@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Edits, Input, Reply, Run, Stage, Step, Stopwatch};
+use super::{Edits, Input, Reply, Run, Stage, Step};
 use crate::answer::{Action, FailureKind, Fault};
 use crate::dialect;
 use crate::event::Traits;
-use crate::hook::{FunctionId, Hook};
+use crate::hook::{Effect, Hook};
 use crate::store::HookRun;
 
 pub(super) fn timed_out(hook: &Hook) -> Fault {
@@ -17,46 +17,30 @@ pub(super) fn timed_out(hook: &Hook) -> Fault {
 }
 
 impl Run {
+    /// Calls the next callback from this position among the policy's hooks on.
     pub(super) fn call_callback(&mut self, from: usize) -> Option<Step> {
-        let (function, timeout) = self.next_callback(self.selection.hooks.partition_point(|it| it.at < from))?;
-        self.call(function, Input::Event(Arc::clone(&self.event)), Some(timeout))
-    }
-
-    /// From this position in the selection on.
-    #[inline]
-    fn next_callback(&mut self, from: usize) -> Option<(FunctionId, Duration)> {
-        for position in from..self.selection.hooks.len() {
-            let Some(callback) = self.policy.briefs[self.selection.hooks[position].at].callback else { continue };
-            if !self.is_denied() && self.is_ready(position) {
+        for position in self.selection.hooks.partition_point(|it| it.at < from)..self.selection.hooks.len() {
+            let at = self.selection.hooks[position].at;
+            let Hook { effect: Effect::Callback(function), timeout, .. } = *self.policy.hooks[at] else { continue };
+            if !self.is_denied() && self.is_asked_now(at) && self.is_ready(position) {
                 self.stage = Stage::Called(position);
-                return Some(callback);
+                return self.call(function, Input::Event(Arc::clone(&self.event)), Some(timeout));
             }
         }
-        (self.stage, self.called) = (Stage::Launch, None);
+        self.stage = Stage::Launch;
         None
-    }
-
-    /// Unless it is late, an answer of nothing only goes into the audit trail, and the next callback's lap has begun.
-    #[inline]
-    pub(super) fn hear_nothing(&mut self, position: usize) -> Option<(FunctionId, Duration)> {
-        let elapsed = self.called.as_mut().map(Stopwatch::lap).unwrap_or_default();
-        let brief = &self.policy.briefs[self.selection.hooks[position].at];
-        if brief.callback.is_some_and(|(_, timeout)| elapsed > timeout) {
-            self.called = None;
-            self.hear_callback(position, Reply::Value(Value::Null), Edits::default(), elapsed);
-            return None;
-        }
-        if self.trail.is_empty() {
-            self.trail = Vec::with_capacity(self.selection.hooks.len() - position);
-        }
-        // Unlike `push`, this makes room first, and so writes it straight into its place.
-        self.trail.extend(std::iter::once_with(|| HookRun::new(brief.label.clone(), elapsed, None)));
-        self.next_callback(position + 1)
     }
 
     pub(super) fn hear_callback(&mut self, position: usize, reply: Reply, edits: Edits, elapsed: Duration) {
         let at = self.selection.hooks[position].at;
         let hook = self.hook(at);
+        // Most callbacks have nothing to say, and that only goes into the audit trail.
+        let is_silent = matches!((&reply, &edits), (Reply::Value(Value::Null), Edits { args: None, result: None }));
+        if is_silent && elapsed <= hook.timeout {
+            self.trail.push(HookRun::new((&*hook).into(), elapsed, None));
+            self.stage = Stage::Callbacks(at + 1);
+            return;
+        }
         let mut outcome = match reply {
             Reply::Value(value) => dialect::read_callback(&value, &self.event),
             Reply::Failed(why) => FailureKind::Crashed.because(why).into(),

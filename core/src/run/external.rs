@@ -48,7 +48,8 @@ impl Run {
         for position in (0..self.selection.hooks.len()).filter(|_| !was_denied) {
             let hook = self.hook(self.selection.hooks[position].at);
             let repeats = hook.identity.as_ref().is_some_and(|identity| identities.contains(identity));
-            if hook.effect.is_external() && !repeats && self.is_ready(position) {
+            let has_turn = hook.effect.is_external() && self.is_asked_now(self.selection.hooks[position].at);
+            if has_turn && !repeats && self.is_ready(position) {
                 identities.extend(hook.identity.clone());
                 ready.push(self.selection.hooks[position].at);
             }
@@ -64,7 +65,7 @@ impl Run {
     fn prepare(&mut self, at: usize) {
         let (hook, policy) = (self.hook(at), Arc::clone(&self.policy));
         let root = &policy.loaded.around.root.named;
-        let cwd = paths::absolute(root, &self.event.cwd);
+        let cwd = paths::absolute(&policy.loaded.around.cwd, &self.event.cwd);
         let input = dialect::input(&hook, &self.event, &cwd);
         let job =
             |task, input| Job { task, input, timeout: hook.timeout, output_cap: policy.loaded.limits.output_bytes };
@@ -185,7 +186,9 @@ impl Run {
         }
         let mut outcomes = std::mem::take(&mut self.extra().batch.outcomes);
         outcomes.sort_by_key(|(at, ..)| *at);
-        self.refuse_rival_rewrites(&mut outcomes);
+        if !self.is_reviewing() {
+            self.refuse_rival_rewrites(&mut outcomes);
+        }
         for (at, outcome, elapsed) in outcomes {
             let hook = self.hook(at);
             if outcome.fault.is_none() && outcome.answer.action < Action::Ask {

@@ -6,12 +6,29 @@ use crate::answer::{Action, Failure, FailureKind};
 use crate::event::EventKind;
 use crate::ledger::session::{Progress, Session};
 use crate::ledger::ticket;
-use crate::store::{Stored, Txn};
+use crate::store::{LocalNote, Stored, Txn};
 use crate::verdict::Verdict;
 
 impl Run {
     pub(super) fn session_name(&self) -> &str {
         crate::ledger::session::name(&self.event, &self.policy.project)
+    }
+
+    /// A file that says, in the store's place, that this session has armed a guard or has a call held.
+    pub(super) fn local_note(&self, key: &str) -> Option<LocalNote> {
+        let store = &self.shared.store;
+        store.can_fail().then(|| LocalNote::named(&[&store.name, self.session_name(), key])).flatten()
+    }
+
+    /// Takes over what another process could not write to the store.
+    pub(super) fn take_up_notes(&self, stored: &Session) {
+        let is_noted =
+            |key: &&String| !stored.armed.contains(*key) && self.local_note(key).is_some_and(|it| it.exists());
+        let progress =
+            Progress { armed: self.policy.guard_keys().filter(is_noted).cloned().collect(), ..Progress::default() };
+        if !progress.is_empty() {
+            self.shared.backlog.owe(&self.event.session_id, progress);
+        }
     }
 
     /// Whether the event resets something in the session.

@@ -9,19 +9,18 @@ mod external;
 mod history;
 mod opinions;
 mod recall;
+mod review;
 mod rules;
 mod settle;
 mod shared;
-mod stopwatch;
 mod tickets;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
 pub(crate) use shared::Shared;
-use stopwatch::Stopwatch;
 
 use crate::answer::Failure;
 use crate::event::{Event, EventKind};
@@ -103,8 +102,6 @@ enum Stage {
     Approver,
     /// The approver's answer is to be stored.
     Resolve,
-    /// An approver has edited the arguments.
-    Recheck,
     /// Failures from this one on are still to raise the `Error` event.
     Report(usize),
     /// Observers from this one on are still to hear the verdict.
@@ -138,8 +135,8 @@ pub struct Run {
     opinions: Vec<Opinion>,
     failures: Vec<Failure>,
     trail: Vec<HookRun>,
-    /// It runs from when the call under way was handed to the driver.
-    called: Option<Stopwatch>,
+    /// When the call under way was handed to the driver.
+    called: Option<Instant>,
     /// What few runs need.
     extra: Option<Box<Extra>>,
 }
@@ -151,6 +148,7 @@ struct Extra {
     settled: settle::Settled,
     /// The `modify` rules of wider scopes, which have the last word.
     binding_patches: Vec<usize>,
+    review: Option<review::Review>,
     nested: Option<Run>,
 }
 
@@ -225,7 +223,6 @@ impl Run {
                 Stage::Requests => self.call_service(),
                 Stage::Conclude => self.conclude(),
                 Stage::Approver => self.call_approver(),
-                Stage::Recheck => self.recheck(),
                 Stage::Report(next) => self.report(next),
                 Stage::Observe(next) => Some(self.observe(next)),
                 Stage::Peek | Stage::Commit | Stage::Resolve => None,
@@ -271,7 +268,7 @@ impl Run {
         if let Some(nested) = self.nested() {
             return nested.reply(reply, edits);
         }
-        let elapsed = self.called.take().map(|mut called| called.lap()).unwrap_or_default();
+        let elapsed = self.called.take().map(|called| called.elapsed()).unwrap_or_default();
         match self.stage {
             Stage::Called(position) => self.hear_callback(position, reply, edits.unwrap_or_default(), elapsed),
             Stage::Requests => self.hear_service(reply, elapsed),
@@ -279,17 +276,6 @@ impl Run {
             Stage::Observe(_) => self.hear_observer(reply),
             _ => {}
         }
-    }
-
-    /// Takes the usual outcome of a [`Step::Call`]: the function returned nothing, and changed nothing.
-    /// If another callback is next, this gives it with its timeout, in place of a step. It takes the same event.
-    #[inline]
-    pub fn pass(&mut self) -> Option<(FunctionId, Duration)> {
-        if let Stage::Called(position) = self.stage {
-            return self.hear_nothing(position);
-        }
-        self.reply(Reply::Value(Value::Null), None);
-        None
     }
 
     /// Drives the run on this thread, with `call` standing for the host's functions.
@@ -304,7 +290,7 @@ impl Run {
     }
 
     fn call(&mut self, function: FunctionId, input: Input, timeout: Option<Duration>) -> Option<Step> {
-        self.called.get_or_insert_with(Stopwatch::start);
+        self.called = Some(Instant::now());
         Some(Step::Call(Call { function, input, timeout }))
     }
 

@@ -11,7 +11,7 @@ use crate::event::Traits;
 use crate::hook::{Dialect, Effect, Hook};
 use crate::store::{HookRun, Remark};
 use crate::verdict::{Match, Opinion};
-use crate::{json, secret, text};
+use crate::{footprint, json, secret, text};
 
 /// Bytes of a reason or of the arguments in one audit record.
 pub(super) const AUDITED_BYTES: usize = 2048;
@@ -47,8 +47,12 @@ impl Run {
             // Without these the call is as safe as with them.
             Effect::Approve | Effect::Context(_) => false,
             // A result that cannot be searched for credentials is withheld.
-            Effect::Redact => hook.fails_closed && self.event.unreadable.is_some(),
-            _ => hook.fails_closed && !hook.is_async && hook.origin.dialect.closes(self.event.kind),
+            Effect::Redact => hook.fails_closed,
+            _ => {
+                let (dialect, kind) = (hook.origin.dialect, self.event.kind);
+                let withholds = dialect == Dialect::Native && kind.has(Traits::REPLACE);
+                hook.fails_closed && !hook.is_async && (withholds || dialect.closes(kind))
+            }
         }
     }
 
@@ -72,9 +76,7 @@ impl Run {
     /// Records one run of a hook, and applies any rewrite that it made.
     pub(super) fn hear(&mut self, hook: &Hook, Outcome { mut answer, fault }: Outcome, elapsed: Duration) {
         let kind = self.event.kind;
-        if answer.action == Action::Deny && kind.has(Traits::SEND_BACK) && !self.may_send_back(hook) {
-            (answer.action, answer.reason) = (Action::Allow, None);
-        }
+        let is_overruled = answer.action == Action::Deny && kind.has(Traits::SEND_BACK) && !self.may_send_back(hook);
         // `command: git status` on a callback or a script must not approve the rest of the line.
         if answer.approves && hook.origin.dialect == Dialect::Native && !matches!(hook.effect, Effect::Approve) {
             answer.approves = self.policy.covering(&self.event, [hook].into_iter()) == [true];
@@ -86,7 +88,16 @@ impl Run {
             answer.args = None;
             answer.fit(kind);
         }
-        self.trail.push(HookRun::new(hook.into(), elapsed, Some(remark(&answer, fault.as_ref()))));
+        let mut remark = remark(&answer, fault.as_ref());
+        if is_overruled {
+            let said = remark.reason.take().unwrap_or_default();
+            remark.reason = Some(format!("{said} (Overruled: the send-backs for this run are used up.)").trim().into());
+            (answer.action, answer.reason) = (Action::Allow, None);
+        }
+        self.trail.push(HookRun::new(hook.into(), elapsed, Some(remark)));
+        if self.is_reviewing() && hook.effect.is_code() {
+            answer = self.as_reviewed(hook, answer);
+        }
         if let Some(fault) = fault {
             self.fail(&hook.id, fault, answer.action != Action::Deny && self.fails_closed(hook));
         }
@@ -94,7 +105,9 @@ impl Run {
             return;
         }
         if let Some(args) = answer.args.take() {
-            self.rewrite(args);
+            self.warn_of_dropped_fields(hook, &args, &mut answer);
+            let author = self.policy.hooks.iter().position(|known| std::ptr::eq(&**known, hook));
+            self.rewrite(args, author);
         }
         if let Some(result) = answer.result.clone().filter(|_| kind.has(Traits::REPLACE)) {
             Arc::make_mut(&mut self.event).fields.insert(kind.result_field().into(), result);
@@ -106,7 +119,19 @@ impl Run {
         self.opinions.push(Opinion { hook: Arc::clone(&hook.id), answer, evidence });
     }
 
-    pub(super) fn rewrite(&mut self, args: Value) {
+    /// A rewrite replaces all the arguments, which its author may have taken for a patch.
+    fn warn_of_dropped_fields(&self, hook: &Hook, args: &Value, answer: &mut Answer) {
+        let mut names = self.event.args.as_object().into_iter().flat_map(|fields| fields.keys());
+        if let Some(name) = names.find(|name| args.get(name).is_none() && footprint::is_subject_field(name)) {
+            let message = format!("{} rewrote the call without `{name}`; `args` must hold all the arguments", hook.id);
+            answer.directives.entry("systemMessage").or_insert_with(|| format!("hookline: {message}").into());
+            self.shared.warn("dropped-argument", message);
+        }
+    }
+
+    /// `author` is the position of the hook that wrote them, unless a person did.
+    pub(super) fn rewrite(&mut self, args: Value, author: Option<usize>) {
+        self.plan_review(author);
         self.original.get_or_insert_with(|| Arc::clone(&self.event));
         Arc::make_mut(&mut self.event).args = args;
         (self.is_stale, self.is_unguarded) = (true, true);

@@ -7,9 +7,9 @@ use std::time::Duration;
 use foldhash::HashMap;
 
 use super::{Reach, Run};
-use crate::answer::FailureKind;
+use crate::answer::{FailureKind, Fault};
 use crate::event::Traits;
-use crate::hook::{Effect, Gate, Hook};
+use crate::hook::{Dialect, Effect, Gate, Hook};
 use crate::ledger::session::Session;
 use crate::ledger::trust::{self, Snapshot, Trust};
 use crate::selection::Needs;
@@ -107,7 +107,9 @@ impl Run {
             recalled.unseen.extend((is_unseen && trust == Trust::New).then_some(hook));
         }
         if let Some(mut session) = session {
+            self.take_up_notes(&session);
             session.advance(&debts.unsaved);
+            session.advance(&self.shared.backlog.debts(&self.event.session_id).unwrap_or_default().unsaved);
             self.take_session(session);
         }
         Ok(())
@@ -162,6 +164,22 @@ impl Run {
         is_unhindered && self.selection.hooks[position].fit.is_ok() || self.passes_hindrances(position)
     }
 
+    /// Not knowing is not "no": a guard that might match applies, and code that might gets to judge for itself.
+    fn applies_in_doubt(&mut self, hook: &Hook, doubt: Fault) -> bool {
+        let is_waived = hook.origin.dialect == Dialect::Native && !hook.fails_closed;
+        let applies = match hook.effect {
+            Effect::Deny(_) | Effect::Ask(_) | Effect::Redact => !is_waived,
+            // Past a bound, code that fails closed does so.
+            _ => hook.effect.is_code() && !(hook.fails_closed && doubt.kind == FailureKind::TooLarge),
+        };
+        // One cause can leave every rule in doubt, and a few reports say it all.
+        let is_known = self.failures.iter().any(|it| it.message == doubt.message && (applies || self.is_denied()));
+        if !is_known && self.extra().recalled.reported.insert(address(hook)) {
+            if applies { self.fail(&hook.id, doubt, false) } else { self.hear(hook, doubt.into(), Duration::ZERO) }
+        }
+        applies
+    }
+
     fn passes_hindrances(&mut self, position: usize) -> bool {
         let selected = &self.selection.hooks[position];
         let hook = &self.policy.hooks[selected.at];
@@ -179,7 +197,10 @@ impl Run {
         let fault = match (self.trust(hook), &selected.fit, unreadable) {
             (Trust::Trusted, Ok(_), None) => return true,
             (Trust::Trusted, _, Some(why)) => FailureKind::TooLarge.because(why),
-            (Trust::Trusted, Err(fault), None) => (**fault).clone(),
+            (Trust::Trusted, Err(fault), None) => {
+                let (hook, fault) = (Arc::clone(hook), (**fault).clone());
+                return self.applies_in_doubt(&hook, fault);
+            }
             (Trust::New, ..) => {
                 FailureKind::Untrusted.because("it has not been approved; a person can run `hookline trust`")
             }

@@ -49,6 +49,18 @@ impl Run {
         self.hear(hook, answer.into(), Duration::ZERO);
     }
 
+    /// If it cannot be told whether the rule applies, it does, and its reason says why.
+    fn say_as_guard(&mut self, at: usize, mut answer: Answer) {
+        let selected =
+            self.selection.hooks.binary_search_by_key(&at, |it| it.at).ok().map(|it| &self.selection.hooks[it]);
+        if let Some(Err(doubt)) = selected.map(|selected| &selected.fit) {
+            let (reason, why) = (answer.reason.take().unwrap_or_default(), secret::mask(&doubt.message));
+            answer.reason =
+                Some(format!("{reason} (This rule holds because it cannot be ruled out: {why}.)").trim().into());
+        }
+        self.say(&self.hook(at), answer);
+    }
+
     /// Applies the deny, ask and retry rules, unless they have seen these arguments.
     pub(super) fn guard(&mut self) {
         if !std::mem::take(&mut self.is_unguarded) || !self.needs(Needs::RULES) {
@@ -65,7 +77,7 @@ impl Run {
                 Effect::Retry(patch) => patched(&self.event.args, patch).map(|args| correction(args, patch)),
                 _ => None,
             };
-            answer.into_iter().for_each(|answer| self.say(&hook, answer));
+            answer.into_iter().for_each(|answer| self.say_as_guard(at, answer));
         }
         // A correction is for the model's next call, which is checked in its turn.
         (self.is_stale, self.is_unguarded) = (false, false);
@@ -74,9 +86,10 @@ impl Run {
     /// The built-in rules see only the final arguments: what a rewrite has taken out can do no harm.
     fn protect(&mut self) {
         for at in self.ready(|hook| hook.scope == Scope::Builtin) {
-            let hook = self.hook(at);
-            if let Effect::Ask(reason) = &hook.effect {
-                self.say(&hook, Answer::because(Action::Ask, reason));
+            match &self.hook(at).effect {
+                Effect::Ask(reason) => self.say_as_guard(at, Answer::because(Action::Ask, reason)),
+                Effect::Deny(reason) => self.say_as_guard(at, Answer::because(Action::Deny, reason)),
+                _ => {}
             }
         }
     }
@@ -93,7 +106,7 @@ impl Run {
     fn redact(&mut self) {
         for at in self.ready(|hook| matches!(hook.effect, Effect::Redact)) {
             let result = self.event.fields.get(self.event.kind.result_field()).filter(|it| secret::occurs_in("", it));
-            if let Some(result) = result.map(|result| secret::masked("", result, &mut { usize::MAX })) {
+            if let Some(result) = result.map(secret::for_model) {
                 self.say(&self.hook(at), Answer { action: Action::Modify, result: Some(result), ..Answer::default() });
             }
         }
@@ -134,8 +147,16 @@ impl Run {
             binding.into_iter().for_each(|at| self.patch(at));
             return None;
         }
+        if self.begin_review() {
+            self.guard();
+            return None;
+        }
         if self.needs(Needs::RULES) {
             self.last_word();
+        }
+        if self.settled().is_some_and(|settled| settled.is_final) {
+            self.stage = Stage::Commit;
+            return None;
         }
         if let Some(why) = self.event.unreadable.clone() {
             // A person cannot approve what cannot be shown, and the ticket would cover any call with the same gap.

@@ -30,7 +30,6 @@ pub(super) struct Settled {
     is_second_attempt: bool,
     /// The verdict already says that the store has failed.
     has_failed: bool,
-    pub(super) asked_approver: bool,
     pub(super) resolution: Option<(bool, Resolution)>,
 }
 
@@ -43,9 +42,11 @@ pub(super) struct Outcome {
     pub(super) room: Option<usize>,
     /// The verdict is in the audit trail already, from a commit that was never acknowledged.
     pub(super) was_recorded: bool,
+    /// The ticket waits, and no approver has been asked about it before.
+    pub(super) is_for_approver: bool,
 }
 
-pub(super) const NOTHING: &Outcome = &Outcome { held: None, room: None, was_recorded: false };
+pub(super) const NOTHING: &Outcome = &Outcome { held: None, room: None, was_recorded: false, is_for_approver: false };
 
 impl Outcome {
     pub(super) fn ticket_is(&self, state: TicketState) -> bool {
@@ -97,7 +98,7 @@ impl Run {
     }
 
     pub(super) fn plan_settlement(&mut self) {
-        if self.event.kind == EventKind::PostToolUse {
+        if matches!(self.event.kind, EventKind::PostToolUse | EventKind::PostToolUseFailure) {
             let milestones = self.policy.milestones(&self.event);
             if milestones.iter().any(|keys| !keys.is_empty()) {
                 self.extra().settled.milestones.iter_mut().zip(milestones).for_each(|(all, new)| all.extend(new));
@@ -175,7 +176,7 @@ impl Run {
             by: ticket.and_then(|ticket| ticket.by.clone()),
             args: Some(verdict.args())
                 .filter(|args| !args.is_null())
-                .map(|args| secret::masked("", args, &mut { AUDITED_BYTES })),
+                .map(|args| secret::for_person(args, AUDITED_BYTES)),
         }))
     }
 
@@ -235,10 +236,20 @@ impl Run {
         self.shared.uncounted_send_backs.store(0, Ordering::Relaxed);
         if !debts.unsaved.is_empty() {
             self.shared.backlog.saved(&self.event.session_id, &debts.unsaved);
+            debts.unsaved.armed.iter().filter_map(|key| self.local_note(key)).for_each(|note| note.remove());
         }
         if let Some(held) = outcome.held.as_ref().filter(|_| self.shared.store.can_fail()) {
             let spent = outcome.ticket_is(TicketState::Approved).then_some(&*held.shown.ticket);
-            self.shared.backlog.decided(self.holds(), spent);
+            let holds = self.holds();
+            for note in holds.iter().filter_map(|hold| self.local_note(hold)) {
+                // If the note cannot be written, this process still remembers.
+                if spent.is_some() {
+                    note.remove()
+                } else if !note.exists() {
+                    let _ = note.write("");
+                }
+            }
+            self.shared.backlog.decided(holds, spent);
         }
         self.follow(outcome);
     }
@@ -248,12 +259,21 @@ impl Run {
         let is_held = self.can_be_held()
             && (self.is_asked()
                 || self.settled().is_some_and(|settled| settled.has_ticket)
-                || self.shared.backlog.knows_hold(|| self.holds()));
+                || self.shared.backlog.knows_hold(|| self.holds())
+                || self.holds().iter().any(|hold| self.local_note(hold).is_some_and(|note| note.exists())));
         let mut progress = self.progress(!is_held && !self.is_denied());
         progress.begins_run = progress.begins_run && self.policy.hooks.iter().any(|hook| hook.until.is_some());
         let must_say = needed_it || is_held || !progress.is_empty();
+        let guards = self.policy.guard_keys().filter(|key| progress.armed.contains(*key));
+        let is_noted =
+            guards.map(|key| self.local_note(key)).all(|note| note.is_some_and(|note| note.write("").is_ok()));
         if !progress.is_empty() {
             self.shared.backlog.owe(&self.event.session_id, progress);
+        }
+        // A later process would not know that the guard is armed, so the model must not read what arms it.
+        if !is_noted && !self.is_denied() {
+            self.extra().settled.has_failed = true;
+            return self.fail(STORE, FailureKind::Crashed.because(error.to_string()), true);
         }
         if needed_it && self.event.kind.sends_back() && self.is_denied() && !self.may_send_back_uncounted() {
             self.opinions.clear();

@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::event::{EventKind, Traits};
 use crate::json;
 use crate::ledger::ticket::{self, Held, Resolution, TicketState};
-use crate::store::{Stored, Txn};
+use crate::store::{Mode, Stored, Txn};
 use crate::verdict::Opinion;
 
 const APPROVER: &str = "hookline:approver";
@@ -144,7 +144,9 @@ impl Run {
             }
         }
         outcome.held = self.governing(txn, found, holds)?.map(Box::new);
-        outcome.held.as_ref().map_or(Ok(()), |held| held.note_call(txn, &self.event))
+        let Some(held) = &mut outcome.held else { return Ok(()) };
+        outcome.is_for_approver = self.policy.services.approver.is_some() && held.set_offered(txn, true)?;
+        held.note_call(txn, &self.event)
     }
 
     /// The ticket that decides the call: the one that was found, or a new one.
@@ -175,23 +177,16 @@ impl Run {
     /// Goes on from a commit: to an approver, or to check what an approver has edited.
     pub(super) fn follow(&mut self, mut outcome: Outcome) {
         let edited = outcome.held.as_mut().and_then(|held| held.edited_args.take());
-        let waits = outcome.ticket_is(TicketState::Pending) && self.policy.services.approver.is_some();
-        let settled = &mut self.extra().settled;
-        settled.outcome = outcome;
-        if waits && !std::mem::replace(&mut settled.asked_approver, true) {
+        let is_for_approver = outcome.is_for_approver;
+        self.extra().settled.outcome = outcome;
+        if is_for_approver {
             self.stage = Stage::Approver;
         } else if let Some(args) = edited {
-            self.rewrite(args);
-            self.stage = Stage::Recheck;
+            // The ticket is spent. What is left is to see whether any hook denies these, and to record the verdict.
+            self.rewrite(args, None);
+            self.extra().settled.is_final = true;
+            self.stage = Stage::Conclude;
         }
-    }
-
-    /// The ticket is spent. What is left is to apply the deny rules, and record the verdict.
-    pub(super) fn recheck(&mut self) -> Option<Step> {
-        self.guard();
-        self.extra().settled.is_final = true;
-        self.stage = Stage::Commit;
-        None
     }
 
     pub(super) fn call_approver(&mut self) -> Option<Step> {
@@ -208,16 +203,23 @@ impl Run {
             Reply::Failed(why) => Err(FailureKind::Crashed.because(why)),
             Reply::TimedOut => Err(FailureKind::Timeout.because("it gave no answer")),
         };
-        let resolution = answer.map_err(|fault| self.fail(APPROVER, fault, false)).ok().flatten();
-        self.stage = if resolution.is_some() { Stage::Resolve } else { Stage::Report(0) };
-        self.extra().settled.resolution = resolution;
+        self.stage = if matches!(answer, Ok(None)) { Stage::Report(0) } else { Stage::Resolve };
+        self.extra().settled.resolution = answer.map_err(|fault| self.fail(APPROVER, fault, false)).ok().flatten();
+    }
+
+    /// An approver that has failed is asked again with the call's next check. If this fails too, the ticket still waits.
+    fn offer_again(&self, id: &str) {
+        let _ = self.shared.store.transact_in_run(Mode::Write(&self.event.session_id), |txn| {
+            Held::load(txn, id)?.map_or(Ok(false), |mut held| held.set_offered(txn, false))
+        });
     }
 
     pub(super) fn resolve(&mut self) {
         self.stage = Stage::Report(0);
         let settled = &mut self.extra().settled;
         let id = settled.outcome.held.as_ref().map(|held| held.shown.ticket.clone());
-        let (Some(id), Some((approves, resolution))) = (id, settled.resolution.take()) else { return };
+        let (Some(id), resolution) = (id, settled.resolution.take()) else { return };
+        let Some((approves, resolution)) = resolution else { return self.offer_again(&id) };
         match ticket::resolve(&self.shared.store, &id, approves, &resolution) {
             // If someone else has answered first, the commit finds out how.
             Ok(_) | Err(Error::Ticket(_)) => {
@@ -226,7 +228,10 @@ impl Run {
                 self.stage = Stage::Commit;
             }
             // The call stays held.
-            Err(Error::Usage(why)) => self.fail(APPROVER, FailureKind::BadOutput.because(why), false),
+            Err(Error::Usage(why)) => {
+                self.fail(APPROVER, FailureKind::BadOutput.because(why), false);
+                self.offer_again(&id);
+            }
             Err(error) => {
                 self.go_without_store(&error, true);
                 self.shared.store_failed(&error.to_string(), 1);

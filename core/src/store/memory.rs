@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::{Backend, Entry, LogFilter, Mode, NEVER, Pace, Record, Stored, Time, Txn, now};
 
-/// Past this many values of one kind, the half with the least claim to stay is dropped.
+/// Past this many values of one kind that are not pinned, the half with the least claim to stay is dropped.
 const MOST_OF_A_KIND: usize = 20_000;
 const MOST_RECORDS: u64 = 10_000;
 
@@ -23,6 +23,7 @@ struct Slot {
     lifetime: Time,
     /// When it would expire if each read renewed it: a session that is in use outlasts the idle ones.
     claim: Time,
+    is_pinned: bool,
 }
 
 #[derive(Default)]
@@ -40,6 +41,9 @@ impl Backend for Memory {
     fn transact(&self, _: Mode<'_>, work: &mut dyn FnMut(&mut dyn Txn) -> Stored<()>) -> Stored<()> {
         let mut tables = self.tables.lock().unwrap_or_else(PoisonError::into_inner);
         let outcome = work(&mut *tables);
+        if tables.unswept > (MOST_OF_A_KIND / 2).max(tables.values.len() / 4) {
+            tables.sweep();
+        }
         self.has_values.store(!tables.values.is_empty(), Ordering::Release);
         outcome
     }
@@ -65,7 +69,8 @@ impl Tables {
             key.split('/').next().unwrap_or_default()
         }
         let mut claims: BTreeMap<&str, Vec<Time>> = BTreeMap::new();
-        self.values.iter().for_each(|(key, slot)| claims.entry(kind(key)).or_default().push(slot.claim));
+        let droppable = self.values.iter().filter(|(_, slot)| !slot.is_pinned);
+        droppable.for_each(|(key, slot)| claims.entry(kind(key)).or_default().push(slot.claim));
         claims.retain(|_, times| times.len() > MOST_OF_A_KIND);
         let median = |(kind, mut times): (&str, Vec<Time>)| {
             let middle = times.len() / 2;
@@ -73,7 +78,7 @@ impl Tables {
         };
         let (cutoffs, now): (BTreeMap<_, _>, _) = (claims.into_iter().map(median).collect(), now());
         self.values.retain(|key, slot| {
-            slot.expires == NEVER || slot.expires > now && cutoffs.get(kind(key)).is_none_or(|it| slot.claim > *it)
+            slot.expires > now && (slot.is_pinned || cutoffs.get(kind(key)).is_none_or(|it| slot.claim > *it))
         });
         self.unswept = 0;
     }
@@ -97,12 +102,13 @@ impl Txn for Tables {
     }
 
     fn put(&mut self, key: &str, value: String, expires: Time) -> Stored<()> {
-        let slot = Slot { value, expires, lifetime: expires - now(), claim: expires };
+        let slot = Slot { value, expires, lifetime: expires - now(), claim: expires, is_pinned: expires == NEVER };
         self.unswept += usize::from(self.values.insert(key.into(), slot).is_none());
-        if self.unswept > MOST_OF_A_KIND / 2 {
-            self.sweep();
-        }
         Ok(())
+    }
+
+    fn pin(&mut self, key: &str) {
+        self.values.get_mut(key).into_iter().for_each(|slot| slot.is_pinned = true);
     }
 
     fn delete(&mut self, key: &str) -> Stored<()> {

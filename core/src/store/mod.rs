@@ -2,6 +2,7 @@
 
 mod audit;
 mod fork;
+mod local;
 mod memory;
 mod postgres;
 mod sql;
@@ -15,10 +16,11 @@ use etcetera::BaseStrategy;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub(crate) use audit::{Entry, HookRun, Label, Remark, Ruling};
+pub(crate) use audit::{Entry, HookRun, Remark, Ruling};
 pub use audit::{LogFilter, Record};
 pub(crate) use fork::delay as delay_forks;
 pub use fork::guard_forks;
+pub(crate) use local::LocalNote;
 
 use crate::error::Error;
 
@@ -65,6 +67,8 @@ pub(crate) trait Txn {
     /// Whether [`Self::scan`] would find any.
     fn has_any(&mut self, prefix: &str) -> Stored<bool>;
     fn put(&mut self, key: &str, value: String, expires: Time) -> Stored<()>;
+    /// Keeps a value until it expires or is put again, even in a store that drops others to stay small.
+    fn pin(&mut self, _key: &str) {}
     fn delete(&mut self, key: &str) -> Stored<()>;
     /// Adds to the audit trail, of which about the latest `keep` records stay.
     fn append(&mut self, entry: Entry, keep: u64) -> Stored<()>;

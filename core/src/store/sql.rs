@@ -14,6 +14,13 @@ const BATCH: usize = 4096;
 /// Records that one statement adds.
 const RECORDS_AT_ONCE: usize = 32;
 
+/// The values whose loss would loosen a verdict: sessions' history and counts, and the rejections with their holds.
+pub(super) const LASTING_ROWS: &str = "SELECT key, value, expires FROM hookline_state \
+    WHERE key LIKE 'session/%' OR key LIKE 'count/%' OR key LIKE 'hold/%' \
+    OR key LIKE 'ticket/%' AND value LIKE '%\"state\":\"rejected\",\"action\"%'";
+pub(super) const RESTORE_ROW: &str =
+    "INSERT INTO hookline_state (key, value, expires) VALUES ($1, $2, $3) ON CONFLICT (key) DO NOTHING";
+
 #[derive(Clone, Debug)]
 pub(super) enum Cell {
     Number(i64),

@@ -27,6 +27,8 @@ pub(super) struct Sqlite {
     /// The process, if one of its threads is writing. The others wait here, where that takes no descriptors.
     writer: Mutex<Option<u32>>,
     has_written: Condvar,
+    /// The history that was in a deleted file, until it is in the new one. Without it, guards would be disarmed.
+    rescued: Mutex<Vec<Vec<Cell>>>,
 }
 
 /// This process's turn to write.
@@ -190,7 +192,13 @@ impl Open {
 
 impl Sqlite {
     pub(super) fn new(path: PathBuf) -> Self {
-        Self { path, idle: Mutex::default(), writer: Mutex::default(), has_written: Condvar::new() }
+        Self {
+            path,
+            idle: Mutex::default(),
+            writer: Mutex::default(),
+            has_written: Condvar::new(),
+            rescued: Mutex::default(),
+        }
     }
 
     fn take_turn(&self) -> Stored<Turn<'_>> {
@@ -201,6 +209,18 @@ impl Sqlite {
             return Err(fault(&self.path, "database is locked"));
         }
         Ok(Turn(self))
+    }
+
+    fn rescued(&self) -> std::sync::MutexGuard<'_, Vec<Vec<Cell>>> {
+        self.rescued.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn restore(&self, rows: &[Vec<Cell>]) -> Stored<()> {
+        create_privately(&self.path).map_err(|error| fault(&self.path, error))?;
+        let mut open = Open::new(&self.path)?;
+        open.query("BEGIN IMMEDIATE", &[])?;
+        rows.iter().try_for_each(|row| open.query(sql::RESTORE_ROW, row).map(drop))?;
+        open.commit()
     }
 
     fn idle(&self) -> std::sync::MutexGuard<'_, Vec<Open>> {
@@ -218,10 +238,18 @@ impl Backend for Sqlite {
         let _turn = (!is_reading).then(|| self.take_turn()).transpose()?;
         let mut pooled = self.idle().pop();
         // A file that has been deleted or replaced is no longer the store.
-        if pooled.as_ref().is_some_and(|open| open.identity != identity(&self.path)) {
-            pooled = None;
+        if let Some(mut old) = pooled.take_if(|open| open.identity != identity(&self.path)) {
             self.disconnect();
+            let rows = old.query(sql::LASTING_ROWS, &[]).unwrap_or_default();
+            drop(old);
+            self.rescued().extend(rows);
         }
+        let mut rescued = self.rescued();
+        if !rescued.is_empty() {
+            self.restore(&rescued)?;
+            rescued.clear();
+        }
+        drop(rescued);
         let mut open = match pooled {
             Some(open) => open,
             None if self.path.try_exists().map_err(|error| fault(&self.path, error))? => Open::new(&self.path)?,

@@ -30,7 +30,11 @@ impl PolicyArgs {
         let discovers = self.config.is_empty() || !self.dialect.is_empty();
         Options {
             files: self.config.clone(),
-            discover: discovers.then(|| Discovery { dialects: self.dialect.clone(), first_sight: self.first_sight }),
+            discover: discovers.then(|| Discovery {
+                dialects: self.dialect.clone(),
+                first_sight: self.first_sight,
+                working_folder: None,
+            }),
             root: self.root.clone(),
             store: self.store.clone(),
             persists: true,

@@ -3,10 +3,9 @@
 use super::spec::{AccessSpec, MatchSpec};
 use crate::diagnostic::suggestion;
 use crate::dialect::Sheet;
-use crate::dialect::sheet::only_exemptions;
 use crate::document::{Checked, Node, OneOrMany};
-use crate::footprint::{Access, host_of};
-use crate::matcher::{CommandPattern, Condition, FieldTest, Name, Pattern, Reach, Test};
+use crate::footprint::Access;
+use crate::matcher::{CommandPattern, Condition, FieldTest, HostRule, Name, Pattern, Reach, Test};
 use crate::wildcard::Wildcard;
 
 const OPERATORS: [&str; 6] = ["equals", "contains", "glob", "in", "regex", "is_secret"];
@@ -16,7 +15,7 @@ fn each<T>(
     node: &Node,
     texts: &[&str],
     code: &'static str,
-    compile: impl Fn(&str) -> Result<T, String>,
+    mut compile: impl FnMut(&str) -> Result<T, String>,
 ) -> Checked<Vec<T>> {
     let place = |at| node.items().get(at).unwrap_or(node);
     texts.iter().enumerate().map(|(at, text)| compile(text).map_err(|why| place(at).problem(code, why))).collect()
@@ -27,20 +26,34 @@ pub(in crate::dialect) fn names(node: &Node, texts: &[&str]) -> Checked<Vec<Name
         if text.contains(['(', '^', '$', '\\']) || text.contains(',') && !text.contains('{') {
             return Err(format!("`{text}` fits no name; write names and globs such as `Write|Edit` or `github_*`"));
         }
-        let name = |name: &str| match name.trim() {
+        // `!Read|Grep` exempts both.
+        let all_exempt = text.starts_with('!');
+        let name = |name: &str| match name.trim().trim_start_matches('!') {
             "" => Err(format!("`{text}` holds an empty name")),
-            name => Wildcard::glob(name).map(Name::Wildcard),
+            bare if all_exempt || name.trim().starts_with('!') => Wildcard::glob(bare).map(Name::Exempt),
+            bare => Wildcard::glob(bare).map(Name::Wildcard),
         };
         text.split('|').map(name).collect::<Result<Vec<_>, _>>()
     })?;
     Ok(alternatives.into_iter().flatten().collect())
 }
 
-fn host(text: &str) -> Result<Wildcard, String> {
-    let is_bare = !text.contains(['/', '@', ' ']) && text.matches(':').count() != 1;
-    let host = host_of(text).filter(|_| is_bare);
-    host.map(|host| Wildcard::stars(&host))
-        .ok_or_else(|| format!("`{text}` is not a host; leave out any scheme, port and path"))
+fn globs(node: &Node, texts: &[&str]) -> Checked<Vec<Test>> {
+    let globs = each(node, texts, "bad-glob", |text| Wildcard::glob(text.strip_prefix('!').unwrap_or(text)))?;
+    let (mut listed, mut exempt) = (Vec::new(), Vec::new());
+    for (text, glob) in texts.iter().zip(globs) {
+        if text.starts_with('!') { exempt.push(glob) } else { listed.push(glob) }
+    }
+    Ok(if exempt.is_empty() {
+        listed.into_iter().map(Test::Glob).collect()
+    } else {
+        vec![Test::GlobBut(listed, exempt)]
+    })
+}
+
+/// YAML ends a block of text, as after `pattern: |`, with a line break that its author did not mean.
+fn regex(text: &str) -> Result<Pattern, String> {
+    Pattern::new(text.strip_suffix('\n').filter(|it| !it.is_empty()).unwrap_or(text))
 }
 
 /// One operator's tests, any of which may hold.
@@ -53,8 +66,8 @@ pub(in crate::dialect) fn field_test(path: &str, operator: &str, operand: &Node)
         }
         "in" => return Err(operand.problem("bad-type", "`in` takes a list of values")),
         "contains" => texts()?.iter().map(|text| Test::Contains((*text).into())).collect(),
-        "glob" => each(operand, &texts()?, "bad-glob", |text| Wildcard::glob(text).map(Test::Glob))?,
-        "regex" => each(operand, &texts()?, "bad-regex", |text| Pattern::new(text).map(Test::Regex))?,
+        "glob" => globs(operand, &texts()?)?,
+        "regex" => each(operand, &texts()?, "bad-regex", |text| regex(text).map(Test::Regex))?,
         "is_secret" => vec![Test::IsSecret(operand.read::<Option<bool>>()?.unwrap_or(true))],
         _ => {
             let hint = suggestion(operator, OPERATORS.into_iter());
@@ -73,6 +86,7 @@ impl MatchSpec<'_> {
         if let Some(entry) = node.entries().iter().find(|entry| entry.value.is_null()) {
             return Err(node.near(&entry.key).problem("bad-type", format!("`{}` has no value", entry.key)));
         }
+        super::slips::check(node, sheet);
         let mut conditions = Vec::with_capacity(node.entries().len());
         for (key, field, texts) in [("tool", "tool_name", &self.tool), ("source", "source", &self.source)] {
             let Some(texts) = texts else { continue };
@@ -97,19 +111,18 @@ impl MatchSpec<'_> {
             conditions.push(sheet.path(node.get("path"), patterns, Reach::AndBeneath, access)?);
         }
         if let Some(lines) = &self.command {
-            if lines.iter().all(|line| line.starts_with('!')) {
-                return Err(only_exemptions(node.get("command")));
-            }
             let programs = &sheet.around.vocabularies[sheet.vocabulary].programs;
             let shape = |line: &str| CommandPattern::shape(line, programs, &sheet.around.home);
             conditions.push(Condition::Command(each(node.get("command"), lines, "bad-command", shape)?));
         }
         if let Some(hosts) = &self.host {
-            conditions.push(Condition::Host(each(node.get("host"), hosts, "bad-host", host)?));
+            let mut rule = HostRule::default();
+            each(node.get("host"), hosts, "bad-host", |text| rule.add(text))?;
+            conditions.push(Condition::Host(rule));
         }
         if let Some(patterns) = &self.pattern {
             sheet.check_escapes(node.get("pattern"));
-            conditions.push(Condition::Pattern(each(node.get("pattern"), patterns, "bad-regex", Pattern::new)?));
+            conditions.push(Condition::Pattern(each(node.get("pattern"), patterns, "bad-regex", regex)?));
         }
         for field in node.get("args").entries() {
             sheet.check_field_path(&field.value, &field.key);

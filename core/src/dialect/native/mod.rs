@@ -1,6 +1,7 @@
 //! `hookline.yaml`, and rules and callbacks that are given in code.
 
 mod conditions;
+mod slips;
 mod spec;
 mod wire;
 
@@ -106,8 +107,7 @@ fn script(
     sheet: &mut Sheet<'_>,
 ) -> Checked<Option<Script>> {
     // Scripts that were written for a settings file look for the second name.
-    let variables =
-        ["HOOKLINE_PROJECT_DIR", "CLAUDE_PROJECT_DIR"].map(|name| (name.into(), sheet.around.root.named.clone()));
+    let variables = ["HOOKLINE_PROJECT_DIR", "CLAUDE_PROJECT_DIR"].map(|name| (name.into(), sheet.base.named.clone()));
     let launch = Launch { base: sheet.folder.clone(), variables: variables.into() };
     let mut script = match run {
         OneOrMany::One(line) => sheet.line(node, line, launch)?,
@@ -198,6 +198,15 @@ fn check_fit(hook: &Hook, node: &Node) -> Checked<()> {
     Ok(())
 }
 
+/// Names a guard by its id, or else by what it does.
+fn guard_key(node: &Node) -> String {
+    if let Some(id) = node.get("id").read::<&str>().ok().map(str::trim).filter(|id| !id.is_empty()) {
+        return format!("id:{id}");
+    }
+    let fields = ["on", "match", "until"].iter().chain(&ACTIONS).map(|field| node.get(field).to_value());
+    format!("guard:{}", &json::fingerprint(&fields.collect())[..16])
+}
+
 /// One entry of `hooks`, or a callback's options. `None` if it would call hookline itself.
 pub(crate) fn hook(node: &Node, callback: Option<FunctionId>, sheet: &mut Sheet<'_>) -> Checked<Option<Hook>> {
     if let Some(action) = ["deny", "ask"].into_iter().find(|action| node.get(action).flag().is_some()) {
@@ -220,7 +229,12 @@ pub(crate) fn hook(node: &Node, callback: Option<FunctionId>, sheet: &mut Sheet<
     let mut milestone = |key, spec: &Option<MatchSpec<'_>>| -> Checked<_> {
         let Some(spec) = spec else { return Ok(None) };
         let matcher = Matcher::new(spec.compile(node.get(key), sheet)?, sheet.vocabulary);
-        Ok(Some(Box::new(Milestone { key: json::fingerprint(&node.get(key).to_value())[..16].into(), matcher })))
+        let guard_key = (key == "after" && !matches!(effect, Effect::Approve)).then(|| guard_key(node));
+        Ok(Some(Box::new(Milestone {
+            key: json::fingerprint(&node.get(key).to_value())[..16].into(),
+            guard_key,
+            matcher,
+        })))
     };
     let (after, until) = (milestone("after", &spec.after)?, milestone("until", &spec.until)?);
     let usual = sheet.hook(node, events, conditions.unwrap_or_default(), effect);
@@ -238,6 +252,10 @@ pub(crate) fn hook(node: &Node, callback: Option<FunctionId>, sheet: &mut Sheet<
     if spec.max_denials == Some(0) {
         let message = "this hook may never send the agent back; set `max_denials` to 1 or more";
         sheet.warn(node.get("max_denials"), "never-fires", message);
+    }
+    if node.get("match").has("pattern") && hook.events.iter().all(|kind| kind.has(Traits::REPLACE)) {
+        let message = "`pattern` searches the call's arguments, not its result; to test the result, use `when`";
+        sheet.warn(node.get("match").get("pattern"), "pattern-on-result", message);
     }
     sheet.check_async(node, &hook);
     sheet.check_retry(node, &hook);

@@ -9,7 +9,7 @@ use crate::document::{Checked, Node, Problem};
 use crate::event::EventKind;
 use crate::footprint::Access;
 use crate::hook::{Effect, Hook};
-use crate::matcher::{Condition, FieldTest, Name, Pattern, Reach, Test};
+use crate::matcher::{Condition, FieldTest, HostRule, Name, Pattern, Reach, Test};
 use crate::wildcard::Wildcard;
 
 pub(super) const LISTS: [&str; 3] = ["deny", "ask", "allow"];
@@ -174,7 +174,7 @@ fn field(path: &str, patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Con
 
 fn on_domain(host: &str, approves: bool) -> Result<Vec<Condition>, String> {
     let host = host.trim_end_matches('.').to_lowercase();
-    let mut conditions = vec![Condition::Host(vec![Wildcard::stars(&host)])];
+    let mut conditions = vec![Condition::Host(HostRule::of(vec![Wildcard::stars(&host)]))];
     // Any star but a leading `*.` stays within one label, or `example.*` would approve `example.other.test`.
     let (subdomains, rest) = host.strip_prefix("*.").map_or(("", host.as_str()), |rest| (r"(?:[\w-]+\.)+", rest));
     if approves && host != "*" && rest.contains('*') {

@@ -17,7 +17,7 @@ impl Reader<'_> {
     }
 
     fn change_folder(&mut self, path: &str, world: World) -> Flow {
-        let moved = self.worlds.enter(world, path);
+        let moved = self.enter(world, path);
         let folder = self.worlds.folder(moved);
         self.afford(folder.len() + 256);
         if folder.contains(UNKNOWN) {
@@ -33,7 +33,17 @@ impl Reader<'_> {
     pub(super) fn change_state(&mut self, call: &Call<'_>, world: World) -> Flow {
         let operand = call.plan.uses.last().map(|used| call.text(used));
         match (call.program, operand) {
-            ("exit" | "return", _) => Flow::default(),
+            ("exit" | "return", code) => {
+                self.may_have_exited |= !self.route.guessed && code.is_none_or(|code| code == "0");
+                Flow::default()
+            }
+            ("shift", count) => {
+                let all = self.variable("@", world);
+                let count = count.map_or(Some(1), |count| count.parse().ok());
+                let rest =
+                    all.as_deref().zip(count).map(|(all, count)| all.split(SPLIT).skip(count).collect::<Vec<_>>());
+                Flow::either(rest.map_or(world, |rest| self.positional(&rest, world)))
+            }
             ("cd", Some("-")) | ("popd", _) => Flow::succeeds(self.worlds.back(world)),
             ("cd" | "pushd", _) => self.change_folder(operand.unwrap_or(self.home), world),
             ("read", Some(name)) => {

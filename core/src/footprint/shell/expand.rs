@@ -9,8 +9,8 @@ use compact_str::CompactString;
 
 use super::syntax::{Part, Word};
 use super::world::{Flow, World};
-use crate::footprint::UNKNOWN;
 use crate::footprint::reader::{Arg, Reader};
+use crate::footprint::{NUMBER, UNKNOWN};
 use crate::paths;
 
 /// Separates arguments.
@@ -23,8 +23,10 @@ const CLOSE: char = '\u{8}';
 const KEEP: char = '\u{E}';
 const SPECIAL: [(char, char); 7] =
     [('*', GLOB[0]), ('?', GLOB[1]), ('[', GLOB[2]), ('{', OPEN), (',', COMMA), ('}', CLOSE), (' ', SPLIT)];
-/// A longer `{1..n}` is read as its start, and something unknown.
-const SEQUENCE: usize = 100;
+/// A longer `{1..n}` is read as one word that stands for any number.
+const SEQUENCE: usize = 1_000;
+/// A sequence's items may take this part of the budget that is left, so that nested loops still end within it.
+const SEQUENCE_SHARE: usize = 8 << 10;
 
 /// `text` with its special characters as themselves again.
 pub(super) fn restore(text: &str) -> CompactString {
@@ -79,8 +81,15 @@ impl Reader<'_> {
             if !self.afford(field.len() + 32) {
                 return;
             }
-            let matches = if field.contains(GLOB) { self.glob(field, world) } else { Vec::new() };
-            let folder = field.strip_suffix(GLOB[0]).filter(|folder| folder.is_empty() || folder.ends_with('/'));
+            if field.contains(NUMBER) {
+                self.found.has_numbers = true;
+                self.doubt();
+            }
+            // In prose, SQL or arithmetic a star is no glob, unless a folder comes before it.
+            let is_in_folder = || field.split(GLOB).next().is_some_and(|start| start.contains('/'));
+            let is_glob = field.contains(GLOB) && (!self.is_prose || is_in_folder());
+            let matches = if is_glob { self.glob(field, world) } else { Vec::new() };
+            let folder = field.strip_suffix(GLOB[0]).filter(|it| is_glob && (it.is_empty() || it.ends_with('/')));
             let mut all_of = folder.map(|folder| paths::absolute(&self.worlds.folder(world), &restore(folder)).into());
             if matches.is_empty() {
                 args.push(Arg { text: restore(field), expanded, all_of: all_of.take() });
@@ -159,8 +168,16 @@ impl Reader<'_> {
     }
 
     pub(super) fn variable(&mut self, name: &str, world: World) -> Option<Rc<str>> {
-        let (value, passed) = self.worlds.value(world, if name == "*" { "@" } else { name });
+        if let Ok(position @ 1..) = name.parse::<usize>() {
+            let all = self.variable("@", world).filter(|all| self.afford(all.len()))?;
+            return all.split(SPLIT).nth(position - 1).map(Rc::from);
+        }
+        let (binding, passed) = self.worlds.lookup(world, if name == "*" { "@" } else { name });
         self.afford(passed / 4);
+        self.lookups += 1;
+        let values = binding.map_or(&[][..], |at| &self.worlds.binding(at).values);
+        let value = values.first().cloned().flatten();
+        self.undecided.extend(binding.filter(|_| values.len() > 1));
         value.or_else(|| match name {
             "HOME" => Some(self.home.into()),
             "PWD" => Some(self.worlds.folder(world)),
@@ -221,7 +238,7 @@ impl Reader<'_> {
             let items = if inner.contains(COMMA) {
                 Some(inner.split(COMMA).map(String::from).collect())
             } else {
-                sequence(inner)
+                sequence(inner, SEQUENCE.min(self.budget / SEQUENCE_SHARE))
             };
             match items {
                 Some(items) if self.afford(items.len() * text.len()) => {
@@ -239,7 +256,7 @@ impl Reader<'_> {
 }
 
 /// `{1..3}` and `{a..c}`.
-fn sequence(inner: &str) -> Option<Vec<String>> {
+fn sequence(inner: &str, most: usize) -> Option<Vec<String>> {
     let mut ends = inner.split("..");
     let (from, to) = (ends.next()?, ends.next()?);
     if let ([from], [to]) = (from.as_bytes(), to.as_bytes())
@@ -250,8 +267,10 @@ fn sequence(inner: &str) -> Option<Vec<String>> {
     }
     let width = if from.starts_with('0') { from.len() } else { 0 };
     let (from, to) = (from.parse::<i64>().ok()?, to.parse::<i64>().ok()?);
-    let numbers = (from.min(to)..=from.max(to)).take(SEQUENCE).map(|number| format!("{number:0width$}"));
-    Some(numbers.chain((from.abs_diff(to) >= SEQUENCE as u64).then(|| UNKNOWN.into())).collect())
+    if from.abs_diff(to) >= most as u64 {
+        return Some(vec![NUMBER.into()]);
+    }
+    Some((from.min(to)..=from.max(to)).map(|number| format!("{number:0width$}")).collect())
 }
 
 /// An unknown value in the middle of a name is most likely empty: `ven${x}dor` is a way to spell `vendor`.

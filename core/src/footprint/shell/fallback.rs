@@ -1,18 +1,25 @@
-//! Shell that cannot be parsed is searched word by word, which errs toward finding too much.
+//! Shell that cannot be parsed is read piece by piece and searched word by word, which errs toward finding too much.
 
 use std::cell::OnceCell;
 
 use compact_str::CompactString;
 use foldhash::{HashMap, HashSet};
 
-use super::world::World;
+use super::parser;
+use super::syntax::Form;
+use super::world::{Possible, World};
 use crate::footprint::reader::Reader;
 use crate::footprint::role::Access;
-use crate::footprint::{Invocation, Programs};
+use crate::footprint::{Gap, Invocation, Programs};
 use crate::wildcard::Wildcard;
 
-/// Words after a program's name that are taken for its own.
+/// Words after a program's name that are taken for its own. Longer commands are found piece by piece.
 const WINDOW: usize = 64;
+/// The words that only give a line its structure.
+const KEYWORDS: [&str; 16] = [
+    "if", "then", "elif", "else", "fi", "while", "until", "do", "done", "case", "esac", "function", "coproc", "{", "}",
+    "[[",
+];
 
 fn ends_command(c: char) -> bool {
     ";&|()`\n".contains(c)
@@ -23,7 +30,58 @@ fn ends_word(c: char) -> bool {
 }
 
 impl Reader<'_> {
-    pub(in crate::footprint) fn word_by_word(&mut self, text: &str, world: World) {
+    /// Reads what stands between the separators as commands, each of which may or may not run.
+    pub(super) fn piece_by_piece(&mut self, text: &str, mut worlds: Possible) -> Possible {
+        self.found.has_unparsed_shell |= !self.route.guessed;
+        let text = text.replace("\\\n", " ");
+        self.guessing(|reader| {
+            for piece in text.split(ends_command).flat_map(|piece| piece.split(" { ")) {
+                let mut piece = piece.trim_matches([' ', '\t', '\r', '<', '>', '$', '\\']);
+                while let Some(keyword) = KEYWORDS.iter().find(|it| piece.split(ends_word).next() == Some(it)) {
+                    piece = piece[keyword.len()..].trim_start();
+                }
+                if !piece.is_empty() && reader.afford(piece.len() * 4) {
+                    let after = reader.piece(piece, &worlds);
+                    worlds = reader.merged(after.and(std::mem::take(&mut worlds)));
+                }
+            }
+        });
+        worlds
+    }
+
+    fn piece(&mut self, piece: &str, worlds: &Possible) -> Possible {
+        let is_loop = piece.starts_with("for ") || piece.starts_with("select ");
+        let as_loop = is_loop.then(|| format!("{piece}; do :; done"));
+        // A separator between quotes has left half a string.
+        let unquoted = piece.replace(['\'', '"'], "");
+        let plain = format!(": {}", unquoted.replace(['<', '>', '$', '\\'], " "));
+        let spellings = [as_loop.as_deref().unwrap_or(piece), &unquoted, &plain];
+        let parsed = spellings.into_iter().map(|text| parser::parse(text, self.depth)).find(|(_, rest)| rest.is_none());
+        let Some((list, _)) = parsed else {
+            self.give_up(Gap::Syntax);
+            return Possible::default();
+        };
+        let Some(Form::For { name, words, .. }) = list.first().and_then(|(_, it)| Some(&it.stages.first()?.form))
+        else {
+            return self.list(&list, worlds.clone()).all();
+        };
+        let mut after = Possible::default();
+        for world in worlds.iter() {
+            let values = self.expand(words, world).into_iter().map(|arg| Some(arg.text.as_str().into())).collect();
+            after.add(self.worlds.bind_any(world, name, values).into());
+        }
+        after
+    }
+
+    pub(super) fn word_by_word(&mut self, text: &str, worlds: &Possible) {
+        let mut folders = HashSet::default();
+        let worlds: Vec<_> = worlds.iter().filter(|world| folders.insert(self.worlds.folder(*world))).collect();
+        // Once the reader has given up, this only serves to name the word that a rule refuses.
+        let count = if self.gap.is_some() { 1 } else { worlds.len() };
+        worlds.into_iter().take(count).for_each(|world| self.words_in(text, world));
+    }
+
+    pub(in crate::footprint) fn words_in(&mut self, text: &str, world: World) {
         self.doubt();
         let bare = text.replace("\\\n", "").replace(['\'', '"'], "").replace("${HOME}", "~").replace("$HOME", "~");
         let unescaped = bare.replace('\\', "");
@@ -32,8 +90,10 @@ impl Reader<'_> {
             .into_iter()
             .flatten()
             .flat_map(|text| text.split(|c: char| ends_word(c) || "<>={},$".contains(c)).filter(|it| !it.is_empty()));
-        let budget = self.budget;
+        // This takes time in proportion to the text, so it goes on when the budget is spent.
+        let (budget, gap) = (self.budget, self.gap);
         self.guessing(|reader| {
+            reader.route.is_vague = true;
             let (mut seen, mut moved, mut after_cd) = (HashSet::default(), world, false);
             for word in words {
                 let path = reader.at_home(word);
@@ -47,11 +107,12 @@ impl Reader<'_> {
                     }
                 }
                 if std::mem::replace(&mut after_cd, word == "cd") {
-                    moved = reader.worlds.enter(moved, &path);
+                    moved = reader.enter(moved, &path);
                 }
             }
         });
-        self.budget = budget.saturating_sub(text.len() * 4);
+        (self.budget, self.gap) = (budget, gap);
+        self.afford(text.len() * 4);
         self.found.unparsed.push(Unparsed { text: unescaped, starts: OnceCell::new() });
     }
 }

@@ -4,31 +4,38 @@ use std::path::Path;
 
 use super::expand::{GLOB, restore};
 use super::world::World;
+use crate::footprint::Gap;
 use crate::footprint::reader::Reader;
 use crate::wildcard::Wildcard;
 
-/// Entries that one glob may look at in text that is probably prose.
-const GUESSED_ENTRIES: usize = 2_000;
+/// The bytes of one name in a glob.
+const LONGEST_NAME: usize = 1024;
 
 impl Reader<'_> {
     /// The existing paths that `pattern` names, as the shell would spell them.
     pub(super) fn glob(&mut self, pattern: &str, world: World) -> Vec<String> {
         let folder = self.worlds.folder(world);
         let folder = Path::new(&*folder);
-        let floor = if self.route.guessed { self.glob_entries.saturating_sub(GUESSED_ENTRIES) } else { 0 };
         let mut paths = vec![String::new()];
-        for piece in pattern.split_inclusive('/').take(256) {
+        for piece in pattern.split_inclusive('/') {
             let name = piece.trim_end_matches('/');
             if !name.contains(GLOB) {
-                self.afford(paths.len() * piece.len() / 8);
+                if !self.afford(paths.len() * piece.len() / 8) {
+                    return Vec::new();
+                }
                 paths.iter_mut().for_each(|path| path.push_str(&restore(piece)));
                 continue;
             }
+            if name.len() > LONGEST_NAME {
+                self.give_up(Gap::Glob);
+                return Vec::new();
+            }
+            // To the shell, a glob that is not valid is plain text.
             let Some(wildcard) = wildcard(name).filter(|_| self.afford(name.len() * 16)) else { return Vec::new() };
             for parent in std::mem::take(&mut paths) {
                 for entry in folder.join(&parent).read_dir().into_iter().flatten().flatten() {
-                    if self.glob_entries <= floor {
-                        self.found.overflowed |= !self.route.guessed;
+                    if self.glob_entries == 0 {
+                        self.give_up(Gap::Glob);
                         return Vec::new();
                     }
                     self.glob_entries -= 1;
@@ -44,7 +51,7 @@ impl Reader<'_> {
             paths.retain(|path| folder.join(path).symlink_metadata().is_ok());
         }
         // Matches are bounded on their own, and each will be handled like a word of the line.
-        self.budget += paths.iter().map(|path| path.len() * 2 + 256).sum::<usize>();
+        self.budget += paths.iter().map(|path| path.len() * 8 + 2048).sum::<usize>();
         paths.sort_unstable();
         paths
     }
@@ -52,7 +59,7 @@ impl Reader<'_> {
 
 fn wildcard(name: &str) -> Option<Wildcard> {
     let mut glob = String::new();
-    for c in name.chars().take(1024) {
+    for c in name.chars() {
         if "*?[{}\\".contains(c) || restore(c.encode_utf8(&mut [0; 4])).starts_with(['{', '}']) {
             glob.push('\\');
         }

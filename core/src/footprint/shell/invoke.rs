@@ -11,11 +11,8 @@ use crate::footprint::invocation::{Invocation, Plan, Use};
 use crate::footprint::programs::Habits;
 use crate::footprint::reader::{Arg, Reader};
 use crate::footprint::role::{Access, Role};
-use crate::footprint::{Command, UNKNOWN};
+use crate::footprint::{Command, Gap, UNKNOWN};
 use crate::paths;
-
-/// How far into an unknown program's words a wrapped command is looked for.
-const WRAPPER_WORDS: usize = 6;
 
 /// A command that is being read.
 pub(super) struct Call<'c> {
@@ -46,12 +43,14 @@ impl Reader<'_> {
     }
 
     /// Notes a command that is a bare name.
-    pub(in crate::footprint) fn note_command(&mut self, program: &str) {
-        self.note(Invocation::of(vec![crate::text::head(program, 4096).into()], self.programs));
+    pub(in crate::footprint) fn note_command(&mut self, program: &str, world: World) {
+        self.note(Invocation::of(vec![crate::text::head(program, 4096).into()], self.programs), world);
     }
 
-    fn note(&mut self, invocation: Invocation) {
-        self.found.commands.push(Command { invocation, wrapper: self.route.command, route: self.route.clone() });
+    fn note(&mut self, invocation: Invocation, world: World) {
+        let (wrapper, route) = (self.route.command, self.route.clone());
+        let moved_to = self.worlds.has_moved(world).then(|| self.worlds.folder(world));
+        self.found.commands.push(Command { invocation, wrapper, moved_to, route });
     }
 
     pub(super) fn wrapped<T>(&mut self, wrapper: &str, read: impl FnOnce(&mut Self) -> T) -> T {
@@ -66,7 +65,8 @@ impl Reader<'_> {
     pub(in crate::footprint) fn invoke(&mut self, args: Vec<Arg>, world: World) -> Flow {
         let size = args.iter().map(|arg| arg.text.len() + 16).sum::<usize>();
         if self.depth >= MAX_DEPTH * 2 {
-            self.budget = 0;
+            self.give_up(Gap::Size);
+            return Flow::either(world);
         }
         let Some(first) = args.first().filter(|_| self.afford(size + 128)) else { return Flow::succeeds(world) };
         let (mut invocation, plan) = Invocation::plan(args.iter().map(|arg| arg.text.clone()).collect(), self.programs);
@@ -82,10 +82,10 @@ impl Reader<'_> {
             && let Some(flow) = self.call(&first.text, &call.words(), world)
             && !plan.is_known
         {
-            self.note(invocation);
+            self.note(invocation, world);
             return flow;
         }
-        self.note(invocation);
+        self.note(invocation, world);
         let outer = self.route.command.replace(self.found.commands.len() - 1);
         self.depth += 2;
         if plan.is_doubtful {
@@ -118,7 +118,7 @@ impl Reader<'_> {
                 role => self.word(role, text, world),
             }
             match used.role {
-                Role::Folder => world = self.worlds.enter(world, text),
+                Role::Folder => world = self.enter(world, text),
                 Role::Target => self.copies(call, text, world),
                 _ => {}
             }
@@ -138,7 +138,7 @@ impl Reader<'_> {
     fn copies(&mut self, call: &Call<'_>, target: &str, world: World) {
         let sources = call.plan.uses.iter().filter(|source| matches!(source.role, Role::Path(_)));
         let is_folder = || Path::new(&*self.worlds.folder(world)).join(target).is_dir();
-        if !(target.ends_with('/') || sources.clone().nth(1).is_some() || is_folder()) {
+        if target.len() > 4096 || !(target.ends_with('/') || sources.clone().nth(1).is_some() || is_folder()) {
             return;
         }
         for source in sources {
@@ -164,7 +164,11 @@ impl Reader<'_> {
             // What seems to be the program may be an option's value.
             if call.plan.has_unknown_options && self.programs.lookup(&args[0].text).1.is_none() {
                 let later = (tail.word + 1..call.args.len()).filter(|word| !call.args[*word].text.starts_with('-'));
-                later.take(3).for_each(|start| self.may_wrap(call, start, world));
+                for (position, start) in later.enumerate() {
+                    if position < 3 || self.is_program(&call.args[start].text) {
+                        self.may_wrap(call, start, world);
+                    }
+                }
             }
             return Some(flow);
         }
@@ -180,10 +184,10 @@ impl Reader<'_> {
         if let Some(script) = call.plan.script() {
             let words = call.args[script.word..].iter().map(|arg| arg.text.clone()).collect();
             let invocation = Invocation::of(words, self.programs);
-            self.wrapped(call.program, |reader| reader.guessing(|reader| reader.note(invocation)));
+            self.wrapped(call.program, |reader| reader.guessing(|reader| reader.note(invocation, world)));
         }
         // An unknown program may be a wrapper.
-        let words = uses.iter().take(WRAPPER_WORDS).filter(|used| used.role == Role::Any && used.offset == 0);
+        let words = uses.iter().filter(|used| used.role == Role::Any && used.offset == 0);
         for (position, word) in words.map(|used| used.word).enumerate() {
             let (text, before) = (&call.args[word].text, &call.args[word - 1].text);
             let is_last = word + 1 == call.args.len();
@@ -199,7 +203,7 @@ impl Reader<'_> {
 
     /// Reads the words from `start` on as a command that may be run.
     fn may_wrap(&mut self, call: &Call<'_>, start: usize, world: World) {
-        if !self.route.guessed {
+        if !self.route.guessed && self.afford(call.args.len()) {
             let args = call.args[start..].to_vec();
             self.wrapped(call.program, |reader| reader.guessing(|reader| reader.invoke(args, world)));
         }

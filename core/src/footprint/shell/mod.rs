@@ -27,11 +27,12 @@ fn declares(builtin: &str) -> bool {
 /// The words of `line`, if it is one command with nothing for a shell to do but remove quotes.
 /// With `wildcards`, the characters of globs are kept as text.
 pub(crate) fn split_words(line: &str, wildcards: bool) -> Option<Vec<CompactString>> {
-    let (list, "") = parser::parse(line, 0) else { return None };
+    let (list, None) = parser::parse(line, 0) else { return None };
     let [(_, pipeline)] = list.as_slice() else { return None };
     let [command] = pipeline.stages.as_slice() else { return None };
     let Form::Simple { assignments, words } = &command.form else { return None };
-    let is_bare = !pipeline.negated && assignments.is_empty() && command.redirects.is_empty();
+    let is_bare =
+        !pipeline.negated && !pipeline.in_background && assignments.is_empty() && command.redirects.is_empty();
     let literal = |part: &'_ Part<'_>| match part {
         Part::Bare(text) if wildcards || !text.contains(['*', '?', '[', '{', '~']) => Some(CompactString::from(*text)),
         Part::Quoted(text) => Some(CompactString::from(&**text)),
@@ -42,5 +43,5 @@ pub(crate) fn split_words(line: &str, wildcards: bool) -> Option<Vec<CompactStri
         Word::Plain(text) => Some(CompactString::from(*text)),
         Word::Parts(parts) => parts.iter().map(literal).collect(),
     };
-    words.iter().map(text).collect::<Option<_>>().filter(|_| is_bare && !line.trim_end().ends_with('&'))
+    words.iter().map(text).collect::<Option<_>>().filter(|_| is_bare)
 }

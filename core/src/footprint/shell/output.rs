@@ -61,7 +61,7 @@ impl Reader<'_> {
         let printed = match call.program {
             "cd" | "true" | "test" | "[" => return,
             "pwd" => self.worlds.folder(world).to_string(),
-            "printf" => printf(&words().collect::<Vec<_>>()),
+            "printf" => printf(&words().collect::<Vec<_>>(), self.budget),
             "dirname" => words().map(|word| word.rsplit_once('/').map_or(".", |(folder, _)| folder)).collect(),
             "basename" => words().take(1).filter_map(|word| word.rsplit('/').next()).collect(),
             _ if habits.contains(Habits::PRINTS) => unescape(&words().collect::<Vec<_>>().join(" ")).into_owned(),
@@ -83,21 +83,20 @@ impl Reader<'_> {
     }
 }
 
-/// Each `%` directive takes the next word, and the format repeats until all are used.
-fn printf(words: &[&str]) -> String {
+/// Each `%` directive takes the next word, and the format repeats until all are used, or `budget` is overspent.
+fn printf(words: &[&str], budget: usize) -> String {
     let Some((format, values)) = words.split_first() else { return String::new() };
     let format = unescape(format);
     let (mut out, mut values) = (String::new(), values.iter().peekable());
-    for round in 0.. {
+    loop {
         let mut pieces = format.split('%');
         out.extend(pieces.next());
         for piece in pieces {
             out.extend(values.next().copied());
             out.push_str(piece.find(|c: char| c.is_ascii_alphabetic()).map_or(piece, |letter| &piece[letter + 1..]));
         }
-        if values.peek().is_none() || !format.contains('%') || round * format.len() > 1 << 16 {
-            break;
+        if values.peek().is_none() || !format.contains('%') || out.len() > budget {
+            return out;
         }
     }
-    values.fold(out, |out, value| if format.contains('%') { out + "\n" + value } else { out })
 }

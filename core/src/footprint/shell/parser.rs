@@ -11,8 +11,13 @@ pub(super) const MAX_DEPTH: u8 = 24;
 /// Words in one text. This bounds the memory of the tree.
 const MAX_WORDS: usize = 250_000;
 
-/// The text is not valid shell, or is past a bound.
-pub(super) struct Unreadable;
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Unreadable {
+    Syntax,
+    /// The text is too deep or too long.
+    Size,
+}
+
 pub(super) type Parsed<T> = Result<T, Unreadable>;
 
 pub(super) struct Parser<'t> {
@@ -30,26 +35,31 @@ struct Heredoc<'t> {
     body: Rc<OnceCell<Word<'t>>>,
 }
 
-/// The commands of `text`, and the rest of it from the first line that could not be read.
-pub(super) fn parse(text: &str, depth: u8) -> (List<'_>, &str) {
+/// The commands of `text`, and any rest of it from the first line that could not be read.
+pub(super) fn parse(text: &str, depth: u8) -> (List<'_>, Option<(&str, Unreadable)>) {
+    if depth >= MAX_DEPTH {
+        return (Vec::new(), Some((text, Unreadable::Size)));
+    }
     let mut parser = Parser::new(text, depth);
     let mut list = Vec::new();
     let mut line = (0, 0);
-    loop {
+    let why = loop {
         let before = parser.at;
-        let Ok(()) = parser.separators() else { break };
+        if let Err(why) = parser.separators() {
+            break why;
+        }
         if text[before..parser.at].contains('\n') {
             line = (list.len(), parser.at);
         }
         if parser.peek().is_none() {
-            return (list, "");
+            return (list, None);
         }
-        if parser.chain(&mut list).is_err() {
-            break;
+        if let Err(why) = parser.chain(&mut list) {
+            break why;
         }
-    }
+    };
     list.truncate(line.0);
-    (list, &text[line.1..])
+    (list, Some((&text[line.1..], why)))
 }
 
 pub(super) fn ends_word(byte: u8) -> bool {
@@ -81,12 +91,12 @@ impl<'t> Parser<'t> {
     }
 
     pub(super) fn expect(&mut self, token: &str) -> Parsed<()> {
-        if self.eat(token) { Ok(()) } else { Err(Unreadable) }
+        if self.eat(token) { Ok(()) } else { Err(Unreadable::Syntax) }
     }
 
     pub(super) fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         if self.depth >= MAX_DEPTH {
-            return Err(Unreadable);
+            return Err(Unreadable::Size);
         }
         self.depth += 1;
         let inner = read(self);
@@ -96,7 +106,7 @@ impl<'t> Parser<'t> {
 
     pub(super) fn count_word(&mut self) -> Parsed<()> {
         self.words += 1;
-        if self.words > MAX_WORDS { Err(Unreadable) } else { Ok(()) }
+        if self.words > MAX_WORDS { Err(Unreadable::Size) } else { Ok(()) }
     }
 
     /// The next word, if it is short enough to be a keyword.
@@ -110,7 +120,7 @@ impl<'t> Parser<'t> {
     }
 
     fn expect_keyword(&mut self, keyword: &str) -> Parsed<()> {
-        if self.eat_keyword(keyword) { Ok(()) } else { Err(Unreadable) }
+        if self.eat_keyword(keyword) { Ok(()) } else { Err(Unreadable::Syntax) }
     }
 
     fn blanks(&mut self) {
@@ -162,7 +172,7 @@ impl<'t> Parser<'t> {
     }
 
     fn chain(&mut self, list: &mut List<'t>) -> Parsed<()> {
-        let mut joiner = Joiner::Always;
+        let (start, mut joiner) = (list.len(), Joiner::Always);
         loop {
             list.push((joiner, self.pipeline()?));
             joiner = if self.eat("&&") {
@@ -170,6 +180,8 @@ impl<'t> Parser<'t> {
             } else if self.eat("||") {
                 Joiner::Or
             } else {
+                let in_background = self.peek() == Some(b'&');
+                list[start..].iter_mut().for_each(|(_, pipeline)| pipeline.in_background |= in_background);
                 return Ok(());
             };
             self.newlines()?;
@@ -177,12 +189,13 @@ impl<'t> Parser<'t> {
     }
 
     fn pipeline(&mut self) -> Parsed<Pipeline<'t>> {
-        let mut pipeline = Pipeline { negated: false, stages: Vec::with_capacity(1) };
+        let mut pipeline = Pipeline { negated: false, in_background: false, stages: Vec::with_capacity(1) };
         loop {
             match self.keyword() {
                 "!" => pipeline.negated = self.eat("!") && !pipeline.negated,
                 // With options it is left to the table of programs.
                 "time" | "coproc" if !self.rest()[self.keyword().len()..].trim_start_matches(' ').starts_with('-') => {
+                    pipeline.in_background |= self.keyword() == "coproc";
                     self.at += self.keyword().len();
                 }
                 _ => break,
@@ -213,10 +226,10 @@ impl<'t> Parser<'t> {
             "function" => {
                 self.at += "function".len();
                 self.blanks();
-                let Word::Plain(name) = self.word()? else { return Err(Unreadable) };
+                let Word::Plain(name) = self.word()? else { return Err(Unreadable::Syntax) };
                 self.function(name)?
             }
-            "then" | "elif" | "else" | "fi" | "do" | "done" | "esac" | "}" => return Err(Unreadable),
+            "then" | "elif" | "else" | "fi" | "do" | "done" | "esac" | "}" => return Err(Unreadable::Syntax),
             _ if self.peek() == Some(b'(') => self.parenthesised()?,
             _ => return self.simple(),
         };
@@ -262,7 +275,7 @@ impl<'t> Parser<'t> {
         let (name, words) = if let Some(arithmetic) = self.arithmetic()? {
             ("", vec![Word::Parts(vec![arithmetic])])
         } else {
-            let Word::Plain(name) = self.word()? else { return Err(Unreadable) };
+            let Word::Plain(name) = self.word()? else { return Err(Unreadable::Syntax) };
             self.newlines()?;
             let arguments = || Part::Variable { name: "@", operator: "", operand: Vec::new(), quoted: true };
             (name, if self.eat_keyword("in") { self.words()? } else { vec![Word::Parts(vec![arguments()])] })
@@ -299,7 +312,7 @@ impl<'t> Parser<'t> {
         let mut words = Vec::new();
         loop {
             self.newlines()?;
-            match self.peek().ok_or(Unreadable)? {
+            match self.peek().ok_or(Unreadable::Syntax)? {
                 _ if self.eat_keyword("]]") => return Ok(Form::Simple { assignments: Vec::new(), words }),
                 _ if self.at_word() => words.push(self.word()?),
                 _ => self.at += 1,
@@ -347,7 +360,7 @@ impl<'t> Parser<'t> {
             if !self.at_word() {
                 let form = Form::Simple { assignments, words };
                 let finished = self.at > start && self.peek() != Some(b'(');
-                return if finished { Ok(Command { form, redirects }) } else { Err(Unreadable) };
+                return if finished { Ok(Command { form, redirects }) } else { Err(Unreadable::Syntax) };
             }
             let assigns = match words.first() {
                 Some(Word::Plain(builtin)) => super::declares(builtin),

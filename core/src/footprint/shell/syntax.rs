@@ -17,6 +17,7 @@ pub(super) enum Joiner {
 #[derive(Debug)]
 pub(super) struct Pipeline<'t> {
     pub(super) negated: bool,
+    pub(super) in_background: bool,
     pub(super) stages: Vec<Command<'t>>,
 }
 

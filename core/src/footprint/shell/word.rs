@@ -31,7 +31,7 @@ impl<'t> Parser<'t> {
             self.extglob(&mut parts)?;
             self.unquoted(ends_word, &mut parts)?;
         }
-        if parts.is_empty() { Err(Unreadable) } else { Ok(Word::Parts(parts)) }
+        if parts.is_empty() { Err(Unreadable::Syntax) } else { Ok(Word::Parts(parts)) }
     }
 
     /// `!(a|b)` and its kin are read as `*`, which covers whatever they match.
@@ -109,7 +109,7 @@ impl<'t> Parser<'t> {
     /// The text up to an unescaped `end`, with its escapes still in it.
     fn escaped_until(&mut self, end: u8) -> Parsed<&'t str> {
         let (bytes, mut length) = (self.rest().as_bytes(), 0);
-        while *bytes.get(length).ok_or(Unreadable)? != end {
+        while *bytes.get(length).ok_or(Unreadable::Syntax)? != end {
             length += if bytes[length] == b'\\' { 2 } else { 1 };
         }
         let text = &self.rest()[..length];
@@ -157,7 +157,8 @@ impl<'t> Parser<'t> {
 
     fn braced_variable(&mut self, quoted: bool) -> Parsed<Part<'t>> {
         const OPERATORS: [&str; 12] = [":-", ":=", ":+", ":?", "-", "=", "+", "?", "##", "#", "%%", "%"];
-        let name = self.variable_name();
+        let digits = self.take_until(|byte| !byte.is_ascii_digit());
+        let name = if digits.is_empty() { self.variable_name() } else { digits };
         // Any element of an array stands for all of them.
         let index = self.rest().strip_prefix('[').map(|it| it.trim_start_matches(|c: char| "@*0123456789".contains(c)));
         if let Some(after) = index.and_then(|it| it.strip_prefix(']')) {
@@ -183,7 +184,7 @@ impl<'t> Parser<'t> {
             open += i64::from(byte == b'(') - i64::from(byte == b')');
             open == 0
         });
-        let length = closing.ok_or(Unreadable)?;
+        let length = closing.ok_or(Unreadable::Syntax)?;
         if !inner[length..].starts_with("))") {
             return Ok(None);
         }

@@ -2,104 +2,176 @@
 //!
 //! After `a && cd x` or an `if`, more than one is possible, and what follows is read in each.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use compact_str::CompactString;
+use foldhash::HashMap;
+use smallvec::{SmallVec, smallvec};
 
+use crate::footprint::Gap;
+use crate::footprint::reader::Reader;
 use crate::paths;
 
-/// One state. It is two indices, so that branching costs nothing.
+/// Past this many states, those in one folder are merged into one whose variables have several values.
+const FEW: usize = 8;
+/// The states that may be left after that.
+const MOST: usize = 64;
+/// No folder has a longer name.
+const LONGEST_FOLDER: usize = 4096;
+
+/// One state. It is made of indices, so that branching costs nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(in crate::footprint) struct World {
     folder: u32,
+    /// The folder that `cd -` leads to.
+    previous: u32,
     /// The latest binding, counted from 1.
     binding: u32,
 }
 
-struct Binding {
-    name: CompactString,
-    value: Rc<str>,
+/// What a variable may hold. `None` is whatever it held before the line.
+pub(super) type Values = SmallVec<[Option<Rc<str>>; 1]>;
+
+pub(super) struct Binding {
+    pub(super) name: CompactString,
+    pub(super) values: Values,
     earlier: u32,
 }
 
 /// Every folder and binding of one call.
 #[derive(Default)]
 pub(in crate::footprint) struct Worlds {
-    /// Each with the folder that it was entered from.
-    folders: Vec<(Rc<str>, u32)>,
+    folders: Vec<Rc<str>>,
+    /// The position of each folder but the first.
+    positions: HashMap<Rc<str>, u32>,
     bindings: Vec<Binding>,
 }
 
 impl Worlds {
     pub(in crate::footprint) fn start(&mut self, folder: Rc<str>) -> World {
-        self.folders.push((folder, 0));
+        self.folders.push(folder);
         World::default()
     }
 
     pub(in crate::footprint) fn folder(&self, world: World) -> Rc<str> {
-        Rc::clone(&self.folders[world.folder as usize].0)
+        Rc::clone(&self.folders[world.folder as usize])
     }
 
-    pub(in crate::footprint) fn enter(&mut self, world: World, path: &str) -> World {
-        let folder = paths::absolute(&self.folder(world), path);
-        // No folder has a longer name, and paths beneath one would each carry it.
-        if folder.len() > 4096 {
-            return world;
-        }
-        self.folders.push((folder.into(), world.folder));
-        World { folder: self.folders.len() as u32 - 1, ..world }
-    }
-
-    pub(super) fn has_moved(&self, world: World) -> bool {
-        self.folder(world) != self.folder(World::default())
+    pub(in crate::footprint) fn has_moved(&self, world: World) -> bool {
+        world.folder != 0
     }
 
     /// `cd -` and `popd`.
     pub(super) fn back(&self, world: World) -> World {
-        World { folder: self.folders[world.folder as usize].1, ..world }
+        World { folder: world.previous, previous: world.folder, ..world }
     }
 
     pub(in crate::footprint) fn bind(&mut self, world: World, name: &str, value: &str) -> World {
-        self.bindings.push(Binding { name: name.into(), value: value.into(), earlier: world.binding });
-        World { binding: self.bindings.len() as u32, ..world }
+        self.bind_any(world, name, smallvec![Some(value.into())])
     }
 
-    /// A variable's value, and the number of bindings that were passed to find it.
-    pub(super) fn value(&self, world: World, name: &str) -> (Option<Rc<str>>, usize) {
-        let binding = |at: u32| self.bindings.get((at as usize).checked_sub(1)?);
-        let mut chain = std::iter::successors(binding(world.binding), |later| binding(later.earlier));
-        let mut passed = 0;
-        let found = chain.find(|binding| {
-            passed += 1;
-            binding.name == name
-        });
-        (found.map(|binding| Rc::clone(&binding.value)), passed)
+    pub(super) fn bind_any(&mut self, world: World, name: &str, values: Values) -> World {
+        self.bindings.push(Binding { name: name.into(), values, earlier: world.binding });
+        World { binding: self.latest_binding(), ..world }
+    }
+
+    pub(super) fn latest_binding(&self) -> u32 {
+        self.bindings.len() as u32
+    }
+
+    pub(super) fn binding(&self, at: u32) -> &Binding {
+        &self.bindings[at as usize - 1]
+    }
+
+    /// The position of a variable's binding, and the number of bindings that were passed to find it.
+    pub(super) fn lookup(&self, world: World, name: &str) -> (Option<u32>, usize) {
+        let (mut at, mut passed) = (world.binding, 0);
+        while at > 0 && self.binding(at).name != name {
+            (at, passed) = (self.binding(at).earlier, passed + 1);
+        }
+        ((at > 0).then_some(at), passed)
     }
 }
 
-/// The states that are possible at one point. Past its size, the middle ones are forgotten.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Possible {
-    worlds: [World; 6],
-    length: u8,
+impl Reader<'_> {
+    pub(in crate::footprint) fn enter(&mut self, world: World, path: &str) -> World {
+        let folder: Rc<str> = paths::absolute(&self.worlds.folder(world), path).into();
+        if folder.len() > LONGEST_FOLDER {
+            self.give_up(Gap::Folders);
+            return world;
+        }
+        let Worlds { folders, positions, .. } = &mut self.worlds;
+        let at = if folder == folders[0] {
+            0
+        } else {
+            *positions.entry(folder).or_insert_with_key(|folder| {
+                folders.push(Rc::clone(folder));
+                folders.len() as u32 - 1
+            })
+        };
+        World { folder: at, previous: world.folder, ..world }
+    }
+
+    /// Fewer states that between them cover all of these.
+    pub(super) fn merged(&mut self, possible: Possible) -> Possible {
+        if possible.0.len() <= FEW {
+            return possible;
+        }
+        let mut worlds = possible.0;
+        worlds.sort_by_key(|world| (world.folder, world.previous));
+        let groups = worlds.chunk_by(|a, b| (a.folder, a.previous) == (b.folder, b.previous));
+        if groups.clone().count() > MOST {
+            self.give_up(Gap::Folders);
+            return worlds[0].into();
+        }
+        Possible(groups.map(|group| self.merge(group)).collect())
+    }
+
+    fn merge(&mut self, group: &[World]) -> World {
+        // Each state's bindings are a chain. They differ only in the names that are bound since the chains parted.
+        let (mut ends, mut names): (BTreeSet<_>, _) = (group.iter().map(|it| it.binding).collect(), BTreeSet::new());
+        while ends.len() > 1
+            && let Some(latest) = ends.pop_last().filter(|_| self.afford(16))
+        {
+            let Binding { name, earlier, .. } = self.worlds.binding(latest);
+            names.insert(name.clone());
+            ends.insert(*earlier);
+        }
+        let mut merged = World { binding: ends.pop_first().unwrap_or_default(), ..group[0] };
+        for name in names {
+            let mut values = BTreeSet::new();
+            for world in group {
+                let (at, passed) = self.worlds.lookup(*world, &name);
+                values.extend(at.map_or(smallvec![None], |at| self.worlds.binding(at).values.clone()));
+                if !self.afford(passed + values.len() * 8) {
+                    return merged;
+                }
+            }
+            merged = self.worlds.bind_any(merged, &name, values.into_iter().collect());
+        }
+        merged
+    }
 }
+
+/// The states that are possible at one point.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Possible(SmallVec<[World; 2]>);
 
 impl Possible {
-    pub(super) fn iter(&self) -> impl Iterator<Item = World> + use<> {
-        self.worlds.into_iter().take(self.length.into())
+    pub(super) fn iter(&self) -> impl Iterator<Item = World> {
+        self.0.iter().copied()
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub(super) fn add(&mut self, more: Self) {
-        for world in more.iter() {
-            if self.iter().any(|known| known == world) {
-                continue;
+        for world in more.0 {
+            if !self.0.contains(&world) {
+                self.0.push(world);
             }
-            if usize::from(self.length) == self.worlds.len() {
-                self.worlds[1..].rotate_left(1);
-                self.length -= 1;
-            }
-            self.worlds[usize::from(self.length)] = world;
-            self.length += 1;
         }
     }
 
@@ -110,18 +182,18 @@ impl Possible {
 
     /// Commands that can never run are read all the same.
     pub(super) fn or(self, other: Self) -> Self {
-        if self.length == 0 { other } else { self }
+        if self.is_empty() { other } else { self }
     }
 }
 
 impl From<World> for Possible {
     fn from(world: World) -> Self {
-        Self { worlds: [world; 6], length: 1 }
+        Self(smallvec![world])
     }
 }
 
 /// The states after a command, by whether it succeeded.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(in crate::footprint) struct Flow {
     pub(super) ok: Possible,
     pub(super) failed: Possible,
@@ -130,7 +202,7 @@ pub(in crate::footprint) struct Flow {
 impl Flow {
     pub(super) fn either(worlds: impl Into<Possible>) -> Self {
         let worlds = worlds.into();
-        Self { ok: worlds, failed: worlds }
+        Self { ok: worlds.clone(), failed: worlds }
     }
 
     pub(super) fn succeeds(worlds: impl Into<Possible>) -> Self {
@@ -140,9 +212,10 @@ impl Flow {
     pub(super) fn all(self) -> Possible {
         self.failed.and(self.ok)
     }
+}
 
-    pub(super) fn add(&mut self, other: Self) {
-        self.ok.add(other.ok);
-        self.failed.add(other.failed);
+impl Reader<'_> {
+    pub(super) fn join(&mut self, flow: Flow, other: Flow) -> Flow {
+        Flow { ok: self.merged(flow.ok.and(other.ok)), failed: self.merged(flow.failed.and(other.failed)) }
     }
 }

@@ -55,7 +55,7 @@ fn user_folder(home: &Path) -> PathBuf {
 }
 
 /// Returns whether only managed hooks may run.
-pub(super) fn read(home: &Path, workspace: &Path, first_sight: bool, files: &mut Files) -> bool {
+pub(super) fn read(home: &Path, workspace: &Path, first_sight: bool, files: &mut Files<'_>) -> bool {
     let folder = user_folder(home);
     let settings = Settings(files.manifest(&folder.join("config.yaml"), Scope::User));
     apply_limits(&settings, files);
@@ -86,17 +86,17 @@ pub(super) fn read(home: &Path, workspace: &Path, first_sight: bool, files: &mut
 }
 
 fn wanted(path: &Path, scope: Scope, gate: Gate) -> Wanted {
-    Wanted { path: path.into(), scope, gate, dialect: Some(Dialect::Clio), optional: true }
+    Wanted::new(path.into(), scope, gate, Some(Dialect::Clio))
 }
 
-fn read_named(path: &Path, scope: Scope, setting: &str, files: &mut Files) {
+fn read_named(path: &Path, scope: Scope, setting: &str, files: &mut Files<'_>) {
     if !files.read(wanted(path, scope, Gate::FirstSight)) {
         files.warn_missing(format!("CLIO's `hooks.{setting}` names {}, which does not exist", path.display()));
     }
 }
 
 /// These are the user's settings, so they yield to the limits of a managed file.
-fn apply_limits(settings: &Settings, files: &mut Files) {
+fn apply_limits(settings: &Settings, files: &mut Files<'_>) {
     if files.read.iter().any(|file| file.scope == Scope::Managed && file.document.has("limits")) {
         return;
     }

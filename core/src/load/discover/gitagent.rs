@@ -7,7 +7,7 @@ use crate::load::file::Files;
 
 pub(super) const PROJECT_FILES: [&str; 2] = ["hooks/hooks.yaml", "agent.yaml"];
 
-pub(super) fn read(home: &Path, agent: &Path, files: &mut Files) {
+pub(super) fn read(home: &Path, agent: &Path, files: &mut Files<'_>) {
     let [hooks, manifest] = PROJECT_FILES.map(|name| agent.join(name));
     files.look(hooks, Scope::Project, Some(Dialect::GitAgent));
     let manifest = files.manifest(&manifest, Scope::Project);

@@ -5,12 +5,15 @@ mod gitagent;
 mod settings;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use etcetera::BaseStrategy;
 
 use super::file::{Files, Wanted};
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::git;
 use crate::hook::{Dialect, Gate, Scope};
+use crate::paths::Anchor;
 
 /// The names of a project's files. The others are read if they are there, but are not watched for.
 pub(super) const PROJECT_FILES: [&str; 2] = ["hookline.yaml", "hookline.local.yaml"];
@@ -23,6 +26,8 @@ pub struct Discovery {
     pub dialects: Vec<Dialect>,
     /// Trust a project's CLIO hooks when they are first seen, as CLIO does, instead of waiting for `hookline trust`.
     pub first_sight: bool,
+    /// A folder beneath the root that the agent has moved to. The project files on the way down to it apply too.
+    pub working_folder: Option<PathBuf>,
 }
 
 fn variable(name: &str) -> Option<String> {
@@ -58,11 +63,22 @@ impl Wanted {
     /// A file at one of the known locations. A project's waits for a person's trust.
     fn located(path: PathBuf, scope: Scope, dialect: Option<Dialect>) -> Self {
         let gate = if scope == Scope::Project { Gate::Approval } else { Gate::Open };
-        Self { path, scope, gate, dialect, optional: true }
+        Self::new(path, scope, gate, dialect)
     }
 }
 
-impl Files {
+impl Files<'_> {
+    fn look_in_project(&mut self, folder: &Path) {
+        let others = OTHER_PROJECT_FILES.into_iter().filter(|name| is_there(&folder.join(name)));
+        let mut project = None;
+        for path in others.chain(PROJECT_FILES).map(|name| folder.join(name)) {
+            if project.is_none() && is_there(&path) {
+                project = Some(Arc::new(Anchor::new(folder)));
+            }
+            self.read(Wanted { project: project.clone(), ..Wanted::located(path, Scope::Project, None) });
+        }
+    }
+
     /// Returns whether the file exists.
     fn look(&mut self, path: PathBuf, scope: Scope, dialect: Option<Dialect>) -> bool {
         self.read(Wanted::located(path, scope, dialect))
@@ -90,14 +106,27 @@ fn foreign_project<'p>(dialect: Dialect, start: &'p Path, home: &Path) -> Option
     nearest(names).or_else(|| nearest(&dot_folders))
 }
 
+/// The folders that discovery settles on.
+pub(super) struct Folders {
+    pub(super) root: PathBuf,
+    pub(super) repository: PathBuf,
+    /// For an event that names none.
+    pub(super) cwd: PathBuf,
+}
+
 impl Discovery {
-    /// Reads the scopes, and returns the project root. Each scope's own file is read before any narrower one's,
+    /// Reads the scopes. Each scope's own file is read before any narrower one's,
     /// and after the other systems' wider ones, which is how a file knows whether it may set `limits`.
-    pub(super) fn read(&self, start: &Path, files: &mut Files) -> PathBuf {
+    pub(super) fn read(&self, start: &Path, files: &mut Files<'_>) -> Folders {
         let home = etcetera::home_dir().unwrap_or_default();
         let found = project_file(start);
         let foreign_root = || self.dialects.iter().find_map(|dialect| foreign_project(*dialect, start, &home));
-        let root = found.as_deref().and_then(Path::parent).or_else(foreign_root).unwrap_or(start);
+        let nearest = found.as_deref().and_then(Path::parent).or_else(foreign_root);
+        // A home folder that is kept in git is no project.
+        let checkout = |folder| git::root(folder).filter(|root| *root != home);
+        let root = nearest.or_else(|| checkout(start)).unwrap_or(start);
+        let outermost = || root.ancestors().filter(|it| project_file(it).is_some()).last();
+        let top = checkout(root).or_else(outermost).unwrap_or(root);
 
         if !files.look(managed_file(), Scope::Managed, None) && variable("HOOKLINE_MANAGED").is_some() {
             files.warn_missing(format!("HOOKLINE_MANAGED names {}, which does not exist", managed_file().display()));
@@ -118,14 +147,18 @@ impl Discovery {
         if let Some(path) = user_file() {
             files.look(path, Scope::User, None);
         }
-        let others = OTHER_PROJECT_FILES.into_iter().filter(|name| found.is_some() && is_there(&root.join(name)));
-        for name in others.chain(PROJECT_FILES) {
-            files.look(root.join(name), Scope::Project, None);
-        }
+        let lowest = self.working_folder.as_deref().filter(|folder| folder.starts_with(start)).unwrap_or(start);
+        let folders: Vec<_> = lowest.ancestors().take_while(|folder| folder.starts_with(top)).collect();
+        folders.into_iter().rev().for_each(|folder| files.look_in_project(folder));
         if is_clio_locked {
             // An `include` is no way around the lockdown.
             files.read.retain(|file| file.origin.dialect != Dialect::Clio || file.scope == Scope::Managed);
         }
-        root.to_owned()
+        let repository = checkout(root).or_else(|| checkout(start));
+        Folders {
+            root: root.into(),
+            repository: repository.unwrap_or(top).into(),
+            cwd: nearest.unwrap_or(start).into(),
+        }
     }
 }

@@ -17,7 +17,7 @@ pub(super) fn project_files(dialect: Dialect) -> &'static [&'static str] {
 }
 
 /// From the weakest on.
-fn managed_files(dialect: Dialect, files: &mut Files) -> Vec<PathBuf> {
+fn managed_files(dialect: Dialect, files: &mut Files<'_>) -> Vec<PathBuf> {
     if dialect == Dialect::Syntic {
         return vec!["/etc/syntic/settings.json".into(), "/etc/syntic/managed.json".into()];
     }
@@ -29,7 +29,7 @@ fn managed_files(dialect: Dialect, files: &mut Files) -> Vec<PathBuf> {
     [vec![folder.join("managed-settings.json")], files.list(&folder.join("managed-settings.d"), "json")].concat()
 }
 
-pub(super) fn read(dialect: Dialect, home: &Path, project: &Path, files: &mut Files) {
+pub(super) fn read(dialect: Dialect, home: &Path, project: &Path, files: &mut Files<'_>) {
     let (user, user_files) = match dialect {
         Dialect::Syntic => (home.join(".syntic"), ["settings.json", "hooks.json"].as_slice()),
         _ => (variable("CLAUDE_CONFIG_DIR").map_or(home.join(".claude"), PathBuf::from), ["settings.json"].as_slice()),
@@ -52,7 +52,7 @@ pub(super) fn read(dialect: Dialect, home: &Path, project: &Path, files: &mut Fi
 }
 
 /// Most subagents have no hooks. Their files are left unwatched, and free for the agent to edit.
-fn read_subagents(folder: &Path, scope: Scope, files: &mut Files) {
+fn read_subagents(folder: &Path, scope: Scope, files: &mut Files<'_>) {
     for path in files.list(folder, "md") {
         if has_hooks(&path) {
             files.look(path, scope, Some(Dialect::Claude));
@@ -75,7 +75,7 @@ fn note_skills(folder: &Path, files: &mut Files) {
 }
 
 /// A plugin belongs to the widest scope that enables it. Only that scope, or a wider one, can disable it.
-fn enabled_plugins(dialect: Dialect, files: &Files) -> Vec<(String, Scope)> {
+fn enabled_plugins(dialect: Dialect, files: &Files<'_>) -> Vec<(String, Scope)> {
     let mut choices: Vec<(String, Scope, bool)> = Vec::new();
     for file in files.read.iter().filter(|file| file.origin.dialect == dialect) {
         for entry in file.document.get("enabledPlugins").entries() {
@@ -96,7 +96,7 @@ fn install_path<'n>(installs: &'n Node, project: &Path) -> Option<&'n str> {
     installs.items().iter().find(is_here).or(installs.items().first())?.get("installPath").text()
 }
 
-fn read_plugins(dialect: Dialect, user: &Path, project: &Path, files: &mut Files) {
+fn read_plugins(dialect: Dialect, user: &Path, project: &Path, files: &mut Files<'_>) {
     let enabled = enabled_plugins(dialect, files);
     if enabled.is_empty() {
         return;

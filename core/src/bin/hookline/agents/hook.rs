@@ -124,6 +124,8 @@ impl Hearing<'_> {
             let gaps = [install::shortfalls(&engine, agent), install::unreported(&engine, agent, &folders)];
             gaps.iter().flatten().for_each(|gap| decision.tell(gap));
             decision.notices.extend(engine.take_warnings().iter().map(|warning| format!("hookline: {warning}")));
+        } else {
+            engine.missing_policies().iter().for_each(|missing| decision.tell(&missing.to_string()));
         }
         show_warnings(&engine);
         let code = self.exchange.answer(|_, _| decision);

@@ -76,7 +76,11 @@ pub(super) fn open(policy: &PolicyArgs, folders: &[PathBuf]) -> Result<Engine, S
     // The agent may have removed its own folder.
     let remaining = || with_policy().or(folders.first())?.ancestors().find(|it| it.is_dir()).map(PathBuf::from);
     let root = policy.root.clone().or_else(remaining);
-    Engine::open(Options { root, ..policy.options() }).map_err(|error| {
+    let mut options = Options { root, ..policy.options() };
+    if let Some(discovery) = &mut options.discover {
+        discovery.working_folder = folders.iter().take(2).next_back().cloned();
+    }
+    Engine::open(options).map_err(|error| {
         format!("the policy cannot be loaded.\n{error}\nA person must mend it; `hookline lint` checks it.")
     })
 }
