@@ -1,6 +1,6 @@
 //! What can go wrong outside a verdict.
 
-use crate::diagnostic::Diagnostic;
+use crate::policy::diagnostic::Diagnostic;
 
 /// An error from loading a policy, reading an event or using the store. A failing hook is no error:
 /// it is listed in the verdict.

@@ -22,65 +22,44 @@
 
 #![warn(missing_docs)]
 
-mod answer;
-mod diagnostic;
-mod dialect;
-mod document;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod command;
 mod engine;
 mod error;
 mod event;
-mod exec;
-mod footprint;
 #[cfg(fuzzing)]
 pub mod fuzzing;
-mod git;
-mod hook;
-mod index;
-mod json;
+pub mod host;
 mod ledger;
-mod limits;
-mod load;
-mod matcher;
-mod mentions;
-mod paths;
-mod platform;
+mod matching;
 mod policy;
-mod python_json;
-mod replace;
-pub mod rulebook;
 mod run;
-mod secret;
-mod selection;
-mod store;
+mod system;
 mod text;
-mod verdict;
-mod wildcard;
 
-pub use answer::{Action, Failure, FailureKind};
-pub use diagnostic::{Diagnostic, Severity};
-pub use dialect::{clio::EVENTS as CLIO_EVENTS, gitagent::EVENTS as GITAGENT_EVENTS, settings::DIRECTIVES};
-pub use document::read as read_document;
 pub use engine::{Engine, HookInfo, HookState, Lint, Review, Service};
 pub use error::Error;
+pub use event::limits::Limits;
 pub use event::{Event, EventKind, bytes_as_text};
-pub use exec::{flush, stop_scripts};
-pub use hook::{Dialect, FunctionId, Scope};
-pub use json::{read as read_json, same as same_json};
+pub use host::mentions::mentioned_files;
 pub use ledger::ticket::{Resolution, Ticket, TicketState};
 pub use ledger::trust::{Snapshot, Trust};
-pub use limits::Limits;
-pub use load::{Discovery, Options, managed_file, project_file, user_file};
-pub use mentions::mentioned_files;
-pub use platform::allow_open_files;
-pub use replace::{link_target, replace_file};
+pub use matching::secret::mask;
+pub use policy::diagnostic::{Diagnostic, Severity};
+pub use policy::document::read as read_document;
+pub use policy::hook::{Dialect, FunctionId, Scope};
+pub use policy::load::{Discovery, Options};
+pub use policy::rulebook;
+pub use run::answer::{Action, Failure, FailureKind};
+pub use run::verdict::{Match, Verdict};
 pub use run::{Call, Edits, Input, Reply, Run, Step};
-pub use secret::mask;
-pub use store::{LogFilter, Record, guard_forks, user_store};
-pub use text::{shell_quote, visible};
-pub use verdict::{Match, Verdict};
+pub use system::exec::{flush, stop_scripts};
+pub use system::store::{LogFilter, Record, guard_forks};
+pub use text::json::same as same_json;
 
 /// The JSON Schema of `hookline.yaml`.
 #[cfg(feature = "schema")]
 pub fn policy_schema() -> serde_json::Value {
-    schemars::schema_for!(dialect::native::PolicySpec<'_>).to_value()
+    schemars::schema_for!(policy::dialect::native::PolicySpec<'_>).to_value()
 }

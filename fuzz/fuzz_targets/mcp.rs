@@ -1,6 +1,6 @@
 #![no_main]
 
-#[path = "../../core/src/bin/hookline/mcp/framing.rs"]
+#[path = "../../core/src/command/mcp/framing.rs"]
 #[allow(dead_code, reason = "the proxy uses the rest")]
 mod framing;
 

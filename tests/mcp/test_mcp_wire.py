@@ -378,7 +378,7 @@ def test_the_server_gets_the_environment_without_hookline_s_credentials(project)
 
 
 def test_hooks_that_cannot_fire_are_named(project):
-    assert "`tests` cannot fire here" in proxy(project, "", "hooks: [{ id: tests, on: Stop, deny: Test. }]").stderr
+    assert "`tests` never runs" in proxy(project, "", "hooks: [{ id: tests, on: Stop, deny: Test. }]").stderr
 
 
 def test_no_server_starts_unguarded(project):

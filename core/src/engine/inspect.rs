@@ -6,15 +6,15 @@ use std::sync::atomic::Ordering;
 use serde::Serialize;
 
 use super::{Engine, Source};
-use crate::diagnostic::{Diagnostic, Severity};
 use crate::error::Error;
 use crate::event::EventKind;
-use crate::hook::{Dialect, Effect, Gate, Hook, Scope};
 use crate::ledger::trust::{self, Snapshot, Trust};
-use crate::load::{Loaded, Options};
+use crate::matching::secret;
 use crate::policy::Policy;
-use crate::secret;
-use crate::store::{Mode, Store};
+use crate::policy::diagnostic::{Diagnostic, Severity};
+use crate::policy::hook::{Dialect, Effect, Gate, Hook, Scope};
+use crate::policy::load::{Loaded, Options};
+use crate::system::store::{Mode, Store};
 
 /// Whether a hook can fire.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -89,7 +89,6 @@ pub struct Lint {
 
 impl HookInfo {
     fn of(hook: &Hook, state: HookState) -> Self {
-        let observes = hook.is_async || !hook.events.iter().any(|kind| kind.is_gate() || kind.sends_back());
         Self {
             id: hook.id.to_string(),
             description: hook.description.clone(),
@@ -100,11 +99,7 @@ impl HookInfo {
             file: hook.origin.file.clone(),
             line: Some(hook.line).filter(|line| *line > 0),
             state,
-            guards: match hook.effect {
-                Effect::Approve | Effect::Context(_) => false,
-                Effect::Deny(_) | Effect::Ask(_) | Effect::Modify(_) | Effect::Retry(_) | Effect::Redact => true,
-                _ => !observes,
-            },
+            guards: hook.is_guard(),
             config: secret::for_person(&serde_json::from_str(&hook.config).unwrap_or_default(), usize::MAX),
         }
     }

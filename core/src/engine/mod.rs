@@ -9,17 +9,17 @@ use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 pub use inspect::{HookInfo, HookState, Lint, Review};
 pub use session::Service;
+use session::SessionHooks;
 
-use crate::diagnostic::{Diagnostic, Severity};
 use crate::error::Error;
 use crate::event::Event;
-use crate::limits::Limits;
-use crate::load::{self, Earlier, Loaded, Options, Texts, Watch};
+use crate::event::limits::Limits;
 use crate::policy::Policy;
+use crate::policy::diagnostic::{Diagnostic, Severity};
+use crate::policy::load::{self, Earlier, Loaded, Options, Texts, Watch};
+use crate::run::verdict::Verdict;
 use crate::run::{Reach, Reply, Run, Shared};
-use crate::store::Store;
-use crate::verdict::Verdict;
-use session::SessionHooks;
+use crate::system::store::Store;
 
 /// A policy, its store and the host's callbacks. It can be shared between threads.
 pub struct Engine {
@@ -171,6 +171,15 @@ impl Engine {
     #[inline]
     pub fn start(&self, event: Event) -> Run {
         Run::new(Arc::clone(&self.shared), self.policy(), event, Reach::Full)
+    }
+
+    /// Starts a run in which only the rules answer, on a call that has been decided and counted already.
+    pub(crate) fn start_recheck(&self, event: Event) -> Run {
+        Run::new(Arc::clone(&self.shared), self.policy(), event, Reach::Rehearsal)
+    }
+
+    pub(crate) fn warn(&self, code: &'static str, message: String) {
+        self.shared.warn(code, message);
     }
 
     /// Decides an event on this thread, for a host that has registered no functions.

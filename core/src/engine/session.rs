@@ -5,11 +5,11 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::{Engine, errors};
-use crate::diagnostic::{Diagnostic, Severity, suggestion};
 use crate::error::Error;
-use crate::hook::{Effect, FunctionId, Hook};
-use crate::load::Loaded;
 use crate::policy::Services;
+use crate::policy::diagnostic::{Diagnostic, Severity, suggestion};
+use crate::policy::hook::{Effect, FunctionId, Hook};
+use crate::policy::load::Loaded;
 
 /// A function of the host's that is not a hook.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

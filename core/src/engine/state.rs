@@ -4,7 +4,7 @@ use super::Engine;
 use crate::error::Error;
 use crate::ledger::key;
 use crate::ledger::ticket::{self, Held, Resolution, Ticket};
-use crate::store::{LogFilter, Mode, NEVER, Record};
+use crate::system::store::{LogFilter, Mode, NEVER, Record};
 
 impl Engine {
     /// Where state is kept, as it may be shown.
@@ -38,8 +38,13 @@ impl Engine {
         self.resolve(id, false, resolution)
     }
 
-    fn resolve(&self, id: &str, approves: bool, resolution: &Resolution) -> Result<Ticket, Error> {
+    pub(crate) fn resolve(&self, id: &str, approves: bool, resolution: &Resolution) -> Result<Ticket, Error> {
         ticket::resolve(&self.shared.store, id, approves, resolution)
+    }
+
+    /// Arms the guards that these earlier calls of one session arm, unless the store knows that session.
+    pub(crate) fn arm_from_history(&self, calls: &[crate::Event]) {
+        self.shared.arm_from_history(&self.policy(), calls);
     }
 
     /// Audit records, oldest first.

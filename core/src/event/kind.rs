@@ -5,8 +5,8 @@ use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
 
-use crate::diagnostic::suggestion;
 use crate::error::Error;
+use crate::policy::diagnostic::suggestion;
 
 bitflags::bitflags! {
     /// What an event can do with an answer, and how it is treated.

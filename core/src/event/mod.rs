@@ -2,24 +2,26 @@
 
 mod binary;
 mod kind;
+pub(crate) mod limits;
 mod outline;
 
 use std::borrow::Cow;
 
+pub use binary::bytes_as_text;
 use compact_str::CompactString;
+pub use kind::EventKind;
+pub(crate) use kind::Traits;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Map, Value};
 
-pub use binary::bytes_as_text;
-pub use kind::EventKind;
-pub(crate) use kind::Traits;
-
 use crate::error::Error;
-use crate::json;
-use crate::limits::Limits;
+use crate::event::limits::Limits;
+use crate::text::json;
 
 /// The fields that say whose event it is and which hooks it is for, besides the one that a `matcher` tests.
-const LABELS: [&str; 10] = [
+const LABELS: [&str; 12] = [
+    "user",
+    "unknown_args",
     "session_id",
     "cwd",
     "tool_name",
@@ -73,6 +75,19 @@ impl Event {
     /// A tool call that is about to run.
     pub fn call(tool_name: &str, args: Value) -> Self {
         Self { tool_name: tool_name.into(), args, ..Self::new(EventKind::PreToolUse) }
+    }
+
+    /// Another event of the same turn: it has this one's session, user, agent and folder, and nothing else.
+    pub fn about(&self, kind: EventKind) -> Self {
+        let kept = ["user", "agent_id", "agent_type", "transcript_path", "permission_mode"];
+        let fields = self.fields.iter().filter(|(name, _)| kept.contains(&name.as_str()));
+        let fields = fields.map(|(name, value)| (name.clone(), value.clone())).collect();
+        Self { session_id: self.session_id.clone(), cwd: self.cwd.clone(), fields, ..Self::new(kind) }
+    }
+
+    /// Whether the host has said that it cannot tell what this argument will be, as with a default that is computed.
+    pub(crate) fn is_unknown_argument(&self, name: &str) -> bool {
+        self.fields.get("unknown_args").and_then(Value::as_array).is_some_and(|names| names.iter().any(|it| it == name))
     }
 
     /// Reads the wire form.

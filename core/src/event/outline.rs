@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::Event;
 use crate::error::Error;
-use crate::json;
-use crate::limits::Limits;
+use crate::event::limits::Limits;
+use crate::text::json;
 
 /// The most that is kept of all the fields together.
 const KEPT_BYTES: usize = 16 * Event::SMALL_FIELD_BYTES;

@@ -20,8 +20,8 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::json;
-use crate::store::{Stored, Time, Txn, decode, encode};
+use crate::system::store::{Stored, Time, Txn, decode, encode};
+use crate::text::json;
 
 /// A key from its parts, which may hold anything. An empty last part makes it a prefix.
 pub(crate) fn key(kind: &str, parts: &[&str]) -> String {

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::event::Event;
-use crate::hook::Hook;
-use crate::store::{DAY, Stored, Time, Txn, now};
+use crate::policy::hook::Hook;
+use crate::system::store::{DAY, Stored, Time, Txn, now};
 
 /// A session with no prompt, stop or change for this long is forgotten.
 const IDLE: Time = 30 * DAY;

@@ -8,12 +8,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{key, session};
-use crate::answer::Action;
 use crate::error::Error;
 use crate::event::{Event, EventKind, Traits};
-use crate::store::{DAY, Entry, Mode, Ruling, Store, Stored, Time, Txn, now, timestamp};
-use crate::verdict::Verdict;
-use crate::{json, secret, text};
+use crate::matching::secret;
+use crate::run::answer::Action;
+use crate::run::verdict::Verdict;
+use crate::system::store::{DAY, Entry, Mode, Ruling, Store, Stored, Time, Txn, now, timestamp};
+use crate::text;
+use crate::text::json;
 
 /// How long a ticket is remembered after it has expired.
 const KEPT: Time = 30 * DAY;

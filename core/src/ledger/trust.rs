@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::hook::{Effect, Hook, Scope};
-use crate::store::{NEVER, Stored, Txn};
-use crate::{git, json, paths, secret};
+use crate::matching::{git, paths, secret};
+use crate::policy::hook::{Effect, Hook, Scope};
+use crate::system::store::{NEVER, Stored, Txn};
+use crate::text::json;
 
 /// A script is shown and remembered up to this size. It is fingerprinted whole.
 const SHOWN_BYTES: usize = 256 << 10;

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use crate::ledger::session::Progress;
 use crate::ledger::ticket::Held;
-use crate::store::delay_forks;
+use crate::system::store::delay_forks;
 
 /// Of sessions, and of holds.
 const MOST_KEYS: usize = 20_000;
@@ -15,7 +15,7 @@ const MOST_DOUBTS: usize = 256;
 #[derive(Default)]
 pub(super) struct Backlog {
     lists: Mutex<Lists>,
-    has_debts: AtomicBool,
+    has_unsaved: AtomicBool,
     has_holds: AtomicBool,
 }
 
@@ -30,7 +30,7 @@ struct Lists {
 
 /// What one session's next transaction has to make good.
 #[derive(Default)]
-pub(super) struct Debts {
+pub(super) struct Unsaved {
     pub(super) unsaved: Progress,
     /// Approvals that were spent in a transaction that failed, or seemed to.
     pub(super) doubts: Vec<Held>,
@@ -41,17 +41,17 @@ impl Backlog {
         let _no_fork = delay_forks();
         let mut lists = self.lists.lock().unwrap_or_else(PoisonError::into_inner);
         let outcome = work(&mut lists);
-        self.has_debts.store(!lists.unsaved.is_empty() || !lists.doubts.is_empty(), Ordering::Release);
+        self.has_unsaved.store(!lists.unsaved.is_empty() || !lists.doubts.is_empty(), Ordering::Release);
         self.has_holds.store(!lists.holds.is_empty(), Ordering::Release);
         outcome
     }
 
-    pub(super) fn debts(&self, session: &str) -> Option<Debts> {
-        let read = |lists: &mut Lists| Debts {
+    pub(super) fn debts(&self, session: &str) -> Option<Unsaved> {
+        let read = |lists: &mut Lists| Unsaved {
             unsaved: lists.unsaved.get(session).cloned().unwrap_or_default(),
             doubts: lists.doubts.iter().filter(|held| held.shown.session_id == session).cloned().collect(),
         };
-        let debts = self.has_debts.load(Ordering::Acquire).then(|| self.with(read));
+        let debts = self.has_unsaved.load(Ordering::Acquire).then(|| self.with(read));
         debts.filter(|debts| !debts.unsaved.is_empty() || !debts.doubts.is_empty())
     }
 

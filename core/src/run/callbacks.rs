@@ -6,11 +6,11 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::{Edits, Input, Reply, Run, Stage, Step};
-use crate::answer::{Action, FailureKind, Fault};
-use crate::dialect;
 use crate::event::Traits;
-use crate::hook::{Effect, Hook};
-use crate::store::HookRun;
+use crate::policy::dialect;
+use crate::policy::hook::{Effect, Hook};
+use crate::run::answer::{Action, FailureKind, Fault};
+use crate::system::store::HookRun;
 
 pub(super) fn timed_out(hook: &Hook) -> Fault {
     FailureKind::Timeout.because(format!("no answer within {}", humantime::format_duration(hook.timeout)))
@@ -31,7 +31,7 @@ impl Run {
         None
     }
 
-    pub(super) fn hear_callback(&mut self, position: usize, reply: Reply, edits: Edits, elapsed: Duration) {
+    pub(super) fn take_callback_reply(&mut self, position: usize, reply: Reply, edits: Edits, elapsed: Duration) {
         let at = self.selection.hooks[position].at;
         let hook = self.hook(at);
         // Most callbacks have nothing to say, and that only goes into the audit trail.
@@ -58,7 +58,7 @@ impl Run {
                 (*own, answer.action) = (edit, answer.action.max(Action::Modify));
             }
         }
-        self.hear(&hook, outcome, elapsed);
+        self.take_outcome(&hook, outcome, elapsed);
         self.stage = Stage::Callbacks(at + 1);
     }
 }

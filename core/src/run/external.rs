@@ -10,15 +10,15 @@ use serde_json::Value;
 use super::callbacks::timed_out;
 use super::opinions::remark;
 use super::{Input, Reply, Run, Stage, Step};
-use crate::answer::{Action, Answer, FailureKind, Outcome};
-use crate::dialect::{self, judge, settings};
 use crate::event::{Event, Traits};
-use crate::exec::{self, Job, Output, Task};
-use crate::hook::{Effect, FunctionId, Hook, Script, Via};
-use crate::paths;
-use crate::selection::Needs;
-use crate::store::{Entry, HookRun, Mode, Remark, now};
-use crate::verdict::Opinion;
+use crate::matching::paths;
+use crate::matching::selection::Needs;
+use crate::policy::dialect::{self, judge, settings};
+use crate::policy::hook::{Effect, FunctionId, Hook, Script, Via};
+use crate::run::answer::{Action, Answer, FailureKind, Outcome};
+use crate::run::verdict::Opinion;
+use crate::system::exec::{self, Job, Output, Task};
+use crate::system::store::{Entry, HookRun, Mode, Remark, now};
 
 /// Each hook by its position among the policy's.
 #[derive(Default)]
@@ -154,7 +154,7 @@ impl Run {
     }
 
     /// What `async` hooks have said since this session's last verdict. It is too late for them to refuse.
-    pub(super) fn hear_late_answers(&mut self) {
+    pub(super) fn take_late_answers(&mut self) {
         if self.shared.late.is_empty() {
             return;
         }
@@ -194,13 +194,13 @@ impl Run {
             if outcome.fault.is_none() && outcome.answer.action < Action::Ask {
                 self.extra().settled.milestones[0].extend(hook.once.as_deref().map(String::from));
             }
-            self.hear(&hook, outcome, elapsed);
+            self.take_outcome(&hook, outcome, elapsed);
         }
         self.stage = Stage::Conclude;
         None
     }
 
-    pub(super) fn hear_service(&mut self, reply: Reply, elapsed: Duration) {
+    pub(super) fn take_service_reply(&mut self, reply: Reply, elapsed: Duration) {
         let Some((at, ..)) = self.extra().batch.requests.pop() else { return };
         let hook = self.hook(at);
         let outcome = match (reply, &hook.effect) {
@@ -215,7 +215,7 @@ impl Run {
     /// Neither of two rewrites has seen the other, so keeping one could undo what the other was for.
     fn refuse_rival_rewrites(&self, outcomes: &mut [(usize, Outcome, Duration)]) {
         let rewrites = |answer: &Answer| {
-            answer.args.as_ref().is_some_and(|args| !crate::json::same(args, &self.event.args))
+            answer.args.as_ref().is_some_and(|args| !crate::text::json::same(args, &self.event.args))
                 || answer.result.is_some() && self.event.kind.has(Traits::REPLACE)
         };
         let rivals: Vec<_> = outcomes.iter_mut().filter(|(_, outcome, _)| rewrites(&outcome.answer)).collect();

@@ -2,12 +2,12 @@
 
 use super::Run;
 use super::settle::Outcome;
-use crate::answer::{Action, Failure, FailureKind};
 use crate::event::EventKind;
 use crate::ledger::session::{Progress, Session};
 use crate::ledger::ticket;
-use crate::store::{LocalNote, Stored, Txn};
-use crate::verdict::Verdict;
+use crate::run::answer::{Action, Failure, FailureKind};
+use crate::run::verdict::Verdict;
+use crate::system::store::{LocalNote, Stored, Txn};
 
 impl Run {
     pub(super) fn session_name(&self) -> &str {

@@ -3,6 +3,7 @@
 //! A run never calls the host. It yields steps, and a driver performs them: so callbacks run on the caller's own
 //! thread or event loop, and no driver needs to know how answers are ranked.
 
+pub(crate) mod answer;
 mod backlog;
 mod callbacks;
 mod external;
@@ -14,31 +15,31 @@ mod rules;
 mod settle;
 mod shared;
 mod tickets;
+pub(crate) mod verdict;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-
 pub(crate) use shared::Shared;
 
-use crate::answer::Failure;
 use crate::event::{Event, EventKind};
-use crate::hook::FunctionId;
+use crate::matching::selection::{Needs, Selection};
 use crate::policy::Policy;
-use crate::selection::{Needs, Selection};
-use crate::store::{HookRun, Mode};
-use crate::verdict::{Opinion, Verdict};
+use crate::policy::hook::FunctionId;
+use crate::run::answer::Failure;
+use crate::run::verdict::{Opinion, Verdict};
+use crate::system::store::{HookRun, Mode};
 
 /// What a driver is to do next.
 #[derive(Debug)]
-pub enum Step {
+pub enum Step<T = Box<Verdict>> {
     /// Call one of the host's functions, and give the outcome to [`Run::reply`].
     Call(Call),
     /// Call [`Run::work`], on a thread that may block.
     Work,
     /// The run is over.
-    Done(Box<Verdict>),
+    Done(T),
 }
 
 /// A call of one of the host's functions.
@@ -270,10 +271,10 @@ impl Run {
         }
         let elapsed = self.called.take().map(|called| called.elapsed()).unwrap_or_default();
         match self.stage {
-            Stage::Called(position) => self.hear_callback(position, reply, edits.unwrap_or_default(), elapsed),
-            Stage::Requests => self.hear_service(reply, elapsed),
-            Stage::Approver => self.hear_approver(reply),
-            Stage::Observe(_) => self.hear_observer(reply),
+            Stage::Called(position) => self.take_callback_reply(position, reply, edits.unwrap_or_default(), elapsed),
+            Stage::Requests => self.take_service_reply(reply, elapsed),
+            Stage::Approver => self.take_approver_reply(reply),
+            Stage::Observe(_) => self.take_observer_reply(reply),
             _ => {}
         }
     }
@@ -332,7 +333,7 @@ impl Run {
     }
 
     /// An observer cannot change a verdict, even by failing.
-    fn hear_observer(&mut self, reply: Reply) {
+    fn take_observer_reply(&mut self, reply: Reply) {
         match reply {
             Reply::Value(_) => {}
             Reply::Failed(why) => self.shared.warn("observer", format!("an observer of verdicts failed: {why}")),

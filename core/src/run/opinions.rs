@@ -6,12 +6,14 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::Run;
-use crate::answer::{Action, Answer, Failure, Fault, Outcome};
 use crate::event::Traits;
-use crate::hook::{Dialect, Effect, Hook};
-use crate::store::{HookRun, Remark};
-use crate::verdict::{Match, Opinion};
-use crate::{footprint, json, secret, text};
+use crate::matching::{footprint, secret};
+use crate::policy::hook::{Dialect, Effect, Hook};
+use crate::run::answer::{Action, Answer, Failure, Fault, Outcome};
+use crate::run::verdict::{Match, Opinion};
+use crate::system::store::{HookRun, Remark};
+use crate::text;
+use crate::text::json;
 
 /// Bytes of a reason or of the arguments in one audit record.
 pub(super) const AUDITED_BYTES: usize = 2048;
@@ -74,7 +76,7 @@ impl Run {
     }
 
     /// Records one run of a hook, and applies any rewrite that it made.
-    pub(super) fn hear(&mut self, hook: &Hook, Outcome { mut answer, fault }: Outcome, elapsed: Duration) {
+    pub(super) fn take_outcome(&mut self, hook: &Hook, Outcome { mut answer, fault }: Outcome, elapsed: Duration) {
         let kind = self.event.kind;
         let is_overruled = answer.action == Action::Deny && kind.has(Traits::SEND_BACK) && !self.may_send_back(hook);
         // `command: git status` on a callback or a script must not approve the rest of the line.

@@ -7,13 +7,13 @@ use std::time::Duration;
 use foldhash::HashMap;
 
 use super::{Reach, Run};
-use crate::answer::{FailureKind, Fault};
 use crate::event::Traits;
-use crate::hook::{Dialect, Effect, Gate, Hook};
 use crate::ledger::session::Session;
 use crate::ledger::trust::{self, Snapshot, Trust};
-use crate::selection::Needs;
-use crate::store::{Mode, Stored};
+use crate::matching::selection::Needs;
+use crate::policy::hook::{Dialect, Effect, Gate, Hook};
+use crate::run::answer::{FailureKind, Fault};
+use crate::system::store::{Mode, Stored};
 
 #[derive(Default)]
 pub(super) struct Recalled {
@@ -175,7 +175,11 @@ impl Run {
         // One cause can leave every rule in doubt, and a few reports say it all.
         let is_known = self.failures.iter().any(|it| it.message == doubt.message && (applies || self.is_denied()));
         if !is_known && self.extra().recalled.reported.insert(address(hook)) {
-            if applies { self.fail(&hook.id, doubt, false) } else { self.hear(hook, doubt.into(), Duration::ZERO) }
+            if applies {
+                self.fail(&hook.id, doubt, false)
+            } else {
+                self.take_outcome(hook, doubt.into(), Duration::ZERO)
+            }
         }
         applies
     }
@@ -212,7 +216,7 @@ impl Run {
         let repeats =
             self.event.unreadable.is_some() && !self.failures.is_empty() && (self.is_denied() || !hook.fails_closed);
         if !repeats && self.extra().recalled.reported.insert(address(&hook)) {
-            self.hear(&hook, fault.into(), Duration::ZERO);
+            self.take_outcome(&hook, fault.into(), Duration::ZERO);
         }
         false
     }

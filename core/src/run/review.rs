@@ -1,8 +1,8 @@
 //! After a rewrite, the hooks that have not seen the final arguments are asked again. Only their objections count.
 
 use super::{Run, Stage};
-use crate::answer::{Action, Answer};
-use crate::hook::Hook;
+use crate::policy::hook::Hook;
+use crate::run::answer::{Action, Answer};
 
 /// Which hooks have not seen the arguments as they now are.
 #[derive(Clone, Copy)]

@@ -6,11 +6,12 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 
 use super::{Run, Stage, Step};
-use crate::answer::{Action, Answer, FailureKind};
 use crate::event::Traits;
-use crate::hook::{Effect, Hook, Scope};
-use crate::selection::Needs;
-use crate::{json, secret};
+use crate::matching::secret;
+use crate::matching::selection::Needs;
+use crate::policy::hook::{Effect, Hook, Scope};
+use crate::run::answer::{Action, Answer, FailureKind};
+use crate::text::json;
 
 fn patched(args: &Value, patch: &Map<String, Value>) -> Option<Value> {
     if let Some(fields) = json::object_in(args) {
@@ -46,7 +47,7 @@ impl Run {
     }
 
     fn say(&mut self, hook: &Hook, answer: Answer) {
-        self.hear(hook, answer.into(), Duration::ZERO);
+        self.take_outcome(hook, answer.into(), Duration::ZERO);
     }
 
     /// If it cannot be told whether the rule applies, it does, and its reason says why.
@@ -166,7 +167,7 @@ impl Run {
                 self.fail("hookline", FailureKind::TooLarge.because(why), denies);
             }
         }
-        self.hear_late_answers();
+        self.take_late_answers();
         self.plan_settlement();
         None
     }

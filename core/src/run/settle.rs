@@ -3,16 +3,17 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use super::backlog::Debts;
+use super::backlog::Unsaved;
 use super::opinions::{AUDITED_BYTES, audited};
 use super::{Reach, Run, Stage};
-use crate::answer::{Action, Answer, FailureKind};
 use crate::error::Error;
 use crate::event::EventKind;
 use crate::ledger::ticket::{Held, Resolution, TicketState};
-use crate::store::{Entry, HookRun, Mode, Ruling, now};
-use crate::verdict::Verdict;
-use crate::{secret, text};
+use crate::matching::secret;
+use crate::run::answer::{Action, Answer, FailureKind};
+use crate::run::verdict::Verdict;
+use crate::system::store::{Entry, HookRun, Mode, Ruling, now};
+use crate::text;
 
 const STORE: &str = "hookline:store";
 
@@ -230,7 +231,7 @@ impl Run {
         }
     }
 
-    fn committed(&mut self, outcome: Outcome, debts: &Debts) {
+    fn committed(&mut self, outcome: Outcome, debts: &Unsaved) {
         self.trail.clear();
         self.shared.store_worked();
         self.shared.uncounted_send_backs.store(0, Ordering::Relaxed);

@@ -7,10 +7,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use compact_str::CompactString;
 
 use super::backlog::Backlog;
-use crate::answer::Outcome;
-use crate::diagnostic::{Diagnostic, Severity};
-use crate::hook::Hook;
-use crate::store::Store;
+use crate::event::{Event, EventKind};
+use crate::ledger::session::{self, Progress, Session};
+use crate::policy::Policy;
+use crate::policy::diagnostic::{Diagnostic, Severity};
+use crate::policy::hook::Hook;
+use crate::run::answer::Outcome;
+use crate::system::store::{Mode, Store};
 
 /// Of warnings that nobody collects, and of late answers whose session never comes back.
 const MOST_KEPT: usize = 256;
@@ -91,7 +94,7 @@ impl Shared {
     }
 
     pub(crate) fn warn(&self, code: &'static str, message: String) {
-        self.warnings.push(Diagnostic::new(Severity::Warning, code, crate::secret::mask(&message)));
+        self.warnings.push(Diagnostic::new(Severity::Warning, code, crate::matching::secret::mask(&message)));
     }
 
     pub(crate) fn has_warnings(&self) -> bool {
@@ -100,6 +103,28 @@ impl Shared {
 
     pub(crate) fn take_warnings(&self) -> Vec<Diagnostic> {
         self.warnings.take(|_| true)
+    }
+
+    /// A history does not show whether a call succeeded, so it only ever tightens.
+    pub(crate) fn arm_from_history(&self, policy: &Policy, calls: &[Event]) {
+        let mut progress = Progress::default();
+        for call in calls {
+            let [armed, _] = policy.milestones(&Event { kind: EventKind::PostToolUseFailure, ..call.clone() });
+            progress.armed.extend(armed);
+        }
+        let Some(call) = calls.first().filter(|_| !progress.is_empty()) else { return };
+        let name = session::name(call, &policy.project);
+        let stored = self.store.transact(Mode::Write(&call.session_id), |txn| {
+            let as_read = Session::load(txn, name)?;
+            let mut session = as_read.clone();
+            if session.armed.is_empty() && session.disarmed.is_empty() {
+                session.advance(&progress);
+            }
+            session.save(txn, name, &as_read)
+        });
+        if stored.is_err() {
+            self.backlog.owe(&call.session_id, progress);
+        }
     }
 
     /// Warns once for each outage.

@@ -4,13 +4,13 @@ use serde_json::{Value, json};
 
 use super::settle::{NOTHING, Outcome};
 use super::{Input, Reply, Run, Stage, Step};
-use crate::answer::{Action, Answer, FailureKind, Fault};
 use crate::error::Error;
 use crate::event::{EventKind, Traits};
-use crate::json;
 use crate::ledger::ticket::{self, Held, Resolution, TicketState};
-use crate::store::{Mode, Stored, Txn};
-use crate::verdict::Opinion;
+use crate::run::answer::{Action, Answer, FailureKind, Fault};
+use crate::run::verdict::Opinion;
+use crate::system::store::{Mode, Stored, Txn};
+use crate::text::json;
 
 const APPROVER: &str = "hookline:approver";
 
@@ -197,7 +197,7 @@ impl Run {
         self.call(approver, Input::Request(ticket), None)
     }
 
-    pub(super) fn hear_approver(&mut self, reply: Reply) {
+    pub(super) fn take_approver_reply(&mut self, reply: Reply) {
         let answer = match reply {
             Reply::Value(value) => read_resolution(&value),
             Reply::Failed(why) => Err(FailureKind::Crashed.because(why)),

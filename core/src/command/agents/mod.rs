@@ -1,0 +1,29 @@
+//! The policy in front of ready-made coding agents: `hook`, `install` and `uninstall`.
+
+mod exchange;
+mod hook;
+mod incoming;
+mod install;
+mod notes;
+
+pub(crate) use hook::on_usage_error;
+pub(crate) use install::installations;
+
+use crate::command::failure::Exit;
+use crate::command::policy::PolicyArgs;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    Install(install::Args),
+    /// Take hookline out of a coding agent's settings
+    Uninstall(install::Target),
+    Hook(hook::Args),
+}
+
+pub(crate) fn run(policy: &PolicyArgs, command: Command) -> Exit {
+    match command {
+        Command::Install(args) => install::install(policy, &args),
+        Command::Uninstall(target) => install::uninstall(policy, &target),
+        Command::Hook(args) => hook::run(policy, &args),
+    }
+}

@@ -1,0 +1,53 @@
+//! The subcommands with which a person looks after a policy and its state.
+
+mod cases;
+mod completions;
+mod init;
+mod lint;
+mod list;
+mod log;
+mod pending;
+mod resolve;
+mod rules;
+mod schema;
+pub(crate) mod terminal;
+mod test;
+mod trust;
+
+pub(crate) use list::listing;
+
+use crate::command::failure::Exit;
+use crate::command::policy::PolicyArgs;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    Init(init::Args),
+    Lint(lint::Args),
+    List(list::Args),
+    Test(test::Args),
+    Rules(rules::Args),
+    Trust(trust::Args),
+    Pending(pending::Args),
+    Approve(resolve::Approve),
+    Reject(resolve::Reject),
+    Log(log::Args),
+    Schema(schema::Args),
+    Completions(completions::Args),
+}
+
+pub(crate) fn run(policy: &PolicyArgs, command: Command) -> Exit {
+    match command {
+        Command::Init(args) => init::run(policy, args),
+        Command::Lint(args) => lint::run(policy, args),
+        Command::List(args) => list::run(policy, args),
+        Command::Test(args) => test::run(policy, args),
+        Command::Rules(args) => rules::run(policy, args),
+        Command::Trust(args) => trust::run(policy, args),
+        Command::Pending(args) => pending::run(policy, args),
+        Command::Approve(args) => resolve::approve(policy, args),
+        Command::Reject(args) => resolve::reject(policy, args),
+        Command::Log(args) => log::run(policy, args),
+        Command::Schema(args) => schema::run(args),
+        Command::Completions(args) => completions::run(args),
+    }
+}

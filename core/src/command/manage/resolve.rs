@@ -1,0 +1,98 @@
+//! `hookline approve` and `hookline reject`: a person's answer to a ticket.
+
+use std::process::ExitCode;
+
+use serde_json::Value;
+
+use super::{pending, terminal};
+use crate::command::failure::{Exit, Failure};
+use crate::command::policy::PolicyArgs;
+use crate::{Engine, Error, Resolution, Ticket};
+
+/// Let a held call through, once
+#[derive(clap::Args)]
+#[command(after_help = r#"The call runs when the agent makes it again.
+
+Examples:
+  hookline approve t3f9c2a71b0d4e586
+  hookline approve t3f9c2a71b0d4e586 --args '{"command": "git push --force-with-lease"}'
+  hookline approve t3f9c2a71b0d4e586 --result '"Deployed by hand."'"#)]
+pub(crate) struct Approve {
+    #[command(flatten)]
+    answer: Answer,
+    /// Arguments to run with instead, as a JSON object. Deny rules still apply
+    #[arg(long, value_name = "JSON")]
+    args: Option<String>,
+    /// A result that stands in for the tool, which then does not run
+    #[arg(long, value_name = "JSON", allow_hyphen_values = true)]
+    result: Option<String>,
+}
+
+/// Deny a held call until the next prompt
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  hookline reject t3f9c2a71b0d4e586 --reason 'Open a pull request instead.'")]
+pub(crate) struct Reject {
+    #[command(flatten)]
+    answer: Answer,
+}
+
+#[derive(clap::Args)]
+struct Answer {
+    /// The ticket, from `hookline pending`
+    ticket: String,
+    /// Who answers [default: your login name]
+    #[arg(long, value_name = "NAME")]
+    by: Option<String>,
+    /// Why. The agent is told the reason for a rejection
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    reason: Option<String>,
+    /// Accepted for scripts' sake: naming the ticket is confirmation enough
+    #[arg(short, long)]
+    yes: bool,
+    /// Print the ticket as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn approve(policy: &PolicyArgs, Approve { answer, args, result }: Approve) -> Exit {
+    let edits = Resolution { args: json("--args", args)?, result: json("--result", result)?, ..Resolution::default() };
+    answer.give(policy, edits, Engine::approve)
+}
+
+pub(crate) fn reject(policy: &PolicyArgs, Reject { answer }: Reject) -> Exit {
+    answer.give(policy, Resolution::default(), Engine::reject)
+}
+
+fn json(option: &str, text: Option<String>) -> Result<Option<Value>, Failure> {
+    let value = text.as_deref().map(serde_json::from_str).transpose();
+    match value.map_err(|error| Failure::Refused(format!("{option} is not JSON: {error}")))? {
+        // The store could not tell it from none, and the call would run as it was.
+        Some(Value::Null) => Err(Failure::Refused(format!("{option} cannot be null"))),
+        value => Ok(value),
+    }
+}
+
+impl Answer {
+    fn give(
+        self,
+        policy: &PolicyArgs,
+        edits: Resolution,
+        resolve: fn(&Engine, &str, &Resolution) -> Result<Ticket, Error>,
+    ) -> Exit {
+        // The policy, if it loads, says how many audit records to keep.
+        let engine = Engine::open(policy.options()).or_else(|_| policy.open_store())?;
+        let by = self.by.or_else(|| whoami::username().ok());
+        let resolution = Resolution { by, reason: self.reason, ..edits };
+        let ticket = resolve(&engine, self.ticket.trim(), &resolution)?;
+        if self.json {
+            return terminal::print_json(&ticket);
+        }
+        let mut out = anstream::stdout().lock();
+        pending::show(&mut out, &ticket, false)?;
+        for (label, value) in [("instead", resolution.args), ("result", resolution.result)] {
+            value.iter().try_for_each(|value| terminal::row(&mut out, label, &crate::mask(&value.to_string())))?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,20 @@
+//! `hookline schema`.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use crate::command::failure::Exit;
+
+/// Print the JSON Schema of hookline.yaml, for editors
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  hookline schema > hookline.schema.json
+
+Then start hookline.yaml with this line:
+  # yaml-language-server: $schema=hookline.schema.json")]
+pub(crate) struct Args {}
+
+pub(crate) fn run(Args {}: Args) -> Exit {
+    writeln!(io::stdout(), "{:#}", crate::policy_schema())?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,81 @@
+//! `hookline serve`: the HTTP API and the approvals page.
+
+mod access;
+mod api;
+mod connections;
+mod page;
+mod problem;
+mod routes;
+
+use std::io::{self, Write};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use access::{Access, Token};
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use crate::Engine;
+use crate::command::failure::{Exit, Failure};
+use crate::command::policy::{PolicyArgs, note_no_policy};
+
+/// Serve the approvals page and the HTTP API
+#[derive(clap::Args)]
+#[command(after_help = "Each of these tokens is made and printed unless it is set:
+  HOOKLINE_TOKEN          for people: everything
+  HOOKLINE_AGENT_TOKEN    for agents: send events, and look up their tickets
+
+Examples:
+  hookline serve
+  hookline serve --host 0.0.0.0 --allow-host approvals.example.com")]
+pub(crate) struct Args {
+    /// The port to listen on. 0 takes a free one
+    #[arg(long, default_value_t = 4665, value_name = "N")]
+    port: u16,
+    /// The address to listen on
+    #[arg(long, default_value = "127.0.0.1", value_name = "ADDRESS")]
+    host: IpAddr,
+    /// Another name that the server is reached by, such as a reverse proxy's. It can be repeated
+    #[arg(long, value_name = "NAME", value_parser = access::host_name)]
+    allow_host: Vec<String>,
+}
+
+struct Server {
+    engine: Engine,
+    access: Access,
+    is_stopping: Arc<AtomicBool>,
+}
+
+pub(crate) fn run(policy: &PolicyArgs, args: Args) -> Exit {
+    let (person, agent) = (Token::take("HOOKLINE_TOKEN")?, Token::take("HOOKLINE_AGENT_TOKEN")?);
+    let access = Access::new(&person, &agent, args.allow_host)?;
+    let server = Server { engine: policy.open()?, access, is_stopping: Arc::default() };
+    let address = SocketAddr::new(args.host, args.port);
+    let listener = TcpListener::bind(address)
+        .map_err(|error| Failure::Refused(format!("cannot listen on {address}: {error}; try another --port")))?;
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, Arc::clone(&server.is_stopping))?;
+    }
+    announce(listener.local_addr()?, &person, &agent, &server.engine)?;
+    connections::serve(listener, Arc::new(server))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// A token that was given is never printed: this output often ends up in a log.
+fn announce(mut address: SocketAddr, person: &Token, agent: &Token, engine: &Engine) -> io::Result<()> {
+    if !address.ip().is_loopback() {
+        writeln!(io::stderr(), "hookline: {address} is open to the network in plain HTTP; put a TLS proxy before it")?;
+    }
+    note_no_policy(engine)?;
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+    }
+    // A browser keeps the fragment to itself.
+    let fragment = person.made().map(|token| format!("#token={token}")).unwrap_or_default();
+    let mut out = io::stdout().lock();
+    writeln!(out, "Approvals      http://{address}/{fragment}")?;
+    writeln!(out, "Agents' token  {}", agent.made().unwrap_or("as set in HOOKLINE_AGENT_TOKEN"))?;
+    writeln!(out, "Store          {}", crate::text::visible(engine.store_name()))?;
+    out.flush()
+}

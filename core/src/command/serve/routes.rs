@@ -1,0 +1,134 @@
+//! One request: where it leads, whether it may, and the response.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
+use hyper::body::{Body, Bytes, Incoming};
+use hyper::header::{self, HeaderValue};
+use hyper::{Method, Request, Response, StatusCode};
+use serde_json::json;
+
+use super::access::Role;
+use super::api::{self, Answer, Input};
+use super::connections::PATIENCE;
+use super::problem::Problem;
+use super::{Server, page};
+use crate::command::policy::show_warnings;
+use crate::{Engine, Verdict};
+
+const EVENTS: &str = "/v1/events";
+
+struct Route {
+    method: Method,
+    /// One that ends in `/` is followed by a ticket's id.
+    path: &'static str,
+    least: Role,
+    handler: fn(&Engine, &Input) -> Answer,
+}
+
+static ROUTES: [Route; 7] = [
+    Route { method: Method::POST, path: EVENTS, least: Role::Agent, handler: api::emit },
+    Route { method: Method::POST, path: "/v1/rehearsals", least: Role::Person, handler: api::rehearse },
+    Route { method: Method::GET, path: "/v1/hooks", least: Role::Person, handler: api::hooks },
+    Route { method: Method::GET, path: "/v1/log", least: Role::Person, handler: api::log },
+    Route { method: Method::GET, path: "/v1/permissions", least: Role::Person, handler: api::pending },
+    Route { method: Method::GET, path: "/v1/permissions/", least: Role::Agent, handler: api::ticket },
+    Route { method: Method::POST, path: "/v1/permissions/", least: Role::Person, handler: api::resolve },
+];
+
+fn routes_at(path: &str) -> impl Iterator<Item = &'static Route> {
+    ROUTES.iter().filter(move |route| route.path == path || route.path.ends_with('/') && path.starts_with(route.path))
+}
+
+pub(super) async fn respond(server: &Arc<Server>, own: IpAddr, request: Request<Incoming>) -> Response<Full<Bytes>> {
+    let uri = request.uri().clone();
+    let mut response = answer(server, own, request).await.unwrap_or_else(|problem| refusal(uri.path(), &problem));
+    for (name, value) in [(header::CACHE_CONTROL, "no-store"), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")] {
+        response.headers_mut().insert(name, HeaderValue::from_static(value));
+    }
+    response
+}
+
+async fn answer(
+    server: &Arc<Server>,
+    own: IpAddr,
+    request: Request<Incoming>,
+) -> Result<Response<Full<Bytes>>, Problem> {
+    let (head, body) = request.into_parts();
+    server.access.check_site(&head.headers, own)?;
+    let (path, method) = (head.uri.path(), if head.method == Method::HEAD { &Method::GET } else { &head.method });
+    if method == Method::GET && path == "/health" {
+        return Ok(json_response(r#"{"status":"ok"}"#));
+    }
+    if let Some(asset) = page::asset(path).filter(|_| method == Method::GET) {
+        let mut response = typed(asset.media_type, asset.text);
+        response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(page::CONTENT_POLICY));
+        return Ok(response);
+    }
+
+    let role = server.access.role(&head.headers)?;
+    let route = routes_at(path).find(|route| route.method == method).ok_or_else(|| match routes_at(path).next() {
+        Some(_) => Problem::new(StatusCode::METHOD_NOT_ALLOWED, format!("{path} does not take {method}")),
+        None => Problem::new(StatusCode::NOT_FOUND, format!("there is nothing at {path}")),
+    })?;
+    if role < route.least {
+        return Err(Problem::new(StatusCode::FORBIDDEN, "the agents' token can only send events and look up a ticket"));
+    }
+    let input = Input {
+        ticket: path[route.path.len()..].into(),
+        query: head.uri.query().unwrap_or_default().into(),
+        body: read(body, &server.engine).await?,
+    };
+    let server = Arc::clone(server);
+    let handled = tokio::task::spawn_blocking(move || {
+        let answer = (route.handler)(&server.engine, &input);
+        show_warnings(&server.engine);
+        answer
+    });
+    let crashed = |_| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "hookline crashed on this request");
+    handled.await.map_err(crashed)?.map(json_response)
+}
+
+async fn read(body: Incoming, engine: &Engine) -> Result<Bytes, Problem> {
+    let (limits, size) = (engine.limits(), body.size_hint());
+    let too_large = || Problem::new(StatusCode::PAYLOAD_TOO_LARGE, limits.too_many_bytes());
+    if size.lower() > limits.event_bytes as u64 {
+        return Err(too_large());
+    }
+    let time = PATIENCE + Duration::from_secs(size.upper().unwrap_or_default() >> 20);
+    match tokio::time::timeout(time, Limited::new(body, limits.event_bytes).collect()).await {
+        Ok(Ok(body)) => Ok(body.to_bytes()),
+        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
+        Ok(Err(error)) => Err(Problem::bad_request(format!("the body cannot be read: {error}"))),
+        Err(_) => Err(Problem::new(StatusCode::REQUEST_TIMEOUT, format!("the body did not arrive in {time:?}"))),
+    }
+}
+
+fn typed(media_type: &'static str, body: impl Into<Bytes>) -> Response<Full<Bytes>> {
+    let mut response = Response::new(Full::new(body.into()));
+    response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(media_type));
+    response
+}
+
+fn json_response(body: impl Into<Bytes>) -> Response<Full<Bytes>> {
+    typed("application/json", body)
+}
+
+fn refusal(path: &str, Problem { status, message }: &Problem) -> Response<Full<Bytes>> {
+    // An event always gets a verdict, so that a client that ignores the status does not go ahead.
+    let mut body = if path == EVENTS { json!(Verdict::unreadable(message)) } else { json!({}) };
+    body["error"] = message.as_str().into();
+    let mut response = json_response(body.to_string());
+    *response.status_mut() = *status;
+    let headers = response.headers_mut();
+    match *status {
+        StatusCode::UNAUTHORIZED => drop(headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
+        StatusCode::METHOD_NOT_ALLOWED => {
+            headers.extend(routes_at(path).filter_map(|it| Some((header::ALLOW, it.method.as_str().parse().ok()?))));
+        }
+        _ => {}
+    }
+    response
+}

@@ -1,0 +1,79 @@
+//! The coding agents: one module for each one's dialect, and the few steps that they share.
+
+mod agent;
+mod claude;
+mod clio;
+mod codex;
+mod copilot;
+mod cursor;
+mod gemini;
+mod gitagent;
+mod settings;
+mod shape;
+
+use std::path::PathBuf;
+
+pub(crate) use agent::{Agent, Payload, Translator, settings_files};
+pub(crate) use claude::SettingsAgent;
+pub(crate) use clio::Clio;
+pub(crate) use codex::Codex;
+pub(crate) use copilot::Copilot;
+pub(crate) use cursor::Cursor;
+pub(crate) use gemini::Gemini;
+pub(crate) use gitagent::GitAgent;
+use serde_json::{Value, json};
+#[cfg(feature = "cli")]
+pub(crate) use settings::{Entry, HookCommand, Settings};
+
+use crate::{Error, Event, EventKind, Limits};
+
+/// Reads a payload whose fields have their wire names, except for the `renamed` ones: the agent's name, then ours.
+fn event(kind: EventKind, payload: Payload, renamed: &[(&str, &str)]) -> Result<Event, Error> {
+    let mut event = Event::new(kind);
+    for (name, value) in payload {
+        event.set(renamed.iter().find(|(theirs, _)| *theirs == name).map_or(&name, |(_, ours)| ours), value)?;
+    }
+    Ok(event)
+}
+
+/// Lets a rule on `Bash` or `Write` hold for the tools that do the same under other names.
+fn alias(event: &mut Event, tools: &[(&str, &[&str])]) {
+    let aliases = tools.iter().find(|(tool, _)| *tool == event.tool_name);
+    event.fields.extend(aliases.map(|(_, aliases)| ("tool_aliases".into(), json!(aliases))));
+}
+
+/// Gives a shell command's exit code, which `find` reads from the end of its result, a field of its own.
+fn note_exit_code(event: &mut Event, shells: &[&str], find: fn(&str) -> Option<i64>) {
+    let code = event.text("tool_response").filter(|_| shells.contains(&&*event.tool_name)).and_then(find);
+    event.fields.extend(code.map(|code| ("exit_code".into(), code.into())));
+}
+
+/// Decodes an object that has come as JSON in a string. Any other value stays as it is.
+fn decode(value: &mut Value) {
+    let text = value.as_str().filter(|text| text.trim_start().starts_with('{'));
+    if let Some(Ok((decoded, None))) = text.map(|text| crate::text::json::read(text.as_bytes(), &Limits::default())) {
+        *value = decoded;
+    }
+}
+
+/// An object without its null fields: some agents void a reply that has a field they do not expect.
+fn pruned(mut object: Value) -> Value {
+    if let Some(fields) = object.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
+    object
+}
+
+/// `hookSpecificOutput` with these fields, or null if there are none.
+fn specific(event_name: &str, fields: Value) -> Value {
+    let mut fields = pruned(fields);
+    if fields == json!({}) {
+        return Value::Null;
+    }
+    fields["hookEventName"] = event_name.into();
+    fields
+}
+
+fn folder_in(variable: &str) -> Option<PathBuf> {
+    std::env::var_os(variable).filter(|folder| !folder.is_empty()).map(PathBuf::from)
+}

@@ -1,0 +1,68 @@
+//! What goes into an agent's settings.
+
+use serde_json::{Value, json};
+
+use super::Agent;
+use crate::EventKind;
+use crate::host::Moment;
+use crate::text::shell_quote;
+
+pub(crate) enum Settings {
+    Json {
+        entries: Vec<Entry>,
+        /// The file needs `"version": 1`.
+        is_versioned: bool,
+    },
+    /// A script of one shell line, and the events under which a YAML file lists it.
+    Script { events: Vec<&'static str>, line: String },
+}
+
+pub(crate) struct Entry {
+    /// The key of its list under `hooks`. Without one, `hooks` is itself the list.
+    pub(crate) list: Option<&'static str>,
+    pub(crate) value: Value,
+}
+
+impl Settings {
+    /// For each event, a matcher group with one handler, as in Claude Code's settings.
+    pub(crate) fn grouped(moments: &[Moment], handler: impl Fn(&Moment) -> Value) -> Self {
+        let entry = |moment: &Moment| Entry { list: Some(moment.name), value: json!({"hooks": [handler(moment)]}) };
+        Self::Json { entries: moments.iter().map(entry).collect(), is_versioned: false }
+    }
+
+    /// For each event, a bare handler.
+    pub(crate) fn versioned(moments: &[Moment], handler: impl Fn(&Moment) -> Value) -> Self {
+        let entry = |moment: &Moment| Entry { list: Some(moment.name), value: handler(moment) };
+        Self::Json { entries: moments.iter().map(entry).collect(), is_versioned: true }
+    }
+}
+
+/// How an agent calls hookline.
+#[derive(Clone)]
+pub(crate) struct HookCommand {
+    pub(crate) program: String,
+    pub(crate) agent: Agent,
+    pub(crate) options: Vec<String>,
+    /// The seconds that the agent waits.
+    pub(crate) timeout: u32,
+}
+
+impl HookCommand {
+    /// The command, with `own` before the policy's options.
+    pub(crate) fn words(&self, own: &[&str]) -> String {
+        let start = [self.program.as_str(), "hook", self.agent.name()];
+        let words = start.into_iter().chain(own.iter().copied()).chain(self.options.iter().map(String::as_str));
+        words.map(shell_quote).collect::<Vec<_>>().join(" ")
+    }
+
+    /// The shell line for one event. It is one simple command, since Cursor appends its input as a here-document.
+    pub(crate) fn line(&self, moment: &Moment) -> String {
+        self.words(&["--event", moment.name, "--timeout", &self.timeout.to_string()])
+    }
+
+    /// For agents with no setting to fail closed: if hookline is gone or killed, exit code 2 refuses a tool call.
+    pub(crate) fn closed_line(&self, moment: &Moment) -> String {
+        let command = self.line(moment);
+        if moment.kind == EventKind::PreToolUse { format!("{command} || exit 2") } else { command }
+    }
+}

@@ -1,0 +1,64 @@
+//! The builtins that change the shell itself: its folder, its variables, or whether it goes on.
+
+use std::path::Path;
+
+use super::expand::SPLIT;
+use super::invoke::SimpleCommand;
+use super::world::{Flow, Possible, World};
+use crate::matching::footprint::UNKNOWN;
+use crate::matching::footprint::reader::Reader;
+use crate::matching::footprint::role::Access;
+
+impl Reader<'_> {
+    /// `mkdir out; cd out`.
+    fn has_just_written(&self, path: &str) -> bool {
+        let mut latest = self.found.touches.iter().rev().take(4).filter(|touch| touch.access == Access::WRITE);
+        latest.any(|touch| crate::matching::paths::absolute(&touch.folder, &touch.word) == path)
+    }
+
+    fn change_folder(&mut self, path: &str, world: World) -> Flow {
+        let moved = self.enter(world, path);
+        let folder = self.worlds.folder(moved);
+        self.afford(folder.len() + 256);
+        if folder.contains(UNKNOWN) {
+            return Flow::either(Possible::from(world).and(moved.into()));
+        }
+        if Path::new(&*folder).is_dir() || self.has_just_written(&folder) {
+            return Flow::succeeds(moved);
+        }
+        // An earlier command may make the folder. If none does, the shell stays where it is.
+        Flow { ok: moved.into(), failed: world.into() }
+    }
+
+    pub(super) fn change_state(&mut self, call: &SimpleCommand<'_>, world: World) -> Flow {
+        let operand = call.plan.uses.last().map(|used| call.text(used));
+        match (call.program, operand) {
+            ("exit" | "return", code) => {
+                self.may_have_exited |= !self.route.guessed && code.is_none_or(|code| code == "0");
+                Flow::default()
+            }
+            ("shift", count) => {
+                let all = self.variable("@", world);
+                let count = count.map_or(Some(1), |count| count.parse().ok());
+                let rest =
+                    all.as_deref().zip(count).map(|(all, count)| all.split(SPLIT).skip(count).collect::<Vec<_>>());
+                Flow::either(rest.map_or(world, |rest| self.positional(&rest, world)))
+            }
+            ("cd", Some("-")) | ("popd", _) => Flow::succeeds(self.worlds.back(world)),
+            ("cd" | "pushd", _) => self.change_folder(operand.unwrap_or(self.home), world),
+            ("read", Some(name)) => {
+                self.doubt();
+                let lines =
+                    self.stdin.as_deref().map_or(UNKNOWN.into(), |it| it.trim().replace('\n', &SPLIT.to_string()));
+                self.afford(lines.len());
+                Flow::either(self.worlds.bind(world, name, &lines))
+            }
+            ("set", Some(_)) if call.args[1].text == "--" => Flow::succeeds(self.positional(&call.words()[1..], world)),
+            ("hash" | "unset" | "shopt" | "printf", _) if call.program != "printf" || call.words().contains(&"-v") => {
+                self.doubt();
+                Flow::either(world)
+            }
+            _ => Flow::either(world),
+        }
+    }
+}

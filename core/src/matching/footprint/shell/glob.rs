@@ -1,0 +1,69 @@
+//! Globs, against the real folder.
+
+use std::path::Path;
+
+use super::expand::{GLOB, restore};
+use super::world::World;
+use crate::matching::footprint::Gap;
+use crate::matching::footprint::reader::Reader;
+use crate::matching::wildcard::Wildcard;
+
+/// The bytes of one name in a glob.
+const LONGEST_NAME: usize = 1024;
+
+impl Reader<'_> {
+    /// The existing paths that `pattern` names, as the shell would spell them.
+    pub(super) fn glob(&mut self, pattern: &str, world: World) -> Vec<String> {
+        let folder = self.worlds.folder(world);
+        let folder = Path::new(&*folder);
+        let mut paths = vec![String::new()];
+        for piece in pattern.split_inclusive('/') {
+            let name = piece.trim_end_matches('/');
+            if !name.contains(GLOB) {
+                if !self.afford(paths.len() * piece.len() / 8) {
+                    return Vec::new();
+                }
+                paths.iter_mut().for_each(|path| path.push_str(&restore(piece)));
+                continue;
+            }
+            if name.len() > LONGEST_NAME {
+                self.give_up(Gap::Glob);
+                return Vec::new();
+            }
+            // To the shell, a glob that is not valid is plain text.
+            let Some(wildcard) = wildcard(name).filter(|_| self.afford(name.len() * 16)) else { return Vec::new() };
+            for parent in std::mem::take(&mut paths) {
+                for entry in folder.join(&parent).read_dir().into_iter().flatten().flatten() {
+                    if self.glob_entries == 0 {
+                        self.give_up(Gap::Glob);
+                        return Vec::new();
+                    }
+                    self.glob_entries -= 1;
+                    let entry = entry.file_name();
+                    let entry = entry.to_string_lossy();
+                    if (name.starts_with('.') || !entry.starts_with('.')) && wildcard.matches(&entry) {
+                        paths.push([&parent, &*entry, &piece[name.len()..]].concat());
+                    }
+                }
+            }
+        }
+        if !pattern.rsplit('/').next().is_some_and(|last| last.contains(GLOB)) {
+            paths.retain(|path| folder.join(path).symlink_metadata().is_ok());
+        }
+        // Matches are bounded on their own, and each will be handled like a word of the line.
+        self.budget += paths.iter().map(|path| path.len() * 8 + 2048).sum::<usize>();
+        paths.sort_unstable();
+        paths
+    }
+}
+
+fn wildcard(name: &str) -> Option<Wildcard> {
+    let mut glob = String::new();
+    for c in name.chars() {
+        if "*?[{}\\".contains(c) || restore(c.encode_utf8(&mut [0; 4])).starts_with(['{', '}']) {
+            glob.push('\\');
+        }
+        glob.push_str(&restore(c.encode_utf8(&mut [0; 4])));
+    }
+    Wildcard::glob(&glob).ok()
+}

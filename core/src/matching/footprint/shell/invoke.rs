@@ -1,0 +1,252 @@
+//! One simple command: its words in their roles, and what it wraps.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use compact_str::CompactString;
+
+use super::parser::{MAX_DEPTH, name_length};
+use super::world::{Flow, World};
+use crate::matching::footprint::invocation::{Invocation, Plan, Use};
+use crate::matching::footprint::programs::Habits;
+use crate::matching::footprint::reader::{Arg, Reader};
+use crate::matching::footprint::role::{Access, Role};
+use crate::matching::footprint::{Command, Gap, UNKNOWN};
+use crate::matching::paths;
+
+/// A command that is being read.
+pub(super) struct SimpleCommand<'c> {
+    pub(super) args: &'c [Arg],
+    pub(super) plan: &'c Plan,
+    pub(super) program: &'c str,
+}
+
+impl<'c> SimpleCommand<'c> {
+    pub(super) fn text(&self, used: &Use) -> &'c str {
+        &self.args[used.word].text[used.offset..]
+    }
+
+    pub(super) fn with_role(&self, role: Role) -> impl Iterator<Item = &'c str> {
+        self.plan.uses.iter().filter(move |used| used.role == role).map(|used| self.text(used))
+    }
+
+    pub(super) fn words(&self) -> Vec<&'c str> {
+        self.args[1..].iter().map(|arg| arg.text.as_str()).collect()
+    }
+}
+
+impl Reader<'_> {
+    /// Reads a command that a tool takes as a list of words.
+    pub(in crate::matching::footprint) fn argv(&mut self, args: Vec<Arg>, world: World) {
+        let quoted = args.iter().map(|arg| crate::text::shell_quote(&arg.text));
+        self.text(Role::Shell, &quoted.collect::<Vec<_>>().join(" "), world);
+    }
+
+    /// Notes a command that is a bare name.
+    pub(in crate::matching::footprint) fn note_command(&mut self, program: &str, world: World) {
+        self.note(Invocation::of(vec![crate::text::head(program, 4096).into()], self.programs), world);
+    }
+
+    fn note(&mut self, invocation: Invocation, world: World) {
+        let (wrapper, route) = (self.route.command, self.route.clone());
+        let moved_to = self.worlds.has_moved(world).then(|| self.worlds.folder(world));
+        self.found.commands.push(Command { invocation, wrapper, moved_to, route });
+    }
+
+    pub(super) fn wrapped<T>(&mut self, wrapper: &str, read: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.route.clone();
+        let wrappers = outer.wrappers.iter().flat_map(|wrappers| wrappers.iter().cloned());
+        self.route.wrappers = Some(wrappers.chain([wrapper.into()]).collect());
+        let inner = read(self);
+        self.route = outer;
+        inner
+    }
+
+    pub(in crate::matching::footprint) fn invoke(&mut self, args: Vec<Arg>, world: World) -> Flow {
+        let size = args.iter().map(|arg| arg.text.len() + 16).sum::<usize>();
+        if self.depth >= MAX_DEPTH * 2 {
+            self.give_up(Gap::Size);
+            return Flow::either(world);
+        }
+        let Some(first) = args.first().filter(|_| self.afford(size + 128)) else { return Flow::succeeds(world) };
+        let (mut invocation, plan) = Invocation::plan(args.iter().map(|arg| arg.text.clone()).collect(), self.programs);
+        // `rm -r ~/*` is `rm -r ~` in all but name.
+        let folders = args.iter().filter_map(|arg| arg.all_of.as_deref()).map(CompactString::from);
+        // And so is `cd / && rm -r home/me`.
+        let swept = plan.uses.iter().filter(|used| used.role == Role::Path(Access::WRITE | Access::SWEEP));
+        let swept = swept.map(|used| paths::absolute(&self.worlds.folder(world), &args[used.word].text).into());
+        invocation.wholes.extend(folders.chain(swept));
+        let program = invocation.program.clone();
+        let call = SimpleCommand { args: &args, plan: &plan, program: &program };
+        if !self.functions.is_empty()
+            && let Some(flow) = self.call(&first.text, &call.words(), world)
+            && !plan.is_known
+        {
+            self.note(invocation, world);
+            return flow;
+        }
+        self.note(invocation, world);
+        let outer = self.route.command.replace(self.found.commands.len() - 1);
+        self.depth += 2;
+        if plan.is_doubtful {
+            self.doubt();
+        }
+        if first.text.contains('/') {
+            self.expanded = first.expanded;
+            self.located(&first.text, Access::READ | Access::RUN, world);
+        }
+        let inner = self.uses(&call, world);
+        let wrapped = self.wraps(&call, inner);
+        self.print(&call, world);
+        self.depth -= 2;
+        self.route.command = outer;
+        match wrapped {
+            Some(flow) if plan.habits.contains(Habits::INLINE) || matches!(&*program, "builtin" | "command") => flow,
+            _ => self.change_state(&call, world),
+        }
+    }
+
+    /// Reads each word in its role. Returns the world in which a wrapped command would run.
+    fn uses(&mut self, call: &SimpleCommand<'_>, outer: World) -> World {
+        let mut world = outer;
+        for used in &call.plan.uses {
+            let text = call.text(used);
+            self.expanded = call.args[used.word].expanded;
+            match used.role {
+                Role::Shell | Role::Code => self.wrapped(call.program, |reader| reader.word(used.role, text, world)),
+                Role::Exec => self.exec(call, used.word, world),
+                role => self.word(role, text, world),
+            }
+            match used.role {
+                Role::Folder => world = self.enter(world, text),
+                Role::Target => self.copies(call, text, world),
+                _ => {}
+            }
+        }
+        self.expanded = None;
+        if call.plan.habits.contains(Habits::FINDS) && call.args.iter().any(|arg| arg.text == "-delete") {
+            self.doubt();
+            self.found_by(call, world).iter().for_each(|path| self.touch(path, Access::WRITE | Access::SWEEP, world));
+        }
+        if call.plan.habits.contains(Habits::WRITES) && self.worlds.has_moved(world) && !self.route.guessed {
+            self.touch(".", Access::WRITE, world);
+        }
+        world
+    }
+
+    /// `cp a/b.txt .` writes `./b.txt`.
+    fn copies(&mut self, call: &SimpleCommand<'_>, target: &str, world: World) {
+        let sources = call.plan.uses.iter().filter(|source| matches!(source.role, Role::Path(_)));
+        let is_folder = || Path::new(&*self.worlds.folder(world)).join(target).is_dir();
+        if target.len() > 4096 || !(target.ends_with('/') || sources.clone().nth(1).is_some() || is_folder()) {
+            return;
+        }
+        for source in sources {
+            let name = call.text(source).trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+            if self.afford(target.len()) && !matches!(name, "." | "..") {
+                self.touch(&format!("{target}/{name}"), Access::WRITE, world);
+            }
+        }
+    }
+
+    /// Reads the command that `call` wraps, or the text that it runs from its input.
+    fn wraps(&mut self, call: &SimpleCommand<'_>, world: World) -> Option<Flow> {
+        let Plan { tail, stdin, uses, .. } = call.plan;
+        if let Some(tail) = tail {
+            let mut args = Cow::from(&call.args[tail.word..]);
+            if tail.offset > 0 {
+                args.to_mut()[0].text = call.text(tail).into();
+            }
+            let flow = self.wrapped(call.program, |reader| match tail.role {
+                Role::Shell => reader.shell(&args.iter().map(|arg| &*arg.text).collect::<Vec<_>>().join(" "), world),
+                _ => reader.wrapped_command(call, &args, world),
+            });
+            // What seems to be the program may be an option's value.
+            if call.plan.has_unknown_options && self.programs.lookup(&args[0].text).1.is_none() {
+                let later = (tail.word + 1..call.args.len()).filter(|word| !call.args[*word].text.starts_with('-'));
+                for (position, start) in later.enumerate() {
+                    if position < 3 || self.is_program(&call.args[start].text) {
+                        self.may_wrap(call, start, world);
+                    }
+                }
+            }
+            return Some(flow);
+        }
+        let reads_stdin = call.args.iter().any(|arg| matches!(&*arg.text, "-" | "-s" | "/dev/stdin"))
+            || !uses.iter().any(|used| matches!(used.role, Role::Script | Role::Shell | Role::Code));
+        if let Some(role) = stdin.filter(|_| reads_stdin)
+            && let Some(text) = self.stdin.take()
+        {
+            self.doubt();
+            self.wrapped(call.program, |reader| reader.word(role, &text, world));
+        }
+        // `bash deploy.sh` runs `deploy.sh`.
+        if let Some(script) = call.plan.script() {
+            let words = call.args[script.word..].iter().map(|arg| arg.text.clone()).collect();
+            let invocation = Invocation::of(words, self.programs);
+            self.wrapped(call.program, |reader| reader.guessing(|reader| reader.note(invocation, world)));
+        }
+        // An unknown program may be a wrapper.
+        let words = uses.iter().filter(|used| used.role == Role::Any && used.offset == 0);
+        for (position, word) in words.map(|used| used.word).enumerate() {
+            let (text, before) = (&call.args[word].text, &call.args[word - 1].text);
+            let is_last = word + 1 == call.args.len();
+            if position == 0 && call.plan.habits.contains(Habits::RUNS)
+                || before == "--" && !call.plan.is_known
+                || !is_last && !text.contains('.') && self.programs.lookup(text).1.is_some()
+            {
+                self.may_wrap(call, word, world);
+            }
+        }
+        None
+    }
+
+    /// Reads the words from `start` on as a command that may be run.
+    fn may_wrap(&mut self, call: &SimpleCommand<'_>, start: usize, world: World) {
+        if !self.route.guessed && self.afford(call.args.len()) {
+            let args = call.args[start..].to_vec();
+            self.wrapped(call.program, |reader| reader.guessing(|reader| reader.invoke(args, world)));
+        }
+    }
+
+    fn wrapped_command(&mut self, call: &SimpleCommand<'_>, mut args: &[Arg], mut world: World) -> Flow {
+        while let Some((first, rest)) = args.split_first() {
+            match first.text.split_once('=').filter(|(name, _)| name_length(name) == name.len()) {
+                Some((name, value)) => {
+                    self.doubt();
+                    self.word(Role::Path(Access::READ), value, world);
+                    world = self.worlds.bind(world, name, value);
+                }
+                None if matches!(&*first.text, "-" | "--") => {}
+                None => break,
+            }
+            args = rest;
+        }
+        if !call.plan.habits.contains(Habits::APPENDS) {
+            return self.invoke(args.to_vec(), world);
+        }
+        self.doubt();
+        let input = self.stdin.take().unwrap_or_else(|| UNKNOWN.to_string().into());
+        let inputs = input.split(|c: char| c.is_whitespace() || c == '\0').filter(|word| !word.is_empty());
+        let inputs: Vec<_> = inputs.map(|word| word.trim_matches(['"', '\'']).to_owned()).collect();
+        let placeholder = call.with_role(Role::Placeholder).next().unwrap_or("{}");
+        self.with_inputs(args, placeholder, &inputs, world);
+        Flow::either(world)
+    }
+
+    /// Reads a command with `inputs` in place of `placeholder`, or else after its words.
+    pub(super) fn with_inputs(&mut self, template: &[Arg], placeholder: &str, inputs: &[String], world: World) {
+        let arg = |text: &str| Arg::from(CompactString::from(text));
+        if placeholder.is_empty() || !template.iter().any(|word| word.text.contains(placeholder)) {
+            self.invoke(template.iter().cloned().chain(inputs.iter().map(|input| arg(input))).collect(), world);
+            return;
+        }
+        let size = template.iter().map(|word| word.text.len()).sum::<usize>();
+        for input in inputs.iter().map(String::as_str).chain(inputs.is_empty().then_some("\u{1}")) {
+            if !self.afford(size.saturating_mul(input.len()) / 8) {
+                return;
+            }
+            self.invoke(template.iter().map(|word| arg(&word.text.replace(placeholder, input))).collect(), world);
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! What a command prints or finds, as far as its words tell. Another command may take that as its own words.
+
+use super::expand::as_glob;
+use super::invoke::SimpleCommand;
+use super::word::unescape;
+use super::world::World;
+use crate::matching::footprint::UNKNOWN;
+use crate::matching::footprint::invocation::Use;
+use crate::matching::footprint::programs::Habits;
+use crate::matching::footprint::reader::Reader;
+use crate::matching::footprint::role::{Access, Role};
+
+impl Reader<'_> {
+    /// `find -exec`.
+    pub(super) fn exec(&mut self, call: &SimpleCommand<'_>, start: usize, world: World) {
+        let length = call.args[start..].iter().take_while(|arg| arg.text != ";" && arg.text != "+").count();
+        let found = self.found_by(call, world);
+        self.doubt();
+        self.wrapped(call.program, |reader| reader.with_inputs(&call.args[start..start + length], "{}", &found, world));
+    }
+
+    /// The paths that `find` would list, as far as its words name them.
+    pub(super) fn found_by(&mut self, call: &SimpleCommand<'_>, world: World) -> Vec<String> {
+        if !call.plan.habits.contains(Habits::FINDS) || !self.afford(call.args.len() * 32) {
+            return Vec::new();
+        }
+        let word = |at: usize| call.args.get(at).map_or("", |arg| arg.text.as_str());
+        let wanted = |used: &&Use| {
+            let is_pruned = word(used.word + 1) == "-prune" && matches!(word(used.word + 2), "-o" | "-or");
+            let negated = is_pruned || matches!(word(used.word.wrapping_sub(2)), "!" | "-not");
+            used.role == Role::Name && !negated
+        };
+        let names: Vec<_> = call.plan.uses.iter().filter(wanted).map(|used| call.text(used)).collect();
+        let starts = call.with_role(Role::Path(Access::READ)).filter(|word| !matches!(*word, "!" | "(" | ")"));
+        let mut starts: Vec<_> = starts.collect();
+        starts.extend(starts.is_empty().then_some("."));
+        let size = call.args.iter().map(|arg| arg.text.len() + 32).sum::<usize>();
+        if !self.afford(size * starts.len().min(names.len()).max(1)) {
+            return Vec::new();
+        }
+        if names.is_empty() {
+            let some = if call.plan.habits.contains(Habits::NARROWS) { format!("/{UNKNOWN}") } else { String::new() };
+            return starts.into_iter().map(|start| format!("{start}{some}")).collect();
+        }
+        let mut found: Vec<_> =
+            starts.iter().flat_map(|start| names.iter().map(move |name| format!("{start}/{name}"))).collect();
+        // Only the start's own entries are looked at, not the tree beneath them.
+        for pattern in found.clone().iter().filter(|pattern| pattern.contains(['*', '?', '['])) {
+            self.guessing(|reader| found.extend(reader.glob(&as_glob(pattern), world)));
+        }
+        found
+    }
+
+    /// Adds what the command prints to the captured output.
+    pub(super) fn print(&mut self, call: &SimpleCommand<'_>, world: World) {
+        if self.stdout.is_none() || call.plan.tail.is_some() || call.plan.uses.iter().any(|it| it.role == Role::Shell) {
+            return;
+        }
+        let habits = call.plan.habits;
+        let words = || call.words().into_iter().skip_while(|word| word.len() <= 3 && word.starts_with('-'));
+        let printed = match call.program {
+            "cd" | "true" | "test" | "[" => return,
+            "pwd" => self.worlds.folder(world).to_string(),
+            "printf" => printf(&words().collect::<Vec<_>>(), self.budget),
+            "dirname" => words().map(|word| word.rsplit_once('/').map_or(".", |(folder, _)| folder)).collect(),
+            "basename" => words().take(1).filter_map(|word| word.rsplit('/').next()).collect(),
+            _ if habits.contains(Habits::PRINTS) => unescape(&words().collect::<Vec<_>>().join(" ")).into_owned(),
+            _ if habits.contains(Habits::FINDS) => self.found_by(call, world).join("\n"),
+            _ if habits.contains(Habits::LISTS) => {
+                let listed = call.with_role(Role::Path(Access::READ)).filter(|path| !matches!(*path, "." | "./"));
+                listed.chain([&*UNKNOWN.to_string()]).collect::<Vec<_>>().join("\n")
+            }
+            _ => match self.stdin.clone().filter(|_| habits.contains(Habits::FILTERS)) {
+                Some(input) => input.trim_end().to_owned(),
+                None => UNKNOWN.into(),
+            },
+        };
+        if self.afford(printed.len())
+            && let Some(stdout) = &mut self.stdout
+        {
+            stdout.extend([&printed, "\n"]);
+        }
+    }
+}
+
+/// Each `%` directive takes the next word, and the format repeats until all are used, or `budget` is overspent.
+fn printf(words: &[&str], budget: usize) -> String {
+    let Some((format, values)) = words.split_first() else { return String::new() };
+    let format = unescape(format);
+    let (mut out, mut values) = (String::new(), values.iter().peekable());
+    loop {
+        let mut pieces = format.split('%');
+        out.extend(pieces.next());
+        for piece in pieces {
+            out.extend(values.next().copied());
+            out.push_str(piece.find(|c: char| c.is_ascii_alphabetic()).map_or(piece, |letter| &piece[letter + 1..]));
+        }
+        if values.peek().is_none() || !format.contains('%') || out.len() > budget {
+            return out;
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Literals without which a matcher cannot hold. The index files each hook under some of them.
+
+use compact_str::CompactString;
+use regex_syntax::hir::{Class, Hir, HirKind};
+
+use super::{Condition, Matcher, Name, Pattern};
+use crate::matching::footprint::Access;
+use crate::text::head;
+
+/// Longer keys would only grow the automaton.
+const LONGEST: usize = 48;
+/// Alternatives in one set of keys.
+const WIDEST: usize = 4096;
+
+/// Where a key is looked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Domain {
+    /// The strings of the arguments, or the prompt.
+    Text,
+    /// The same, without regard to ASCII case.
+    CaselessText,
+    /// Programs, operands, paths and hosts, without regard to ASCII case.
+    Footprint,
+    ToolName,
+    /// The arguments as JSON text.
+    Json,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Key {
+    pub(crate) domain: Domain,
+    pub(crate) text: CompactString,
+}
+
+/// Keys of which at least one must be present.
+pub(crate) type Keys = Box<[Key]>;
+
+/// One set of keys, unless one of them is too short to rule anything out.
+pub(super) fn keys<'t>(domain: Domain, texts: impl IntoIterator<Item = &'t str>) -> Option<Keys> {
+    let key = |text: &str| (text.len() > 1).then(|| Key { domain, text: head(text, LONGEST).into() });
+    texts.into_iter().map(key).collect()
+}
+
+/// A set for "any of these", given the sets that each of them requires.
+pub(super) fn either(alternatives: impl Iterator<Item = Vec<Keys>>) -> Vec<Keys> {
+    let mut others = alternatives.peekable();
+    let first = others.next().unwrap_or_default();
+    if others.peek().is_none() {
+        return first;
+    }
+    let best = |sets: Vec<Keys>| sets.into_iter().max_by_key(|set| set.iter().map(|key| key.text.len()).min());
+    let all =
+        [first].into_iter().chain(others).map(best).collect::<Option<Vec<_>>>().map(|sets| Keys::from(sets.concat()));
+    all.filter(|all| all.len() <= WIDEST).into_iter().collect()
+}
+
+/// The sets of keys that every match of a regex satisfies.
+pub(super) fn required_by(hir: &Hir) -> Vec<Keys> {
+    let parts = match hir.kind() {
+        HirKind::Capture(group) => return required_by(&group.sub),
+        HirKind::Repetition(repeated) if repeated.min > 0 => return required_by(&repeated.sub),
+        HirKind::Alternation(branches) => return either(branches.iter().map(required_by)),
+        HirKind::Concat(parts) => parts.as_slice(),
+        HirKind::Literal(_) => std::slice::from_ref(hir),
+        _ => return Vec::new(),
+    };
+    let (mut sets, mut run, mut domain) = (Vec::new(), String::new(), Domain::Text);
+    for part in parts {
+        if let HirKind::Literal(literal) = part.kind() {
+            run.push_str(&String::from_utf8_lossy(&literal.0));
+        } else if let Some(letter) = caseless_letter(part) {
+            run.push(letter);
+            domain = Domain::CaselessText;
+        } else {
+            sets.extend(keys(std::mem::replace(&mut domain, Domain::Text), [std::mem::take(&mut run).as_str()]));
+            sets.extend(required_by(part));
+        }
+    }
+    sets.extend(keys(domain, [run.as_str()]));
+    sets
+}
+
+/// The letter of a class such as `[Aa]`. `(?i)k` and `(?i)s` have a third form outside ASCII, so they end a run.
+fn caseless_letter(hir: &Hir) -> Option<char> {
+    let HirKind::Class(Class::Unicode(class)) = hir.kind() else { return None };
+    let [upper, lower] = class.ranges() else { return None };
+    let single = upper.len() == 1 && lower.len() == 1 && upper.start().is_ascii_uppercase();
+    (single && upper.start().to_ascii_lowercase() == lower.start()).then_some(lower.start())
+}
+
+/// A regex's keys, to be looked for somewhere else than in the text.
+fn moved(pattern: &Pattern, domain: Domain) -> Vec<Keys> {
+    let exact = pattern.keys().iter().filter(|set| set.iter().all(|key| key.domain == Domain::Text));
+    exact.filter_map(|set| keys(domain, set.iter().map(|key| key.text.as_str()))).collect()
+}
+
+impl Matcher {
+    /// Sets of keys, each of which is satisfied by every event that matches.
+    pub(crate) fn keys(&self) -> Vec<Keys> {
+        self.conditions.iter().flat_map(|condition| self.keys_of(condition)).collect()
+    }
+
+    fn keys_of(&self, condition: &Condition) -> Vec<Keys> {
+        match condition {
+            Condition::AnyOf(conditions) => either(conditions.iter().map(|it| self.keys_of(it))),
+            Condition::Field("tool_name", names) if self.tools().is_none() => {
+                either(names.iter().filter_map(|name| match name {
+                    Name::Wildcard(wildcard) => {
+                        Some(keys(Domain::ToolName, [wildcard.literal()]).into_iter().collect())
+                    }
+                    Name::Regex(pattern) => Some(moved(pattern, Domain::ToolName)),
+                    Name::Exempt(_) => None,
+                }))
+            }
+            Condition::Args(test) => test.keys(),
+            Condition::Pattern(patterns) => either(patterns.iter().map(|pattern| pattern.keys().to_vec())),
+            Condition::JsonPattern(pattern) => moved(pattern, Domain::Json),
+            Condition::Command(patterns) => super::command::keys(patterns),
+            Condition::Host(rule) => rule.keys(),
+            Condition::WritesMask => keys(Domain::Text, [crate::matching::secret::MASK]).into_iter().collect(),
+            Condition::Path(rule) => rule.keys(),
+            _ => Vec::new(),
+        }
+    }
+
+    fn path_rules(&self) -> impl Iterator<Item = &super::PathRule> {
+        let all = self.conditions.iter().flat_map(|condition| match condition {
+            Condition::AnyOf(conditions) => conditions.as_slice(),
+            _ => std::slice::from_ref(condition),
+        });
+        all.filter_map(|condition| if let Condition::Path(rule) = condition { Some(rule) } else { None })
+    }
+
+    /// Regexes of which one must be found in the text.
+    pub(crate) fn patterns(&self) -> &[Pattern] {
+        let patterns =
+            self.conditions.iter().find_map(|it| if let Condition::Pattern(all) = it { Some(all) } else { None });
+        patterns.map_or(&[], Vec::as_slice)
+    }
+
+    /// The kinds of touch that it tests.
+    pub(crate) fn access(&self) -> Access {
+        self.path_rules().map(|rule| rule.access).collect()
+    }
+
+    /// Whether it guards a fixed place, which goes with any folder above it.
+    pub(crate) fn is_anchored(&self) -> bool {
+        self.path_rules().any(super::PathRule::is_anchored)
+    }
+
+    /// Whether it guards a name wherever that is, so that the folders that a call removes have to be searched.
+    pub(crate) fn is_floating(&self) -> bool {
+        self.conditions.iter().any(|condition| matches!(condition, Condition::Path(rule) if rule.is_floating()))
+    }
+}
