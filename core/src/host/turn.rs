@@ -120,7 +120,8 @@ impl Host {
         all
     }
 
-    fn check_hooks(&self) -> Result<(), Error> {
+    /// Does the check of [`Self::new`] again, for a host that is attached once more.
+    pub fn check_hooks(&self) -> Result<(), Error> {
         let (guards, others): (Vec<_>, Vec<_>) = self.shortfalls().into_iter().partition(|it| it.is_guard);
         others.into_iter().for_each(|other| self.warn("unenforced", other.message));
         let (gaps, ids): (Vec<_>, Vec<_>) = guards.iter().map(|it| (it.message.as_str(), it.hook.as_str())).unzip();
@@ -151,7 +152,9 @@ impl Host {
                 state.tools.push(tool);
             }
         }
-        let own = hooks.iter().filter(|hook| state.tools.len() > earlier && hook.is_about_own_tools());
+        // Hidden tools may be offered ahead of the rest.
+        let has_new = state.tools[earlier..].iter().any(|tool| !tool.is_hidden);
+        let own = hooks.iter().filter(|hook| has_new && hook.is_about_own_tools());
         let warnings: Vec<_> = own.flat_map(|hook| coverage::misnamed(hook, &state.tools)).collect();
         drop(state);
         warnings.into_iter().for_each(|warning| self.warn("unknown-tool", warning));
