@@ -3,15 +3,14 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use hookline::{Discovery, Engine, Error, Limits, Options};
+use hookline::{Discovery, Engine, Error, Options};
 use napi::Env;
 use napi::bindgen_prelude::{External, Object};
 use napi_derive::napi;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::tape::Tape;
+use crate::tape::read;
 use crate::{failed, in_background, to_json};
 
 pub(crate) type Handle = External<Arc<Engine>>;
@@ -26,11 +25,6 @@ struct Given {
     root: Option<PathBuf>,
     store: Option<String>,
     limits: Option<Value>,
-}
-
-fn read<T: DeserializeOwned>(tape: &[u8]) -> Result<T, Error> {
-    serde_json::from_value(Tape::new(tape, &Limits::default()).whole()?)
-        .map_err(|error| Error::Usage(error.to_string()))
 }
 
 fn answer(outcome: Result<impl serde::Serialize, Error>) -> napi::Result<String> {

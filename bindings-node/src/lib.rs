@@ -6,6 +6,7 @@
 #![cfg_attr(test, allow(dead_code, reason = "a test build registers no exports"))]
 
 mod engine;
+mod host;
 mod run;
 mod tape;
 
@@ -24,12 +25,6 @@ fn failed(error: &hookline::Error) -> napi::Error {
 
 fn to_json(value: &impl serde::Serialize) -> napi::Result<String> {
     serde_json::to_string(value).map_err(|error| napi::Error::from_reason(error.to_string()))
-}
-
-/// The files that a prompt names with `@`.
-#[napi_derive::napi(catch_unwind)]
-pub fn mentioned_files(prompt: String, cwd: String) -> Vec<String> {
-    hookline::mentioned_files(&prompt, &cwd)
 }
 
 /// Runs `work` on a thread of its own. Node's pool has four threads, which scripts would take from the host's files.

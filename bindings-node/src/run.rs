@@ -1,18 +1,64 @@
-//! A run's steps, for `driver.ts` to perform.
+//! The steps of a run, or of an operation of the host layer, for `driver.ts` to perform.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use hookline::{Call, Edits, Engine, Event, EventKind, Input, Reply, Step, Verdict};
+use hookline::host::Operation;
+use hookline::{Call, Edits, Engine, Error, Event, EventKind, Input, Limits, Reply, Run, Step};
 use napi::Env;
-use napi::bindgen_prelude::{ArrayBuffer, Either3, External, Null, Object};
+use napi::bindgen_prelude::{Either3, External, Null, Object};
 use napi_derive::napi;
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::engine::Handle;
 use crate::tape::Tape;
 use crate::{failed, in_background, to_json};
+
+type Outcome = Result<Value, Error>;
+
+pub(crate) enum Steps {
+    Run(Run),
+    Operation(Operation<Outcome>),
+}
+
+fn widened(step: Step) -> Step<Outcome> {
+    match step {
+        Step::Call(call) => Step::Call(call),
+        Step::Work => Step::Work,
+        Step::Done(verdict) => Step::Done(Ok(json!(verdict.without_own_args()))),
+    }
+}
+
+impl Steps {
+    fn step(&mut self) -> Step<Outcome> {
+        match self {
+            Self::Run(run) => widened(run.step()),
+            Self::Operation(operation) => operation.step(),
+        }
+    }
+
+    fn work(&mut self, is_cancelled: &mut dyn FnMut() -> bool) {
+        match self {
+            Self::Run(run) => run.work(is_cancelled),
+            Self::Operation(operation) => operation.work(is_cancelled),
+        }
+    }
+
+    fn reply(&mut self, reply: Reply, edits: Option<Edits>) {
+        match self {
+            Self::Run(run) => run.reply(reply, edits),
+            Self::Operation(operation) => operation.reply(reply, edits),
+        }
+    }
+
+    fn limits(&self) -> &Limits {
+        match self {
+            Self::Run(run) => run.limits(),
+            Self::Operation(operation) => operation.limits(),
+        }
+    }
+}
 
 /// What JavaScript and a thread that works for it both hold.
 struct Shared {
@@ -22,9 +68,9 @@ struct Shared {
 
 struct State {
     engine: Arc<Engine>,
-    run: hookline::Run,
+    run: Steps,
     /// A step that has been taken, but not yet handed out.
-    pending: Option<Step>,
+    pending: Option<Step<Outcome>>,
     /// The event of which JavaScript has an unchanged copy.
     shown: Option<Arc<Event>>,
 }
@@ -39,7 +85,12 @@ impl Drop for Running {
 }
 
 /// It is emptied when the run ends, so that a large event does not wait for the garbage collector.
-type RunHandle = External<Option<Running>>;
+pub(crate) type RunHandle = External<Option<Running>>;
+
+pub(crate) fn running(engine: &Arc<Engine>, run: Steps, pending: Option<Step<Outcome>>) -> RunHandle {
+    let state = Mutex::new(State { engine: Arc::clone(engine), run, pending, shown: None });
+    External::new(Some(Running(Arc::new(Shared { state, is_cancelled: false.into() }))))
+}
 
 fn shared(run: &RunHandle) -> napi::Result<&Arc<Shared>> {
     Option::as_ref(run).map(|running| &running.0).ok_or_else(|| napi::Error::from_reason("the run has ended"))
@@ -49,7 +100,7 @@ fn shared(run: &RunHandle) -> napi::Result<&Arc<Shared>> {
 #[serde(tag = "step", rename_all = "lowercase")]
 enum Message<'m, V> {
     Done {
-        verdict: V,
+        value: V,
         warnings: Vec<String>,
     },
     Work,
@@ -80,9 +131,9 @@ fn parts(Event { kind, session_id, tool_name, cwd, args, fields, .. }: &Event) -
     (*kind, session_id, tool_name, args, cwd, fields, kind.result_field())
 }
 
-fn done(engine: &Engine, verdict: &Verdict) -> napi::Result<String> {
+fn done(engine: &Engine, value: impl Serialize) -> napi::Result<String> {
     let warnings = engine.take_warnings().iter().map(ToString::to_string).collect();
-    to_json(&Message::Done { verdict: verdict.without_own_args(), warnings })
+    to_json(&Message::Done { value, warnings })
 }
 
 impl State {
@@ -90,7 +141,7 @@ impl State {
         let Call { function: id, input, timeout } = match self.pending.take().unwrap_or_else(|| self.run.step()) {
             Step::Call(call) => call,
             Step::Work => return to_json(&Message::<()>::Work),
-            Step::Done(verdict) => return done(&self.engine, &verdict),
+            Step::Done(outcome) => return done(&self.engine, outcome.map_err(|error| failed(&error))?),
         };
         let timeout = timeout.map(|timeout| timeout.as_secs_f64() * 1000.0);
         let shown = self.shown.take();
@@ -119,17 +170,14 @@ impl Shared {
 /// Gives null if no hook has anything to say, the last message if there is no step to take, or else the run.
 /// Most events end the first way, and parsing their verdict would take longer than deciding it.
 #[napi(catch_unwind)]
-pub fn start(engine: &Handle, tape: ArrayBuffer<'_>) -> napi::Result<Either3<Null, String, RunHandle>> {
+pub fn start(engine: &Handle, tape: &[u8]) -> napi::Result<Either3<Null, String, RunHandle>> {
     let mut run = engine.start(Event::new(EventKind::PreToolUse));
     let (event, limits) = run.draft();
-    Tape::new(&tape, limits).fill(event).map_err(|error| failed(&error))?;
+    Tape::new(tape, limits).fill(event).map_err(|error| failed(&error))?;
     Ok(match run.step() {
         Step::Done(verdict) if verdict.is_blank() && !engine.has_warnings() => Either3::A(Null),
-        Step::Done(verdict) => Either3::B(done(engine, &verdict)?),
-        step => {
-            let state = Mutex::new(State { engine: Arc::clone(engine), run, pending: Some(step), shown: None });
-            Either3::C(External::new(Some(Running(Arc::new(Shared { state, is_cancelled: false.into() })))))
-        }
+        Step::Done(verdict) => Either3::B(done(engine, verdict.without_own_args())?),
+        step => Either3::C(running(engine, Steps::Run(run), Some(widened(step)))),
     })
 }
 

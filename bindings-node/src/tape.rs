@@ -2,6 +2,7 @@
 
 use hookline::{Error, Event, Limits};
 use napi_derive::napi;
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::{failed, to_json};
@@ -142,6 +143,15 @@ impl<'t> Tape<'t> {
         event.unreadable = self.unreadable;
         Ok(())
     }
+}
+
+pub(crate) fn converted<T: DeserializeOwned>(value: Value) -> Result<T, Error> {
+    serde_json::from_value(value).map_err(|error| Error::Usage(error.to_string()))
+}
+
+/// The one value on a tape, such as a set of options.
+pub(crate) fn read<T: DeserializeOwned>(tape: &[u8]) -> Result<T, Error> {
+    converted(Tape::new(tape, &Limits::default()).whole()?)
 }
 
 /// How hooks would see the value on this tape, as JSON.

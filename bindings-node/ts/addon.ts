@@ -2,16 +2,49 @@
 
 import type { Message } from "./driver.js";
 import type { Hooks } from "./hooks.js";
-import type { AuditRecord, Diagnostic, HookInfo, Review, RulesToolResult, Ticket } from "./types.js";
+import type { Decision } from "./host/decision.js";
+import type { AuditRecord, Diagnostic, HookInfo, Review, RulesToolResult, Ticket, Verdict } from "./types.js";
 
 declare const kind: unique symbol;
 
 export type EngineHandle = { readonly [kind]: "engine" };
-export type RunHandle = { readonly [kind]: "run" };
+/** A run or an operation of the host layer, which ends in a `T`. */
+export type Operation<T> = { readonly [kind]: [T] };
 /** The JSON text of a `T`. */
 export type Json<T> = string & { readonly [kind]?: T };
 /** The most bytes and levels in an event. */
 export type Bounds = readonly [bytes: number, levels: number];
+
+export interface NativeHost {
+  checkHooks(): void;
+  offer(tools: Uint8Array): void;
+  readsResult(tool: string): boolean;
+  wantsHistory(sessionId: string): boolean;
+  haltOf(sessionId: string): string | null;
+  recall(turn: Uint8Array, calls: Uint8Array): Operation<null>;
+  begin(turn: Uint8Array, isFirst: boolean): Operation<Decision>;
+  report(event: Uint8Array): Operation<Decision>;
+  call(event: Uint8Array, canPause: boolean): NativeCall;
+}
+
+export interface NativeCall {
+  decide(): Operation<Decision>;
+  admit(): void;
+  pauses(wouldAsk: boolean): boolean;
+  confirm(args: Uint8Array): Operation<Decision>;
+  resume(answer: Uint8Array): Operation<Decision>;
+  ticket(): Operation<Ticket | null>;
+  renew(): Operation<null>;
+  finish(outcome: Uint8Array): Operation<Decision>;
+}
+
+/** Each operation ends in a reply for the SDK. */
+interface NativeClaudeSdk {
+  answer(event: Uint8Array, sessionId?: string): Operation<unknown>;
+  backstop(event: Uint8Array, sessionId?: string): Operation<unknown>;
+  beforePrompt(event: Uint8Array): Operation<unknown>;
+  afterPrompt(event: Uint8Array, answer: Uint8Array): Operation<unknown>;
+}
 
 interface Addon {
   open(options: Uint8Array): EngineHandle;
@@ -38,17 +71,22 @@ interface Addon {
 
   reading(value: Uint8Array): Json<unknown>;
   bytesAsText(bytes: Uint8Array): string;
-  mentionedFiles(prompt: string, cwd: string): string[];
+
+  Host: new (engine: EngineHandle, capabilities: Uint8Array) => NativeHost;
+  ClaudeSdk: new (engine: EngineHandle, options: Uint8Array) => NativeClaudeSdk;
+  unanswered(kinds: Uint8Array): Json<{ prompts: number[]; prefill: number[]; is_first: boolean }>;
+  newSessionId(): string;
+  checkVersion(name: string, found: string, least: string, below: string): void;
 
   /** Gives null if no hook has anything to say, the last message if there is no step to take, or else the run. */
-  start(engine: EngineHandle, event: ArrayBufferLike): null | Json<Message> | RunHandle;
-  step(run: RunHandle): Json<Message>;
-  returned(run: RunHandle, tape: Uint8Array, hasArgs: boolean, hasResult: boolean): Json<Message>;
+  start(engine: EngineHandle, event: Uint8Array): null | Json<Message> | Operation<Verdict>;
+  step(run: Operation<unknown>): Json<Message>;
+  returned(run: Operation<unknown>, tape: Uint8Array, hasArgs: boolean, hasResult: boolean): Json<Message>;
   /** With no message, the function ran out of time. */
-  failedWith(run: RunHandle, message: string | null): Json<Message>;
-  workSync(run: RunHandle): void;
-  work(run: RunHandle): Promise<void>;
-  end(run: RunHandle): void;
+  failedWith(run: Operation<unknown>, message: string | null): Json<Message>;
+  workSync(run: Operation<unknown>): void;
+  work(run: Operation<unknown>): Promise<void>;
+  end(run: Operation<unknown>): void;
 }
 
 function load(): Addon {

@@ -1,13 +1,14 @@
 // Performs a run's steps. It never looks at a decision.
 
-import { addon, type Bounds, type Json, parse, type RunHandle } from "./addon.js";
+import { addon, type Bounds, type Json, type Operation, parse } from "./addon.js";
+import { throwTyped, warn } from "./errors.js";
 import { camel, type Parts, readEvent } from "./events.js";
 import type { HookEvent, Verdict } from "./types.js";
 import { describe, type Fields, isThenable, readsAs } from "./values/read.js";
 import { withValues } from "./values/tape.js";
 import { within } from "./waiting.js";
 
-export type Done = { step: "done"; verdict: Verdict; warnings: string[] };
+export type Done = { step: "done"; value: unknown; warnings: string[] };
 type Call = { id: number; timeout: number | null } & (
   | { step: "callback"; event: Parts | null }
   | { step: "request"; request: unknown }
@@ -63,10 +64,10 @@ export class Driver<T> {
   readonly #replacements: Replacements = { args: [], result: [] };
 
   constructor(
-    private readonly run: RunHandle,
+    private readonly run: Operation<unknown>,
     private readonly functions: Functions,
     private readonly bounds: Bounds,
-    private readonly conclude: (done: Done, replacements: Replacements) => T,
+    private readonly conclude: (value: unknown, replacements: Replacements) => T,
   ) {}
 
   #argumentOf(call: Call): unknown {
@@ -108,11 +109,16 @@ export class Driver<T> {
     return withValues([value, args, result], reply, this.bounds);
   }
 
+  #done({ value, warnings }: Done): T {
+    warn(warnings);
+    return this.conclude(value, this.#replacements);
+  }
+
   finishSync(): T {
     try {
       for (let next = addon.step(this.run); ; ) {
         const message = parse(next);
-        if (message.step === "done") return this.conclude(message, this.#replacements);
+        if (message.step === "done") return this.#done(message);
         if (message.step === "work") addon.workSync(this.run);
         const called = message.step === "work" ? addon.step(this.run) : this.#call(message);
         if (typeof called !== "string") {
@@ -121,27 +127,41 @@ export class Driver<T> {
         }
         next = called;
       }
+    } catch (error) {
+      return throwTyped(error);
     } finally {
       addon.end(this.run);
     }
   }
 
   async finish(signal: AbortSignal | undefined): Promise<T> {
+    return this.advance(signal);
+  }
+
+  /** As `finish`, but it gives a promise only if something has to be waited for. */
+  advance(signal: AbortSignal | undefined, first?: Json<Message>): T | Promise<T> {
+    let next: Json<Message> | Promise<Json<Message>> | undefined = first;
     try {
-      for (let next = addon.step(this.run); ; ) {
-        const message = parse(next);
-        if (message.step === "done") return this.conclude(message, this.#replacements);
-        if (message.step === "work") {
-          await within(addon.work(this.run), null, signal);
-          next = addon.step(this.run);
-          continue;
+      signal?.throwIfAborted();
+      for (next ??= addon.step(this.run); typeof next === "string"; ) {
+        const message: Message = parse(next);
+        if (message.step === "done") return this.#done(message);
+        if (message.step === "work") next = within(addon.work(this.run), null, signal).then(() => addon.step(this.run));
+        else {
+          const called = this.#call(message);
+          next = typeof called === "string" ? called : this.#settled(called, message.timeout, signal);
         }
-        const called = this.#call(message);
-        next = typeof called === "string" ? called : await this.#settled(called, message.timeout, signal);
       }
+    } catch (error) {
+      return throwTyped(error);
     } finally {
-      addon.end(this.run);
+      if (!(next instanceof Promise)) addon.end(this.run);
     }
+    const fail = (error: unknown) => {
+      addon.end(this.run);
+      return throwTyped(error);
+    };
+    return next.then((message) => this.advance(signal, message), fail);
   }
 
   async #settled(promise: PromiseLike<unknown>, timeout: number | null, signal?: AbortSignal): Promise<Json<Message>> {
@@ -163,5 +183,5 @@ export function finishSync<T>(started: Started<T>): T {
 }
 
 export function finish<T>(started: Started<T>, signal: AbortSignal | undefined): T | Promise<T> {
-  return started instanceof Driver ? started.finish(signal) : started;
+  return started instanceof Driver ? started.advance(signal) : started;
 }

@@ -1,15 +1,20 @@
 // The native engine behind one `Hooks` object, with the functions that it knows by number.
 
-import { addon, type Bounds, type EngineHandle, parse } from "./addon.js";
+import { addon, type Bounds, type EngineHandle, type Operation, parse } from "./addon.js";
 import { type Done, Driver, type Functions, type Replacements, type Started } from "./driver.js";
 import { typed, warn } from "./errors.js";
 import { argsIn, type Given, resultIn, writeEvent } from "./events.js";
 import type { Verdict } from "./types.js";
 import { restore } from "./values/restore.js";
-import { release, take, withValues } from "./values/tape.js";
+import { release, take, withValue } from "./values/tape.js";
 
-/** Set among an event's fields by a host that takes nothing but JSON from a hook. */
-export const FOR_AGENT: unique symbol = Symbol("for an agent");
+const engines = new WeakMap<object, Engine>();
+
+export function engineOf(hooks: object): Engine {
+  const engine = engines.get(hooks);
+  if (!engine) throw new TypeError("the first argument must be a `Hooks` object");
+  return engine;
+}
 
 /** The verdict on an event about which no hook has anything to say. */
 export function blankVerdict(args: unknown): Verdict {
@@ -34,8 +39,9 @@ export class Engine {
   readonly functions: Functions = new Map();
   bounds: Bounds;
 
-  constructor(options: unknown) {
-    this.handle = typed(() => withValues([options], addon.open));
+  constructor(hooks: object, options: unknown) {
+    engines.set(hooks, this);
+    this.handle = withValue(options, addon.open);
     this.bounds = addon.limits(this.handle);
     this.warn();
   }
@@ -44,15 +50,28 @@ export class Engine {
     warn(addon.warnings(this.handle));
   }
 
-  start(given: Given): Started<Verdict> {
+  /** Gives the addon an event. */
+  send<T>(given: Given, use: (event: Uint8Array) => T): T {
     const tape = take(this.bounds);
     writeEvent(tape, given);
-    if (tape.isCut && this.#hasNewBounds()) return this.start(given);
-    const started = typed(() => addon.start(this.handle, tape.buffer));
+    if (tape.isCut && this.#hasNewBounds()) return this.send(given, use);
+    const result = typed(() => use(tape.bytes));
     release(tape);
+    return result;
+  }
+
+  drive<T>(operation: Operation<T>, conclude = (value: T, _: Replacements): T => value): Driver<T> {
+    return new Driver(operation, this.functions, this.bounds, (value, replaced) => conclude(value as T, replaced));
+  }
+
+  start(given: Given): Started<Verdict> {
+    const started = this.send(given, (event) => addon.start(this.handle, event));
     if (started === null) return blankVerdict(argsIn(given));
-    if (typeof started === "string") return this.#verdictOf(given, parse(started) as Done);
-    return new Driver(started, this.functions, this.bounds, (done, replaced) => this.#verdictOf(given, done, replaced));
+    if (typeof started !== "string")
+      return this.drive(started, (verdict, replaced) => this.restored(verdict, given, replaced));
+    const { value, warnings } = parse(started) as Done;
+    warn(warnings);
+    return this.restored(value as Verdict, given);
   }
 
   /** An edit to the policy may have raised them. */
@@ -62,13 +81,16 @@ export class Engine {
     return this.bounds.some((bound, at) => bound !== earlier[at]);
   }
 
-  #verdictOf(given: Given, { verdict, warnings }: Done, replacements?: Replacements): Verdict {
-    warn(warnings);
-    const { args = [], result = [] } = (given.fields && FOR_AGENT in given.fields ? undefined : replacements) ?? {};
-    verdict.args =
-      verdict.args === null ? argsIn(given) : restore("args", verdict.args, argsIn(given), args, this.bounds);
-    if (verdict.result !== null)
-      verdict.result = restore("result", verdict.result, resultIn(given), result, this.bounds);
-    return verdict;
+  /** A verdict or a decision, with the host's own values in its arguments and its result. */
+  restored<T extends { args: unknown; result: unknown; verdict?: Verdict }>(
+    it: T,
+    given: Given,
+    replaced?: Replacements,
+  ): T {
+    const { args = [], result = [] } = replaced ?? {};
+    it.args = it.args === null ? argsIn(given) : restore("args", it.args, argsIn(given), args, this.bounds);
+    if (it.result !== null) it.result = restore("result", it.result, resultIn(given), result, this.bounds);
+    if (it.verdict) it.verdict.args ??= it.args;
+    return it;
   }
 }

@@ -45,19 +45,14 @@ export class Denied extends Refusal {}
 export class ApprovalRequired extends Refusal {
   readonly ticket: string;
 
-  constructor(verdict: Verdict) {
-    super(verdict, `${verdict.reason} (held for approval as ticket ${verdict.ticket})`);
+  constructor(verdict: Verdict, message?: string) {
+    super(verdict, message);
     this.ticket = verdict.ticket ?? "";
   }
 }
 
 /** A tool failed, and a hook changed what is said about it. The original is left out: it may hold what was masked. */
 export class ToolError extends HooklineError {}
-
-/** The error that stands for a verdict that does not let the host go on. */
-export function refusal(verdict: Verdict): Refusal {
-  return verdict.ticket === null ? new Denied(verdict) : new ApprovalRequired(verdict);
-}
 
 /** Throws an error of the addon's as the class that it stands for. */
 export function throwTyped(error: unknown): never {

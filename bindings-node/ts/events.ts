@@ -1,7 +1,8 @@
 // Events between JavaScript's names and the wire's.
 
+import { surroundings } from "./session.js";
 import type { EventName, HookEvent } from "./types.js";
-import { describe, type Fields } from "./values/read.js";
+import { describe, type Fields, isThenable } from "./values/read.js";
 import type { Role, Tape } from "./values/tape.js";
 
 /** An event as the caller gave it. */
@@ -38,17 +39,27 @@ const argsField = finder(ARGS);
 export const argsIn = (given: Given): unknown => given.args ?? argsField(given) ?? null;
 export const resultIn: (given: Given) => unknown = finder(RESULTS);
 
+const isText = (id: unknown) => id === null || (typeof id !== "object" && typeof id !== "function");
+
 /** Writes an event in the order that `tape.rs` reads it. */
 export function writeEvent(tape: Tape, { name, toolName, args, wire, fields }: Given): void {
-  const session = typeof fields?.sessionId === "string" ? fields.sessionId : undefined;
+  const outer = surroundings.getStore();
+  const session = fields?.sessionId ?? outer?.sessionId;
+  const user = fields?.user ?? wire?.user ?? outer?.user;
+  // As text, every function or promise would read alike, and all their conversations would be one.
+  if (!isText(session) || !isText(fields?.session_id)) throw new TypeError("`sessionId` is a string");
+  if (user !== undefined && (typeof user !== "object" || isThenable(user))) {
+    throw new TypeError("`user` is an object, such as { id }");
+  }
   tape.optional(name);
   tape.optional(toolName);
-  tape.optional(session);
+  tape.optional(session === undefined ? undefined : String(session));
   tape.value(args, 0);
   for (const key in wire) writeField(tape, key, wire[key]);
   tape.end();
+  writeField(tape, "user", user);
   for (const key in fields) {
-    if (key === "signal" || (key === "sessionId" && session !== undefined)) continue;
+    if (key === "signal" || key === "sessionId" || key === "user") continue;
     const value = fields[key];
     writeField(tape, snake(key), key === "error" && value instanceof Error ? describe(value) : value);
   }

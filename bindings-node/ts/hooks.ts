@@ -7,9 +7,10 @@ import { Engine } from "./engine.js";
 import { refuseUnknown, TicketError, throwTyped, typed } from "./errors.js";
 import { snake } from "./events.js";
 import { guard } from "./guard/index.js";
+import { surroundings } from "./session.js";
 import type * as T from "./types.js";
 import { type Fields, isRecord } from "./values/read.js";
-import { withValues } from "./values/tape.js";
+import { withValue } from "./values/tape.js";
 
 /** Any other option of a callback is a match field. */
 const HOOK_FIELDS = new Set(["id", "description", "enabled", "timeout", "fail", "max_denials", "after", "until"]);
@@ -37,11 +38,6 @@ function withPatterns(value: unknown): unknown {
   return Object.fromEntries(fields);
 }
 
-/** Gives the addon one value. */
-function send<R>(value: unknown, call: (tape: Uint8Array) => R): R {
-  return typed(() => withValues([value], call));
-}
-
 /** A policy, its store and your callbacks. */
 export class Hooks {
   readonly #engine: Engine;
@@ -51,7 +47,7 @@ export class Hooks {
   constructor(given: T.DiscoverOptions & { files?: Path[] } = {}) {
     const { hooks = {}, evaluator, mcpCaller, approver, files = [], root, store, ...options } = given;
     const paths = { files: files.map(pathOf), root: root && pathOf(root), store: store && pathOf(store) };
-    this.#engine = new Engine(withPatterns({ ...options, ...paths }));
+    this.#engine = new Engine(this, withPatterns({ ...options, ...paths }));
     registerAll(this, hooks);
     if (evaluator) this.evaluator(evaluator);
     if (mcpCaller) this.mcpCaller(mcpCaller);
@@ -108,8 +104,8 @@ export class Hooks {
   guard<F extends AnyFunction>(fn: F, options?: T.GuardOptions<Parameters<F>>): F;
   guard<F extends AnyFunction>(name: string, fn: F, options?: T.GuardOptions<Parameters<F>>): F;
   guard(first: string | AnyFunction, second?: AnyFunction | T.GuardOptions, third?: T.GuardOptions): AnyFunction {
-    if (typeof first === "string") return guard(this, this.#engine, second as AnyFunction, { ...third, name: first });
-    return guard(this, this.#engine, first, second as T.GuardOptions);
+    if (typeof first === "string") return guard(this, second as AnyFunction, { ...third, name: first });
+    return guard(this, first, second as T.GuardOptions);
   }
 
   #keep(fn: unknown, register: (id: number) => unknown): () => void {
@@ -138,7 +134,7 @@ export class Hooks {
       (HOOK_FIELDS.has(name) ? hook : match)[name] = value;
     }
     return this.#keep(callback, (id) =>
-      send(withPatterns(hook), (it) => addon.addCallback(this.#engine.handle, id, it)),
+      withValue(withPatterns(hook), (it) => addon.addCallback(this.#engine.handle, id, it)),
     );
   }
 
@@ -177,7 +173,7 @@ export class Hooks {
 
   /** Adds a rule in the session scope, and returns its id. */
   addRule(rule: T.Rule): string {
-    const id = parse(send(withPatterns(rule), (tape) => addon.addRule(this.#engine.handle, tape)));
+    const id = parse(withValue(withPatterns(rule), (tape) => addon.addRule(this.#engine.handle, tape)));
     this.#engine.warn();
     return id;
   }
@@ -194,8 +190,8 @@ export class Hooks {
 
   /** Runs that tool, and returns what the model is to read. A change waits on a ticket. */
   callRulesTool(args: T.Args, options: { sessionId?: string | undefined } = {}): Promise<T.RulesToolResult> {
-    const { sessionId = "" } = refuseUnknown(options, ["sessionId"]);
-    return send(args, (tape) => addon.callRulesTool(this.#engine.handle, tape, sessionId)).then(parse, throwTyped);
+    const { sessionId = surroundings.getStore()?.sessionId ?? "" } = refuseUnknown(options, ["sessionId"]);
+    return withValue(args, (tape) => addon.callRulesTool(this.#engine.handle, tape, sessionId)).then(parse, throwTyped);
   }
 
   /** Every hook, disabled and untrusted ones too. */
@@ -224,7 +220,7 @@ export class Hooks {
 
   /** The ticket that last held the call with this id, in whatever state. */
   ticketFor(toolUseId: string, options: { sessionId?: string | undefined } = {}): T.Ticket | null {
-    const { sessionId = "" } = refuseUnknown(options, ["sessionId"]);
+    const { sessionId = surroundings.getStore()?.sessionId ?? "" } = refuseUnknown(options, ["sessionId"]);
     return parse(typed(() => addon.ticketFor(this.#engine.handle, toolUseId, sessionId)));
   }
 
@@ -233,12 +229,12 @@ export class Hooks {
     ticket: string,
     resolution: { by?: string; reason?: string; args?: T.Args; result?: unknown } = {},
   ): T.Ticket {
-    return parse(send(resolution, (tape) => addon.resolve(this.#engine.handle, ticket, true, tape)));
+    return parse(withValue(resolution, (tape) => addon.resolve(this.#engine.handle, ticket, true, tape)));
   }
 
   /** Denies the held call until the next prompt. The model is told the reason. */
   reject(ticket: string, resolution: { by?: string; reason?: string } = {}): T.Ticket {
-    return parse(send(resolution, (tape) => addon.resolve(this.#engine.handle, ticket, false, tape)));
+    return parse(withValue(resolution, (tape) => addon.resolve(this.#engine.handle, ticket, false, tape)));
   }
 
   /** Waits until the ticket is no longer pending, or for `timeout` seconds. */
@@ -256,7 +252,7 @@ export class Hooks {
 
   /** The latest audit records, oldest first. */
   log(filter?: T.LogFilter): T.AuditRecord[] {
-    return parse(send({ limit: 1000, ...filter }, (tape) => addon.log(this.#engine.handle, tape)));
+    return parse(withValue({ limit: 1000, ...filter }, (tape) => addon.log(this.#engine.handle, tape)));
   }
 
   /** The hooks that are new, or have changed since they were approved. */

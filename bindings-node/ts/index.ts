@@ -10,4 +10,5 @@ export {
   ToolError,
 } from "./errors.js";
 export { Hooks } from "./hooks.js";
+export { withSession } from "./session.js";
 export type * from "./types.js";

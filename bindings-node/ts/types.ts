@@ -52,10 +52,21 @@ export type Unchecked = any;
 /** A tool's arguments. Their shape is the tool's, which hookline does not know. */
 export type Args = Record<string, Unchecked>;
 
-/** What a host can say about any event. Other fields reach scripts in snake case. */
-export interface Fields {
+/** The person that an agent acts for, with whatever else the host knows of them. */
+export interface User {
+  id: string | number;
+  [field: string]: Unchecked;
+}
+
+/** Whose conversation an event belongs to. */
+export interface Session {
   /** Tickets, budgets and history are kept by session. */
   sessionId?: string | undefined;
+  user?: User | undefined;
+}
+
+/** What a host can say about any event. Other fields reach scripts in snake case. */
+export interface Fields extends Session {
   /** The agent's working directory. By default, the project root. */
   cwd?: string | undefined;
   toolUseId?: string | undefined;
@@ -97,6 +108,7 @@ export interface HookEvent {
   args: Args;
   /** After a tool or a model: a copy of what it returned. Changing it in place replaces the result. */
   result?: Unchecked;
+  user?: User;
   prompt?: string;
   error?: string;
   cwd?: string;
@@ -406,10 +418,25 @@ export interface GuardOptions<P extends unknown[] = unknown[]> {
   /** Values for the arguments that a call leaves out. Give those that the function computes, so that hooks see them. */
   defaults?: Args;
   sessionId?: string | ((...params: P) => string | undefined) | undefined;
+  user?: User | ((...params: P) => User | undefined) | undefined;
   signal?: AbortSignal | ((...params: P) => AbortSignal | undefined) | undefined;
   /** Takes the texts that hooks have for the model. Without it, they are appended to a result that is a string. */
   onContext?: (context: string[]) => void;
   [field: string]: unknown;
+}
+
+/** A tool call, as an adapter's `user` function is given it. */
+export interface CallInfo {
+  toolName: string;
+  args: Args;
+}
+
+/** How an adapter is told whose conversation it is. `Runtime` is what its framework passes along with a run. */
+export interface IdentityOptions<Runtime> {
+  /** The conversation that tickets, budgets and history belong to. */
+  sessionId?: string | ((runtime: Runtime) => string | undefined) | undefined;
+  /** A function is given the call too, for the events that are about one. */
+  user?: User | ((runtime: Runtime, call?: CallInfo) => User | undefined) | undefined;
 }
 
 /** What every adapter takes. */

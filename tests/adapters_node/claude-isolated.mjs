@@ -73,7 +73,13 @@ scene(driver, "a session that holds a withheld error takes no more prompts", asy
 scene(driver, "options that are used again decide a deferred call again", async ({ open }) => {
   const hooks = open(PROD);
   const [{ hooks: callbacks }] = adapters.claude.attach(hooks).hooks.PreToolUse;
-  const input = { session_id: "s1", tool_name: "Write", tool_input: { file_path: "prod/a" }, tool_use_id: "c1" };
+  const input = {
+    hook_event_name: "PreToolUse",
+    session_id: "s1",
+    tool_name: "Write",
+    tool_input: { file_path: "prod/a" },
+    tool_use_id: "c1",
+  };
   const decisions = async () =>
     (await Promise.all(callbacks.map((hear) => hear(input, "c1", {})))).map(
       (it) => it.hookSpecificOutput?.permissionDecision,

@@ -5,12 +5,13 @@ import { agentFor, langchain as driver } from "./drivers/langchain.mjs";
 import { playTurns } from "./player.mjs";
 import { listen, PROD, REDACT, scene, VENDOR } from "./scenes.mjs";
 import { call, Script, SECRET, schema } from "./script.mjs";
-import { testValues } from "./values.mjs";
+import { testChangingDefault, testValues } from "./values.mjs";
 
 const thread = { configurable: { thread_id: "s1" } };
 
 playTurns(driver);
 testValues(driver);
+testChangingDefault(driver);
 
 scene(driver, "a subagent without the middleware is still refused", async ({ open, run }) => {
   const hooks = open(VENDOR, { match: { tool: "read", path: "old" }, modify: { path: "new" } });

@@ -16,13 +16,14 @@ import { adapters, hookline } from "./installed.mjs";
 import { playTurns } from "./player.mjs";
 import { listen, PROD, REDACT, scene, VENDOR } from "./scenes.mjs";
 import { call, Script, SECRET, schema } from "./script.mjs";
-import { testValues } from "./values.mjs";
+import { testChangingDefault, testValues } from "./values.mjs";
 
 const { attach, run: runWith } = adapters.openai;
 const STOP = { id: "tests", on: "Stop", deny: "Run the tests first." };
 
 playTurns(driver);
 testValues(driver);
+testChangingDefault(driver);
 
 scene(driver, "a handoff's target is covered", async ({ open, run }) => {
   const target = new Script([call("read", "vendor/a")]);
@@ -85,7 +86,7 @@ scene(driver, "the SDK's own run keeps tool rules, and is refused a stop rule", 
   const script = new Script([call("read", "vendor/a")]);
   await sdkRun(attach(open(VENDOR), agentFor({ script })), "Go.");
   assert.deepEqual(script.ran, []);
-  await assert.rejects(sdkRun(attach(open(STOP), agentFor({ script })), "Go."), /`tests` cannot fire/);
+  await assert.rejects(sdkRun(attach(open(STOP), agentFor({ script })), "Go."), /`tests` never runs/);
 });
 
 scene(driver, "a clone of an attached agent is covered", async ({ open }) => {

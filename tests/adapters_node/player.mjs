@@ -15,8 +15,6 @@ const FOLDER = join(root, "tests/turns");
 const CASES = readdirSync(FOLDER)
   .filter((file) => file.endsWith(".yaml"))
   .flatMap((file) => parse(readFileSync(join(FOLDER, file), "utf8"), { maxAliasCount: -1 }));
-const PENDING =
-  /result hook that crashes|(rewrite|edit) meets the rules after|ends the run is|another tool|no tool has|ticket is lost|has no id|user|new process|starts once|callback holds|replaces in part|AI SDK.*(parent.s session|cannot pause)/;
 
 const camel = (name) => name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
 const filled = (value, names) =>
@@ -169,7 +167,7 @@ export function playTurns(driver) {
   for (const given of CASES.filter(({ needs = [], lacks = [] }) => needs.every(can) && !lacks.some(can))) {
     for (const stream of given.streams === "both" ? [false, true] : [false]) {
       const name = `${driver.name}: ${given.name}${stream ? ", streamed" : ""}`;
-      test(name, { timeout: 180_000, skip: PENDING.test(name) }, async (t) => {
+      test(name, { timeout: 180_000 }, async (t) => {
         const home = join(scratch(t), "project");
         const play = (isBare) => {
           rmSync(home, { recursive: true, force: true, maxRetries: 10 });

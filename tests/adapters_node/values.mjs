@@ -2,7 +2,8 @@
 
 import assert from "node:assert/strict";
 import { z } from "zod";
-import { REDACT, scene } from "./scenes.mjs";
+import { hookline } from "./installed.mjs";
+import { PROD, REDACT, scene } from "./scenes.mjs";
 import { call, Script, SECRET, schema } from "./script.mjs";
 
 export function testValues(driver) {
@@ -58,5 +59,54 @@ export function testValues(driver) {
     const converted = await ranWith({ cents, tags }, { cents: 5, tags: "x" }, { tags: "y,z" });
     assert.deepEqual(converted, [{ cents: 500, tags: ["y", "z"] }]);
     assert.deepEqual(await ranWith({ tags, more: tags }, { tags: "x", more: "x" }, { tags: "y,z" }), []);
+  });
+
+  scene(driver, "a tool's code is in the call's session, and `user` is given the call", async ({ open, run }) => {
+    const [hooks, seen] = [open(), []];
+    hooks.on("PreToolUse", ({ toolName, sessionId, user }) => void seen.push([toolName, sessionId, user.id]));
+    const tools = driver.toolsOf("outer", schema, () => hooks.guard("inner", () => "ran")());
+    const options = { sessionId: "s1", user: (_, call) => ({ id: call?.args.path ?? "nobody" }) };
+    await run(hooks, new Script([call("outer", "u1")]), { tools, options });
+    assert.deepEqual(seen.map(String), ["outer,s1,u1", "inner,s1,u1"]);
+  });
+
+  scene(
+    driver,
+    "a conversation with no id takes the surrounding session, or else keeps one of its own",
+    async ({ open }) => {
+      for (const stream of [false, true]) {
+        const [hooks, seen] = [open(), []];
+        hooks.on(["UserPromptSubmit", "PreToolUse", "Stop"], ({ sessionId }) => void seen.push(sessionId));
+        const script = new Script();
+        const agent = await driver.start({ hooks, script, stream, options: {}, anonymous: true });
+        const run = () =>
+          script.load([[call("read", "a")], [call("read", "b")]]) ?? agent.run({ conversation: {}, prompt: "Go." });
+        await run();
+        await run();
+        await hookline.withSession({ sessionId: "request" }, run);
+        assert.deepEqual(
+          seen,
+          [seen[0], seen[4], "request"].flatMap((id) => [id, id, id, id]),
+        );
+        assert.notEqual(seen[0], seen[4]);
+      }
+    },
+  );
+}
+
+/** The AI SDK itself refuses to resume such a call. */
+export function testChangingDefault(driver) {
+  scene(driver, "a default that differs each time does not void an approval", async ({ open, run }) => {
+    const ran = [];
+    const tools = driver.toolsOf("pay", schema.extend({ key: z.string().default(() => crypto.randomUUID()) }), (args) =>
+      ran.push(args),
+    );
+    const script = new Script([call("pay", "prod/a")]);
+    const { saved } = await run(open(PROD), script, { tools });
+    await run(open(PROD), script, { tools, saved, approves: true });
+    assert.deepEqual(
+      ran.map(({ key }) => key.length),
+      [36],
+    );
   });
 }

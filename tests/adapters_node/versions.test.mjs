@@ -27,13 +27,13 @@ for (const [name, old, source] of [
 ]) {
   test(`attaching refuses ${name} ${old}`, (t) => {
     const { status, stderr } = attachBeside(t, name, old, source);
-    assert.ok(status === 1 && stderr.includes(`${old} is installed. Upgrade ${name}.`), stderr);
+    assert.ok(status === 1 && stderr.includes(`${old} is installed`), stderr);
   });
 }
 
-test("attaching warns of a version that is newer than any that is known", (t) => {
+test("attaching refuses a version that is newer than any that is known", (t) => {
   const { status, stderr } = attachBeside(t, "ai", "10.0.0", 'require("hookline/ai").attach(hooks, {})');
-  assert.ok(status === 0 && /HooklineWarning.*10\.0\.0/.test(stderr), stderr);
+  assert.ok(status === 1 && stderr.includes("10.0.0 is installed"), stderr);
 });
 
 test("a model that is made for AI SDK 5 is refused", async () => {

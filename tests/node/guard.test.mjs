@@ -325,3 +325,27 @@ test("a cycle does not lead back to what was masked", () => {
     assert.ok(shown.includes("REDACTED") && !shown.includes(SECRET), shown);
   }
 });
+
+test("a rewrite that leaves an argument out meets the rules with its default", async () => {
+  const hooks = withRules({ match: { args: { env: "prod" } }, deny: "No." });
+  hooks.on("PreToolUse", ({ args }) => modify({ path: args.path }));
+  for (const deploy of [({ env = "prod" }) => env, async ({ env = "prod" }) => env]) {
+    await assert.rejects(async () => hooks.guard("deploy", deploy)({ path: "a", env: "test" }), Denied);
+  }
+});
+
+test("a result with a part that cannot be read is withheld, if a hook was to read it", () => {
+  const results = [
+    { lines: Readable.from([SECRET]) },
+    { lines: { [Symbol.iterator]: () => [SECRET].values() } },
+    new Blob([SECRET]),
+    new Response(SECRET),
+  ];
+  for (const result of results) {
+    assert.throws(
+      withRules(REDACT).guard("read", () => result),
+      /withheld/,
+    );
+    assert.equal(withRules(VENDOR).guard("read", () => result)(), result);
+  }
+});

@@ -78,3 +78,13 @@
   steps:
     - { prompt: Go., expect: { events: [SessionStart, UserPromptSubmit] } }
     - { prompt: Go on., expect: { events: [{ event: UserPromptSubmit, prompt: Go on. }] } }
+
+- name: a conversation that has no id is resumed in a new process
+  needs: [own_answers, anonymous_pauses]
+  anonymous: true
+  streams: both
+  policy: [*prod]
+  steps:
+    - { prompt: Go., model: [[write: prod/db]], expect: { end: paused } }
+    - restart: {}
+    - { resume: approve, expect: { ran: [write prod/db], pending: [] } }

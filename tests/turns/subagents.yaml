@@ -79,3 +79,12 @@
       expect: { end: paused, pending: [prod/db] }
     - resume: approve
       expect: { ran: [write prod/db], pending: [] }
+
+- name: a hook on a subagent's stop that is added after attaching is heard
+  needs: [subagent_events]
+  steps:
+    - prompt: Go.
+    - register: [{ on: SubagentStop, answer: { action: deny, reason: Look again. } }]
+    - prompt: Go on.
+      model: *delegates
+      expect: { child_read: [Look again.] }

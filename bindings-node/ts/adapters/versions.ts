@@ -2,31 +2,24 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { HooklineError, warn } from "../errors.js";
+import { addon } from "../addon.js";
+import { HooklineError, typed } from "../errors.js";
 
 const checked = new Set<string>();
 
 /** Some packages do not export their `package.json`. A bundled program has none at all. */
 function installedVersion(name: string): string | undefined {
-  const file = require.resolve
-    .paths(name)
-    ?.map((folder) => join(folder, name, "package.json"))
-    .find(existsSync);
+  const files = require.resolve.paths?.(name)?.map((folder) => join(folder, name, "package.json"));
+  const file = files?.find(existsSync);
   return file && JSON.parse(readFileSync(file, "utf8")).version;
 }
 
-const isBelow = (version: string, bound: string) => version.localeCompare(bound, "en", { numeric: true }) < 0;
-
-/** Throws for a package that is too old, and warns of one that is newer than any that the adapter is known to fit. */
 export function requireVersions(...names: string[]): void {
   for (const name of names.filter((name) => !checked.has(name))) {
     const range: string = require("../../../package.json").peerDependencies[name];
-    const [lowest = "", beyond = ""] = range.match(/[\d.]+/g) ?? [];
+    const [least = "", below = ""] = range.match(/[\d.]+/g) ?? [];
     const version = installedVersion(name);
-    const found = `hookline works with ${name} ${range}, and ${version} is installed`;
-    if (version && isBelow(version, lowest)) throw new HooklineError(`${found}. Upgrade ${name}.`);
-    if (version && !isBelow(version, beyond))
-      warn([`${found}. Check that your hooks still fire, or upgrade hookline.`]);
+    if (version) typed(() => addon.checkVersion(name, version, least, below));
     checked.add(name);
   }
 }

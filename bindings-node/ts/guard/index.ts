@@ -1,13 +1,19 @@
 // `hooks.guard`: a function that runs only as the policy says.
 
-import { Driver, finish, finishSync, type Started } from "../driver.js";
-import type { Engine } from "../engine.js";
+import { types } from "node:util";
+import type { NativeCall, Operation } from "../addon.js";
+import type { Driver } from "../driver.js";
 import { HooklineError, warn } from "../errors.js";
+import type { Given } from "../events.js";
 import type { Hooks } from "../hooks.js";
-import { eventAfter, isError, type Outcome, reviewed, skipped, withContext } from "../host/call.js";
-import type { Fields, GuardOptions, Verdict } from "../types.js";
+import { eventAfter } from "../host/call.js";
+import { type Decision, goesOn, isError, type Outcome, reviewed, skipped } from "../host/decision.js";
+import { Host, TOOL_EVENTS } from "../host/host.js";
+import { withContext } from "../host/text.js";
+import { optionValue } from "../host/turn.js";
+import type { Fields, GuardOptions } from "../types.js";
 import { isThenable, kindOf, type Fields as Values } from "../values/read.js";
-import { readingOf } from "../values/tape.js";
+import { readingOf, withValue } from "../values/tape.js";
 import { Parameters, type Reading } from "./parameters.js";
 import { replayAsync, replaySync, streamed } from "./streams.js";
 
@@ -20,8 +26,7 @@ const ATTEMPTS = 3;
 const parametersOf = new WeakMap<object, Parameters>();
 
 interface Tool {
-  hooks: Hooks;
-  engine: Engine;
+  host: Host;
   name: string;
   fn: AnyFunction;
   parameters: Parameters;
@@ -30,6 +35,9 @@ interface Tool {
 
 /** One call of a guarded function. Its methods give what the caller is to get, or throw it. */
 class GuardedCall {
+  #native!: NativeCall;
+  #reading!: Reading;
+
   constructor(
     private readonly tool: Tool,
     private readonly self: unknown,
@@ -37,21 +45,43 @@ class GuardedCall {
     private readonly fields: Fields,
   ) {}
 
-  #decide({ args }: Reading): Started<Verdict> {
-    return this.tool.engine.start({ toolName: this.tool.name, args, fields: this.fields });
+  #drive(operation: Operation<Decision>, { fields }: Given = {}): Driver<Decision> {
+    const { engine } = this.tool.host;
+    const given = { args: this.#reading.args, fields };
+    return engine.drive(operation, (decision, replaced) => engine.restored(decision, given, replaced));
   }
 
-  #invoke(reading: Reading, { args }: Verdict): unknown {
-    return this.tool.fn.apply(this.self, args === reading.args ? this.values : reading.rewritten(args as Values));
+  #decide(): Driver<Decision> {
+    const { host, name: toolName, parameters } = this.tool;
+    this.#reading = parameters.read(this.values);
+    const { args, unknown } = this.#reading;
+    const fields = unknown.length > 0 ? { ...this.fields, unknownArgs: unknown } : this.fields;
+    this.#native = host.engine.send({ toolName, args, fields }, (event) => host.native.call(event, false));
+    return this.#drive(this.#native.decide());
+  }
+
+  /** The values to call the function with. */
+  #valuesFor({ args }: Decision): unknown[] {
+    return args === this.#reading.args ? this.values : this.#reading.rewritten(args as Values);
+  }
+
+  /** A rewrite that leaves an argument out brings back its default, which the rules must see. */
+  #confirm(decision: Decision): Driver<Decision> | undefined {
+    if (!goesOn(decision) || decision.args === this.#reading.args) return undefined;
+    const { args } = this.tool.parameters.read(this.#valuesFor(decision));
+    const { engine } = this.tool.host;
+    const operation = withValue(args, (tape) => this.#native.confirm(tape));
+    return engine.drive(operation, (confirmed) =>
+      goesOn(confirmed) ? decision : engine.restored(confirmed, { args }),
+    );
   }
 
   /** It gives a promise only if the function returns one. */
   runSync(): unknown {
-    const reading = this.tool.parameters.read(this.values);
-    const verdict = finishSync(this.#decide(reading));
-    return verdict.allowed
-      ? this.#finishSync(verdict, () => this.#invoke(reading, verdict))
-      : this.#follow(skipped(verdict));
+    const first = this.#decide().finishSync();
+    const decision = this.#confirm(first)?.finishSync() ?? first;
+    if (!goesOn(decision)) return this.#follow(skipped(decision));
+    return this.#finishSync(() => this.tool.fn.apply(this.self, this.#valuesFor(decision)));
   }
 
   /**
@@ -59,40 +89,40 @@ class GuardedCall {
    * the function's start.
    */
   async run(): Promise<unknown> {
-    const { parameters, engine, name } = this.tool;
+    const { parameters, host, name, fn } = this.tool;
+    const { signal } = this.fields;
     for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-      this.fields.signal?.throwIfAborted();
-      const reading = parameters.read(this.values);
-      let verdict = this.#decide(reading);
-      if (verdict instanceof Driver) {
-        const { bounds } = engine;
-        const checked = readingOf(reading.args, bounds);
-        verdict = await verdict.finish(this.fields.signal);
-        if (verdict.allowed && readingOf(parameters.read(this.values).args, bounds) !== checked) continue;
-      }
-      const final = verdict;
-      return final.allowed ? this.#finish(final, () => this.#invoke(reading, final)) : this.#follow(skipped(final));
+      const look = () => readingOf(parameters.read(this.values).args, host.engine.bounds);
+      const deciding = this.#decide().advance(signal);
+      const isWaiting = deciding instanceof Promise;
+      const checked = isWaiting ? look() : undefined;
+      const first = isWaiting ? await deciding : deciding;
+      const confirming = this.#confirm(first)?.advance(signal) ?? first;
+      const decision = confirming instanceof Promise ? await confirming : confirming;
+      if (!goesOn(decision)) return this.#follow(skipped(decision));
+      if (isWaiting && look() !== checked) continue;
+      return this.#finish(() => fn.apply(this.self, this.#valuesFor(decision)));
     }
     throw new HooklineError(
       `\`${name}\` was not run: its arguments kept changing after hooks saw them. Pass it a copy`,
     );
   }
 
-  #finishSync(verdict: Verdict, work: () => unknown): unknown {
+  #finishSync(work: () => unknown): unknown {
     let result: unknown;
     try {
       result = work();
     } catch (error) {
-      return this.#follow(reviewed(verdict, "failed", error, finishSync(this.#report(verdict, "failed", error))));
+      return this.#follow(reviewed("failed", error, this.#report("failed", error).finishSync()));
     }
-    if (isThenable(result)) return this.#finish(verdict, () => result);
+    if (isThenable(result)) return this.#finish(() => result);
     return (
-      this.#replayed(verdict, result) ??
-      this.#follow(reviewed(verdict, "succeeded", result, finishSync(this.#report(verdict, "succeeded", result))))
+      this.#replayed(result) ??
+      this.#follow(reviewed("succeeded", result, this.#report("succeeded", result).finishSync()))
     );
   }
 
-  async #finish(verdict: Verdict, work: () => unknown): Promise<unknown> {
+  async #finish(work: () => unknown): Promise<unknown> {
     let status: "succeeded" | "failed" = "succeeded";
     let result: unknown;
     try {
@@ -100,24 +130,26 @@ class GuardedCall {
     } catch (error) {
       [status, result] = ["failed", error];
     }
-    const replayed = status === "succeeded" && this.#replayed(verdict, result);
-    if (replayed) return replayed;
-    this.fields.signal?.throwIfAborted();
-    const after = await finish(this.#report(verdict, status, result), this.fields.signal);
-    return this.#follow(reviewed(verdict, status, result, after));
+    const replayed = status === "succeeded" && this.#replayed(result);
+    return (
+      replayed || this.#follow(reviewed(status, result, await this.#report(status, result).finish(this.fields.signal)))
+    );
   }
 
   /** Stands in for an iterator or a stream that a hook is to read. It reports on the call when it is first read. */
-  #replayed(verdict: Verdict, result: unknown): unknown {
-    const stream = streamed(result);
-    const { hooks } = this.tool;
-    if (!stream || !(hooks.hears("PostToolUse") || hooks.hears("PostToolUseFailure"))) return undefined;
-    return stream.replay(() => this.#finishSync(verdict, stream.read));
+  #replayed(result: unknown): unknown {
+    const [stream, { host, name }] = [streamed(result), this.tool];
+    // A generator's code is yet to run, so only reading it tells whether the call succeeds.
+    const isRead = stream && (types.isGeneratorObject(result) || host.native.readsResult(name));
+    return isRead ? stream.replay(() => this.#finishSync(stream.read)) : undefined;
   }
 
-  #report(verdict: Verdict, status: "succeeded" | "failed", result: unknown): Started<Verdict> {
-    const [name, fields] = eventAfter(this.tool.name, verdict.args, this.fields, status, result);
-    return this.tool.engine.start({ name, fields });
+  #report(status: "succeeded" | "failed", result: unknown): Driver<Decision> {
+    const event = eventAfter(status, result);
+    return this.#drive(
+      this.tool.host.engine.send(event, (tape) => this.#native.finish(tape)),
+      event,
+    );
   }
 
   #follow(outcome: Outcome): unknown {
@@ -140,15 +172,16 @@ function nameOf(hooks: Hooks, fn: AnyFunction): string {
   return name || "anonymous";
 }
 
-export function guard(hooks: Hooks, engine: Engine, fn: AnyFunction, options: GuardOptions = {}): AnyFunction {
+export function guard(hooks: Hooks, fn: AnyFunction, options: GuardOptions = {}): AnyFunction {
   if (typeof fn !== "function") throw new TypeError(`guard takes a function, not ${typeof fn}`);
   const { name = nameOf(hooks, fn), params, defaults, onContext, ...given } = options;
   const parameters = (params ? undefined : parametersOf.get(fn)) ?? new Parameters(fn, params, name);
-  const tool = { hooks, engine, name, fn, parameters, onContext };
+  const host = Host.of(hooks, { name: "a guarded function", events: TOOL_EVENTS, is_guard: true });
+  const tool = { host, name, fn, parameters, onContext };
 
   function callOf(self: unknown, values: unknown[]): GuardedCall {
     const fields: Fields = {};
-    for (const [key, it] of Object.entries(given)) fields[key] = typeof it === "function" ? it(...values) : it;
+    for (const [key, it] of Object.entries(given)) fields[key] = optionValue(it, ...values);
     return new GuardedCall(tool, self, defaults ? parameters.completed(values, defaults) : values, fields);
   }
 

@@ -1,127 +1,166 @@
-// The events of an agent's turn other than its tool calls, as every adapter fires them.
+// The events of an agent's turn other than its tool calls.
 
-import { FOR_AGENT } from "../engine.js";
-import { refusal, warn } from "../errors.js";
-import type { Hooks } from "../hooks.js";
-import type { EventFields, EventName, Fields } from "../types.js";
-import { AgentCall, textOf } from "./call.js";
+import { addon, parse } from "../addon.js";
+import { blankVerdict } from "../engine.js";
+import { Denied, Refusal } from "../errors.js";
+import { type Surroundings, surroundings } from "../session.js";
+import type { Args, CallInfo, EventName, Fields, IdentityOptions } from "../types.js";
+import { withValue } from "../values/tape.js";
+import { ToolCall } from "./call.js";
+import { type Decision, goesOn, refusal } from "./decision.js";
+import type { Host } from "./host.js";
 
-export type Kind = "prompt" | "words" | "work" | "other";
-export interface ModelRequest<M> {
+/** `words` are the model's, with no tool call. `work` is a tool call or its result. */
+export type MessageKind = "prompt" | "words" | "work" | "other";
+
+export interface PastCall {
+  name: string;
+  args: unknown;
+  result: unknown;
+}
+
+export interface ModelRequest<Message> {
   system?: string | undefined;
-  messages: M[];
+  messages: Message[];
 }
 
-const begun = new WeakMap<Hooks, Set<string>>();
-const REMEMBERED_SESSIONS = 10_000;
-
-export class Turn {
-  /** Whether a held call can pause it. If not, the model is told the ticket. */
-  canPause = true;
-
-  constructor(
-    readonly hooks: Hooks,
-    readonly fields: Fields,
-  ) {
-    Object.assign(fields, { [FOR_AGENT]: true }); // a copy would fix a getter at its first value
-  }
-
-  call(toolName: string, args: unknown, fields: Fields): AgentCall {
-    const call = new AgentCall(this.hooks, toolName, args, { ...this.fields, ...fields });
-    call.canPause = this.canPause;
-    return call;
-  }
-
-  async #pass(event: EventName, fields: EventFields) {
-    const verdict = await this.hooks.emit(event, { ...this.fields, ...fields });
-    if (!verdict.allowed && verdict.action !== "synthesize") throw refusal(verdict);
-    return verdict;
-  }
-
-  /**
-   * Throws a `Refusal` if the agent is not to read the prompt.
-   */
-  async begin(prompt: string, isFirst: boolean): Promise<string[]> {
-    // A parent's words are no prompt: they must not reset budgets or lift a person's rejections.
-    if (this.fields.agentId) return (await this.#pass("SubagentStart", { prompt })).context;
-    const opening = await this.#open(isFirst);
-    return [...opening, ...(await this.#pass("UserPromptSubmit", { prompt })).context];
-  }
-
-  async #open(isFirst: boolean) {
-    const id = this.fields.sessionId ?? "";
-    const sessions = begun.get(this.hooks) ?? new Set();
-    begun.set(this.hooks, sessions);
-    if (sessions.has(id) && !(id === "" && isFirst)) return [];
-    const { context } = await this.#pass("SessionStart", { source: isFirst ? "startup" : "resume" });
-    if (sessions.add(id).size > REMEMBERED_SESSIONS) sessions.delete(sessions.values().next().value ?? "");
-    return context;
-  }
-
-  /**
-   * Throws `Denied` if the request is not to be made.
-   */
-  async beforeModel<M>(
-    request: ModelRequest<M>,
-  ): Promise<ModelRequest<M> & { context: string[]; reply: string | undefined }> {
-    if (!this.hooks.hears("BeforeModel")) return { ...request, context: [], reply: undefined };
-    const { action, args, result, context } = await this.#pass("BeforeModel", { args: request });
-    if (!Array.isArray(args.messages)) throw new TypeError("a hook's rewrite of a model request needs `messages`");
-    return {
-      system: args.system ?? request.system,
-      messages: args.messages,
-      context,
-      reply: action === "synthesize" ? textOf(result) : undefined,
-    };
-  }
-
-  /**
-   * Throws `Denied` if the answer is withheld.
-   */
-  async afterModel(text: string): Promise<string> {
-    const { action, result } = await this.#pass("AfterModel", { result: text });
-    return action === "modify" ? textOf(result) : text;
-  }
-
-  async stop(lastAssistantMessage: string, stopHookActive: boolean): Promise<string | undefined> {
-    const event = this.fields.agentId ? "SubagentStop" : "Stop";
-    const verdict = await this.hooks.emit(event, { ...this.fields, lastAssistantMessage, stopHookActive });
-    if (verdict.ticket !== null) warn([`a stop cannot pause, so ticket ${verdict.ticket} holds nothing`]);
-    return verdict.action === "deny" ? (verdict.reason ?? "") : undefined;
-  }
-
-  /**
-   * Tells `onError` what went wrong, and throws it on.
-   */
-  async fail(error: unknown): Promise<never> {
-    if (!this.fields.signal?.aborted) await this.hooks.emit("Error", { ...this.fields, error });
-    throw error;
-  }
+/** What a framework knows of a run. */
+export interface RunInfo<Runtime> {
+  /** What the functions among the options are given. */
+  runtime: Runtime;
+  /** The framework's own id for the conversation. */
+  conversation?: string | undefined;
+  /** The session that hookline has made up earlier for a conversation that has no id. */
+  madeUp?: (() => string | undefined) | undefined;
+  agentId?: string | undefined;
+  signal?: AbortSignal | undefined;
+  /** The surroundings in which the run began, where the framework may have left them since. */
+  outer?: Surroundings | undefined;
 }
 
-/**
- * The text of a message's content, which every framework gives as a string or as parts.
- */
-export function textIn(content: string | readonly { type?: unknown; text?: unknown }[] = ""): string {
-  if (typeof content === "string") return content;
-  return content
-    .flatMap(({ type, text }) => (text !== undefined && String(type).endsWith("text") ? [text] : []))
-    .join("\n");
+/** A session that was noted in a history. A client may have written that, so it cannot name a session of the program's. */
+export function madeUpSession(noted: unknown): string | undefined {
+  return typeof noted === "string" && /^run-[0-9a-f]{16}$/.test(noted) ? noted : undefined;
 }
 
-/**
- * The end of a conversation that no model has answered yet.
- */
+/** An option's value. */
+export function optionValue<Value, Given extends unknown[]>(
+  option: Value | ((...given: Given) => Value),
+  ...given: Given
+): Value {
+  return typeof option === "function" ? (option as (...given: Given) => Value)(...given) : option;
+}
+
+/** The end of a conversation that no model has answered yet. A prefill is an answer that the caller has begun. */
 export function unanswered<M>(
   messages: M[],
-  kindOf: (message: M) => Kind,
+  kindOf: (message: M) => MessageKind,
 ): { prompts: M[]; prefill: M[]; isFirst: boolean } {
-  const kinds = messages.map(kindOf);
-  const end = kinds.findLastIndex((kind) => kind === "prompt" || kind === "work") + 1;
-  const start = kinds.findLastIndex((kind, at) => at < end && (kind === "words" || kind === "work")) + 1;
-  return {
-    prompts: messages.filter((_, at) => at >= start && kinds[at] === "prompt"),
-    prefill: messages.filter((_, at) => at >= end && kinds[at] === "words"),
-    isFirst: start === 0,
-  };
+  const { prompts, prefill, is_first } = parse(withValue(messages.map(kindOf), addon.unanswered));
+  const at = (positions: number[]) => positions.map((position) => messages[position] as M);
+  return { prompts: at(prompts), prefill: at(prefill), isFirst: is_first };
+}
+
+export class Turn {
+  private constructor(
+    readonly host: Host,
+    /** They go on every event. With `agentId`, the turn is a subagent's. */
+    readonly fields: Fields & { sessionId: string },
+    /** Whether the session is one that hookline has made up, and that the adapter must keep with the conversation. */
+    readonly isAnonymous: boolean,
+    private readonly userOf: (call?: CallInfo) => Fields["user"],
+  ) {}
+
+  static of<Runtime>(host: Host, options: IdentityOptions<Runtime>, run: RunInfo<Runtime>): Turn {
+    const outer = run.outer ?? surroundings.getStore();
+    const parent = outer?.callId === undefined ? undefined : outer.sessionId;
+    const named = optionValue(options.sessionId, run.runtime) || parent || run.conversation || outer?.sessionId;
+    const sessionId = named || run.madeUp?.() || addon.newSessionId();
+    const agentId = run.agentId ?? (sessionId === parent ? outer?.callId : undefined);
+    const userOf = (call?: CallInfo) => optionValue(options.user, run.runtime, call) ?? outer?.user;
+    return new Turn(host, { sessionId, agentId, signal: run.signal }, !named, userOf);
+  }
+
+  withSignal(signal: AbortSignal | undefined): Turn {
+    return new Turn(this.host, { ...this.fields, signal }, this.isAnonymous, this.userOf);
+  }
+
+  /** If the call cannot pause the run, the model is told any ticket. */
+  call(toolName: string, args: unknown, fields: Fields, canPause = true): ToolCall {
+    const user = this.userOf({ toolName, args: args as Args });
+    return new ToolCall(this.host, toolName, args, { ...this.fields, user, ...fields }, canPause);
+  }
+
+  #given(name: EventName, fields: Fields) {
+    return { name, fields: { ...this.fields, user: this.userOf(), ...fields } };
+  }
+
+  #report(name: EventName, fields: Fields): Promise<Decision> {
+    const [{ host }, given] = [this, this.#given(name, fields)];
+    return host.decide(
+      host.engine.send(given, (event) => host.native.report(event)),
+      given,
+    );
+  }
+
+  /** Arms the guards that the conversation's earlier calls have armed, if this process has not seen those calls. */
+  async recall(history: () => PastCall[] | Promise<PastCall[]>): Promise<void> {
+    const { engine, native } = this.host;
+    if (this.fields.agentId || !native.wantsHistory(this.fields.sessionId)) return;
+    const calls = await history();
+    const operation = engine.send(this.#given("SessionStart", {}), (turn) =>
+      withValue(calls, (tape) => native.recall(turn, tape)),
+    );
+    await engine.drive(operation).finish(this.fields.signal);
+  }
+
+  /** Gives context for the model, or throws a `Refusal` if the model is not to read the prompts. */
+  async begin(prompts: string[], isFirst: boolean): Promise<string[]> {
+    const { host } = this;
+    const given = this.#given("UserPromptSubmit", { prompt: prompts.length > 0 ? prompts.join("\n") : undefined });
+    const decision = await host.decide(
+      host.engine.send(given, (turn) => host.native.begin(turn, isFirst)),
+      given,
+    );
+    if (!goesOn(decision)) throw refusal(decision);
+    return decision.context;
+  }
+
+  /** Throws `Denied` if a hook has ended the run. */
+  throwIfHalted(): void {
+    const reason = this.host.native.haltOf(this.fields.sessionId);
+    if (reason !== null) throw new Denied({ ...blankVerdict(null), action: "deny", allowed: false, reason });
+  }
+
+  /** Throws a `Refusal` if the request is not to be made. Any `reply` stands for the model's. */
+  async beforeModel<M>(request: ModelRequest<M>): Promise<ModelRequest<M> & { context: string[]; reply?: string }> {
+    this.throwIfHalted();
+    if (!this.host.hooks.hears("BeforeModel")) return { ...request, context: [] };
+    const decision = await this.#report("BeforeModel", { args: request });
+    if (decision.ruling === "synthesize") return { ...request, context: [], reply: decision.text ?? "" };
+    if (!goesOn(decision)) throw refusal(decision);
+    const { system = request.system, messages } = decision.args as ModelRequest<M>;
+    if (!Array.isArray(messages)) throw new TypeError("a hook's rewrite of a model request needs `messages`");
+    return { system, messages, context: decision.context };
+  }
+
+  /** Gives the text to go on with, or throws `Denied` if the answer is withheld. */
+  async afterModel(text: string): Promise<string> {
+    const decision = await this.#report("AfterModel", { result: text });
+    if (decision.is_withheld || !(goesOn(decision) || decision.ruling === "replace")) throw refusal(decision);
+    return decision.text ?? text;
+  }
+
+  /** Gives the reason why the agent must go back to work, if it must. It throws if a hook holds the stop. */
+  async stop(lastAssistantMessage: string, stopHookActive: boolean): Promise<string | undefined> {
+    const decision = await this.#report("Stop", { lastAssistantMessage, stopHookActive });
+    if (decision.ticket !== null) throw refusal(decision);
+    return decision.ruling === "refuse" ? (decision.text ?? "") : undefined;
+  }
+
+  /** Tells `onError` what went wrong, and throws it on. */
+  async fail(error: unknown): Promise<never> {
+    if (!this.fields.signal?.aborted && !(error instanceof Refusal)) await this.#report("Error", { error });
+    throw error;
+  }
 }

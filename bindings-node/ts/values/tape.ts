@@ -2,6 +2,7 @@
 // `tape.rs` reads what this writes.
 
 import { addon, type Bounds } from "../addon.js";
+import { typed } from "../errors.js";
 import { describe, type Fields, isLazy, plain } from "./read.js";
 
 /** What a value is to its event. A part of the arguments or the result that cannot be read is reported to the engine. */
@@ -23,8 +24,7 @@ const { utf8Write } = Buffer.prototype;
 
 export class Tape {
   bytes: Buffer = Buffer.allocUnsafeSlow(4096);
-  /** The memory and the length of `bytes`, kept here since its getters are slow. */
-  buffer: ArrayBufferLike = this.bytes.buffer;
+  /** The length of `bytes`, whose getter is slow. */
   size: number = this.bytes.length;
   at = 0;
   maxBytes = 0;
@@ -42,7 +42,7 @@ export class Tape {
   grow(size: number): void {
     const larger = Buffer.allocUnsafeSlow(size);
     this.bytes.copy(larger, 0, 0, this.at);
-    [this.bytes, this.buffer, this.size] = [larger, larger.buffer, size];
+    [this.bytes, this.size] = [larger, size];
   }
 
   tag(tag: number): void {
@@ -176,12 +176,17 @@ export function release(tape: Tape): void {
 }
 
 /** Calls `use` with these values on a tape. */
-export function withValues<T>(values: unknown[], use: (bytes: Uint8Array) => T, bounds: Bounds = [32 << 20, 128]): T {
+export function withValues<T>(values: unknown[], use: (bytes: Uint8Array) => T, bounds: Bounds): T {
   const tape = take(bounds);
   for (const value of values) tape.value(value, 0);
   const result = use(tape.bytes);
   release(tape);
   return result;
+}
+
+/** Gives the addon one value that is no event, such as a set of options. Its errors are then of hookline's classes. */
+export function withValue<T>(value: unknown, use: (bytes: Uint8Array) => T): T {
+  return typed(() => withValues([value], use, [Infinity, 128]));
 }
 
 /** How hooks would see this value now, as JSON text. */

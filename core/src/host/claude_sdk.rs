@@ -60,6 +60,8 @@ fn reply(event: &Event, mut decision: Decision) -> Value {
     // The program has the verdict's failures through `onError`, and the model must not be told to stop twice.
     decision.notices.retain(|notice| !notice.starts_with("hookline: "));
     if let Some(why) = decision.halt.clone() {
+        // At a stop the SDK passes on no `stopReason`, and the run would seem to have ended by itself.
+        decision.notices.extend(event.kind.sends_back().then(|| why.clone()));
         decision.directives.extend([("continue".into(), false.into()), ("stopReason".into(), why.into())]);
     }
     translator().reply(Moment::in_full(event.kind), event, decision)

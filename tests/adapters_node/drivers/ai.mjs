@@ -14,6 +14,7 @@ const CAPABILITIES = [
   "replace_error",
   "own_answers",
   "own_approvals",
+  "anonymous_pauses",
   "subagents",
   "subagent_events",
 ];

@@ -55,18 +55,19 @@ async function start({ hooks, script, child, stream, home, mcp, conversation, op
   }
 
   async function run({ conversation, prompt, saved }) {
-    let finish;
+    let [finish, notices] = [undefined, ""];
     const input = saved ? silence(new Promise((resolve) => (finish = resolve))) : prompt;
     try {
       for await (const message of query({
         prompt: input,
         options: { ...options, resume: saved ?? conversation.session },
       })) {
+        if (message.subtype === "informational") notices += `${message.content}\n`;
         if (message.type !== "result") continue;
         if (message.is_error) throw new Error(message.result);
         // With no request there is no transcript to resume.
         if (script.requests.length > 0) conversation.session = message.session_id;
-        return message.deferred_tool_use ? { saved: message.session_id } : { text: message.result };
+        return message.deferred_tool_use ? { saved: message.session_id } : { text: notices + message.result };
       }
       throw new Error("the query gave no result");
     } finally {

@@ -91,6 +91,7 @@ export const openai = {
     "replace_error",
     "own_answers",
     "own_approvals",
+    "anonymous_pauses",
     "subagents",
     "subagent_pause",
     "mcp",

@@ -2,20 +2,22 @@
 
 import { refuseUnknown } from "../../errors.js";
 import type { Hooks } from "../../hooks.js";
-import { Coverage } from "../../host/coverage.js";
-import { type Kind, Turn, textIn, unanswered } from "../../host/turn.js";
-import type { AdapterOptions } from "../../types.js";
+import { type Capabilities, Host, type OfferedTool, TOOL_EVENTS, TURN_EVENTS } from "../../host/host.js";
+import { textIn } from "../../host/text.js";
+import { Turn, unanswered } from "../../host/turn.js";
+import { surroundings } from "../../session.js";
+import type { AdapterOptions, Args, IdentityOptions } from "../../types.js";
 import { requireVersions } from "../versions.js";
 import { guardApproval, type ToolApproval } from "./approval.js";
+import { answeredIn, kindOf, pastCalls, sessionIn } from "./history.js";
 import { guardModel, type Run } from "./model.js";
-import type { Message, Model, PrepareStep, StopCondition, Tool } from "./sdk.js";
+import type { CallOptions, Message, Model, PrepareStep, StopCondition, Tool } from "./sdk.js";
 import { guardStop } from "./stop.js";
-import { answeredIn, GuardedTool } from "./tools.js";
+import { GuardedTool } from "./tools.js";
 
-export interface AttachOptions extends AdapterOptions {
-  /** The conversation that tickets, budgets and history belong to. A function is called for each event. */
-  sessionId?: string | (() => string | undefined);
-  /** Marks an agent that runs inside another's tool. It fires `SubagentStart` and `SubagentStop`. */
+/** Functions are given the SDK's options for the first step or for a tool, which have the `messages` and the context. */
+export interface AttachOptions extends AdapterOptions, IdentityOptions<Args> {
+  /** Marks a subagent, which fires `SubagentStart` and `SubagentStop`. One inside a guarded tool needs no mark. */
   agentId?: string;
 }
 
@@ -29,27 +31,43 @@ interface Known {
   abortSignal?: AbortSignal;
 }
 
-const EVENTS = ["BeforeModel", "AfterModel", "SubagentStart", "SubagentStop"];
-
-function kindOf({ role, content }: Message): Kind {
-  if (role === "user") return "prompt";
-  if (role === "system") return "other";
-  return role === "assistant" && !(Array.isArray(content) && content.some(({ type }) => type === "tool-call"))
-    ? "words"
-    : "work";
-}
+const CAPABILITIES: Capabilities = {
+  name: "the AI SDK",
+  events: [...TURN_EVENTS, "AfterModel", "SubagentStart", "SubagentStop"],
+  lacks: { AfterModel: ["context"] },
+};
+const UNPREPARED: Capabilities = {
+  name: "the AI SDK without the `prepareStep` that `attach` returns",
+  events: TOOL_EVENTS,
+};
 
 /** Gives context for the model. */
 async function begin(turn: Turn, messages: Message[]): Promise<string[]> {
+  const answered = answeredIn(messages);
   // The SDK keeps a rejected call from its tool, so this is the only place to learn of it.
-  for (const { call, approved, reason } of answeredIn(messages)) {
+  for (const { call, approved, reason } of answered) {
     if (approved || !call) continue;
-    turn.call(call.toolName, call.input, { toolUseId: call.toolCallId }).answer({ approves: false, reason });
+    await turn.call(call.toolName, call.input, { toolUseId: call.toolCallId }).resume({ approves: false, reason });
   }
+  // The approved calls have run by now, and beginning would clear a halt that one of them has met.
+  if (answered.length > 0) turn.throwIfHalted();
+  await turn.recall(() => pastCalls(messages));
   const { prompts, isFirst } = unanswered(messages, kindOf);
-  if (prompts.length === 0) return [];
-  return turn.begin(prompts.map(({ content }) => textIn(content)).join("\n"), isFirst);
+  return turn.begin(
+    prompts.map(({ content }) => textIn(content)),
+    isFirst,
+  );
 }
+
+/** A schema of the SDK's own has its JSON Schema, and a Standard Schema may be able to make one. */
+function jsonSchemaOf({ inputSchema }: Tool): unknown {
+  const { jsonSchema, "~standard": standard } = Object(inputSchema);
+  return jsonSchema ?? standard?.jsonSchema?.input({ target: "draft-07" });
+}
+
+/** A run is known by its latest prompt, which is one object throughout. */
+const keyOf = (messages: Message[] = []): object =>
+  messages.findLast(({ role }) => role === "user") ?? messages[0] ?? {};
 
 /** The SDK looks a name up only after `prepareStep`, where nothing could guard the model. */
 async function modelNamed(name: string) {
@@ -66,48 +84,54 @@ export function attach<const Settings extends object>(
   settings: Settings,
   options: AttachOptions = {},
 ): Settings {
-  const { sessionId, agentId, unenforced } = refuseUnknown(options, ["sessionId", "agentId", "unenforced"]);
+  const { agentId, unenforced } = refuseUnknown(options, ["sessionId", "user", "agentId", "unenforced"]);
   requireVersions("ai");
   const own: Known = settings;
-  const cover = () => new Coverage(hooks, "the AI SDK", unenforced);
-  const coverage = cover().requireEvents(EVENTS);
-  const turn = new Turn(hooks, {
-    get sessionId() {
-      return typeof sessionId === "function" ? sessionId() : sessionId;
-    },
-    agentId,
-    signal: own.abortSignal,
-  });
+  const host = Host.of(hooks, { ...CAPABILITIES, unenforced });
+  // A run is kept by its key and by its list of steps.
+  const runs = new WeakMap<object, Run>();
+
+  function turnOf(runtime: Pick<CallOptions, "messages" | "abortSignal">, run?: Run) {
+    const madeUp = () => sessionIn(runtime.messages) ?? run?.turn.fields.sessionId;
+    const [signal, outer] = [runtime.abortSignal ?? own.abortSignal, surroundings.getStore() ?? run?.outer];
+    const turn = Turn.of(host, options, { runtime, madeUp, agentId, signal, outer });
+    // The SDK has no way to pass a pause up from inside a tool.
+    return { turn, outer, canPause: !(turn.fields.agentId && outer?.callId) };
+  }
 
   let isPrepared = false;
-  const requirePrepared = () => {
-    if (!isPrepared) cover().requireToolEventsOnly("keep the `prepareStep` that `attach` returns");
-  };
+  const requirePrepared = () => void (isPrepared || Host.of(hooks, { ...UNPREPARED, unenforced }));
 
   const guarded = new Map<string, GuardedTool>();
   const tools = { ...own.tools };
-  for (const [name, tool] of Object.entries(tools)) {
-    if (tool.execute) guarded.set(name, new GuardedTool(turn, name, tool, requirePrepared));
-    else coverage.requireTool(name, "it has no `execute`, so the provider or the client runs it");
-    tools[name] = guarded.get(name)?.tool() ?? tool;
-  }
-
-  const buffers: Run["buffers"] = ({ responseFormat }) => {
-    const now = cover();
-    return now.hears("AfterModel") || (responseFormat?.type === "json" && now.hears(agentId ? "SubagentStop" : "Stop"));
-  };
-  // A run is known by its latest prompt, and by its list of steps: each is one object throughout.
-  const runs = new WeakMap<object, Run>();
+  const offered = Object.entries(tools).flatMap(([name, tool]): OfferedTool[] => {
+    // The provider or the client runs a tool that has no `execute`.
+    if (!tool.execute) return [{ name, is_hidden: true }];
+    const wrapper = new GuardedTool(
+      (call) => turnOf(call, runs.get(keyOf(call.messages))),
+      name,
+      tool,
+      requirePrepared,
+    );
+    guarded.set(name, wrapper);
+    tools[name] = wrapper.tool();
+    return host.described(name, () => jsonSchemaOf(tool));
+  });
+  host.offer(offered);
 
   const prepareStep: PrepareStep = async (step) => {
     isPrepared = true;
     const { initialMessages: messages = step.messages } = step as { initialMessages?: Message[] };
-    const key = messages.findLast(({ role }) => role === "user") ?? messages[0] ?? step.steps;
     const isFirst = step.stepNumber === 0;
-    const known = isFirst ? undefined : runs.get(key);
-    const run = known ?? { turn, context: isFirst ? await begin(turn, messages) : [], sendBacks: [], buffers };
-    runs.set(key, run).set(step.steps, run);
+    let run = isFirst ? undefined : runs.get(keyOf(messages));
+    if (!run) {
+      const { turn, outer } = turnOf(step);
+      run = { turn, outer, context: isFirst ? await begin(turn, messages) : [], sendBacks: [] };
+    }
+    runs.set(keyOf(messages), run).set(step.steps, run);
     const prepared = await (own.prepareStep ?? own.experimental_prepareStep)?.(step);
+    // The tools are given these messages, if there are any.
+    runs.set(keyOf(prepared?.messages ?? step.messages), run);
     const model = prepared?.model ?? step.model;
     return {
       ...prepared,
@@ -116,7 +140,7 @@ export function attach<const Settings extends object>(
   };
 
   // Version 7 overlaps steps only under conditions that it knows, so an empty policy leaves them be.
-  const stopWhen = coverage.active.some(({ scope }) => scope !== "builtin") && own.stopWhen;
+  const stopWhen = hooks.list().some(({ scope, state }) => scope !== "builtin" && state !== "disabled") && own.stopWhen;
   return {
     ...settings,
     ...(stopWhen && { stopWhen: guardStop(stopWhen, (steps) => runs.get(steps)) }),

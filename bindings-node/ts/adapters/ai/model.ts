@@ -2,19 +2,19 @@
 // agent back means asking the model again, here, before the SDK sees that answer end.
 
 import { HooklineError } from "../../errors.js";
-import { withContext } from "../../host/call.js";
-import { Turn, textIn } from "../../host/turn.js";
+import { textIn, withContext } from "../../host/text.js";
+import type { Turn } from "../../host/turn.js";
+import type { Surroundings } from "../../session.js";
 import type { Fields } from "../../values/read.js";
 import type { Generated, Model, Params, Part, Streaming } from "./sdk.js";
 
 export interface Run {
   turn: Turn;
+  outer: Surroundings | undefined;
   /** The context for the prompt. The SDK's history has no place for it, nor for send-backs. */
   context: string[];
   /** Each send-back, with the answer that it refused and the number of the SDK's messages that came before. */
   sendBacks: { at?: number; answer?: string; reason: string }[];
-  /** Whether a streamed answer must be whole before any of it is shown. */
-  buffers(params: Params): boolean;
 }
 
 type Finish = Pick<Generated, "finishReason" | "usage">;
@@ -61,7 +61,7 @@ class Step {
     readonly run: Run,
     readonly params: Params,
   ) {
-    this.turn = new Turn(run.turn.hooks, { ...run.turn.fields, signal: params.abortSignal });
+    this.turn = run.turn.withSignal(params.abortSignal);
     this.prompt = [...params.prompt];
     const promptEnd = this.prompt.findLastIndex(({ role }) => role === "user") + 1;
     for (const sendBack of run.sendBacks.toReversed()) {
@@ -72,6 +72,22 @@ class Step {
       this.prompt.splice(at, 0, ...exchange(sendBack));
     }
     if (run.context.length > 0) this.prompt.splice(promptEnd, 0, message("user", withContext("", run.context)));
+  }
+
+  /** Whether a streamed answer must be whole before any of it is shown. Two answers in one stream would be no JSON. */
+  buffers(): boolean {
+    const { host, fields } = this.turn;
+    const isJson = this.params.responseFormat?.type === "json";
+    return host.hasHookOn("AfterModel") || (isJson && host.hasHookOn(fields.agentId ? "SubagentStop" : "Stop"));
+  }
+
+  /** The SDK keeps a call's metadata in the history, so a resumed run finds there the session that was made up. */
+  noted<P extends Part | Generated["content"][number]>(part: P): P {
+    if (part.type !== "tool-call" || !this.turn.isAnonymous) return part;
+    return {
+      ...part,
+      providerMetadata: { ...part.providerMetadata, hookline: { session: this.turn.fields.sessionId } },
+    };
   }
 
   async request<T>(send: (params: Params) => PromiseLike<T>, standIn: (reply: string) => T): Promise<T> {
@@ -110,17 +126,18 @@ async function generate(model: Model, step: Step): Promise<Generated> {
     const others = result.content.filter((part) => part.type !== "text");
     if (await step.isSentBack(text, others, result)) continue;
     const content: Generated["content"] = text === said ? result.content : [{ type: "text", text }, ...others];
-    return { ...result, content, usage: step.usage ?? result.usage };
+    return { ...result, content: content.map((part) => step.noted(part)), usage: step.usage ?? result.usage };
   }
 }
 
 async function* relay(first: Streaming, request: () => Promise<Streaming>, step: Step): AsyncGenerator<Part> {
   const { turn } = step;
-  const buffers = step.run.buffers(step.params);
+  const buffers = step.buffers();
   for (let answer = first; ; answer = await request()) {
     const parts: Part[] = [];
     let finish: Extract<Part, { type: "finish" }> | undefined;
-    for await (const part of answer.stream) {
+    for await (const given of answer.stream) {
+      const part = step.noted(given);
       if (part.type === "error") await turn.fail(part.error).catch(() => {});
       if (part.type === "finish") finish = part;
       else parts.push(part);

@@ -40,7 +40,7 @@ export function guardStop(
     if (!(await isMet(steps))) return false;
     const ran = steps.map(withoutRefused);
     if (ran.at(-1) !== steps.at(-1) && !(await isStillMet(ran))) return false;
-    if (!run?.turn.hooks.hears(run.turn.fields.agentId ? "SubagentStop" : "Stop")) return true;
+    if (!run?.turn.host.hooks.hears(run.turn.fields.agentId ? "SubagentStop" : "Stop")) return true;
     if (await isStillMet(steps.map((step) => without(step, () => true)))) return true;
     const reason = await run.turn.stop(steps.at(-1)?.text ?? "", run.sendBacks.length > 0);
     if (reason !== undefined) run.sendBacks.push({ reason });

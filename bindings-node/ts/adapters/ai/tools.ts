@@ -1,30 +1,14 @@
 // The policy around the tools of the AI SDK.
 
-import type { ToolCallPart } from "ai";
 import { ToolError } from "../../errors.js";
-import { isError, type Outcome, skipped, type ToolCall, textOf, withContext } from "../../host/call.js";
+import type { ToolCall } from "../../host/call.js";
+import { goesOn, isError, type Outcome, skipped } from "../../host/decision.js";
+import { failure, type Parser } from "../../host/schema.js";
+import { textOf, withContext } from "../../host/text.js";
 import type { Turn } from "../../host/turn.js";
 import { hasMethod, kindOf } from "../../values/read.js";
-import { failure, type Parser, validated } from "../schema.js";
-import type { CallOptions, Execute, Message, ModelOutput, ToModelOutput, Tool } from "./sdk.js";
-
-/** The calls that a person has just answered. */
-export function answeredIn(messages: Message[] = []): { call?: ToolCallPart; approved: boolean; reason?: string }[] {
-  const latest = messages.slice(messages.findLastIndex(({ role }) => role !== "tool") + 1);
-  const responses = latest
-    .flatMap((it) => (it.role === "tool" ? it.content : []))
-    .filter((it) => it.type === "tool-approval-response");
-  if (responses.length === 0) return [];
-  const parts = messages.flatMap((it) => (it.role === "assistant" && Array.isArray(it.content) ? it.content : []));
-  const requests = parts.filter((part) => part.type === "tool-approval-request");
-  return responses.map((response) => {
-    const id = requests.findLast((part) => part.approvalId === response.approvalId)?.toolCallId;
-    return {
-      ...response,
-      call: parts.filter((part) => part.type === "tool-call").findLast((it) => it.toolCallId === id),
-    };
-  });
-}
+import { answeredIn, pastCalls } from "./history.js";
+import type { CallOptions, Execute, ModelOutput, ToModelOutput, Tool } from "./sdk.js";
 
 type Standard = Extract<Tool["inputSchema"], { "~standard": unknown }>;
 
@@ -67,6 +51,14 @@ const asText = ({ type }: ModelOutput, value: string): ModelOutput => ({
   value,
 });
 
+/** A generator's code runs when an item is asked for, so each asking enters the call's session. */
+function entered(call: ToolCall, items: AsyncIterable<unknown>): AsyncIterable<unknown> {
+  const own = items[Symbol.asyncIterator]();
+  return {
+    [Symbol.asyncIterator]: () => ({ next: () => call.enter(() => own.next()), return: own.return?.bind(own) }),
+  };
+}
+
 export class GuardedTool {
   // The SDK hands one input object to each stage of a call, so these need no clearing.
   readonly #calls = new WeakMap<object, ToolCall>();
@@ -74,7 +66,7 @@ export class GuardedTool {
 
   /** `own` is the tool as the user wrote it. */
   constructor(
-    private readonly turn: Turn,
+    private readonly turnOf: (options: CallOptions) => { turn: Turn; canPause: boolean },
     private readonly name: string,
     private readonly own: Tool,
     private readonly onNewCall: () => void,
@@ -95,13 +87,13 @@ export class GuardedTool {
     return { ...own, ...guarded } as Tool;
   }
 
-  #call(input: unknown, { toolCallId, abortSignal }: CallOptions): ToolCall {
+  async #call(input: unknown, options: CallOptions): Promise<ToolCall> {
     const known = this.#calls.get(Object(input));
-    if (known && known.fields.toolUseId === toolCallId) return known;
-    const fresh = this.turn.call(this.name, input, {
-      toolUseId: toolCallId,
-      signal: abortSignal ?? this.turn.fields.signal,
-    });
+    if (known && known.fields.toolUseId === options.toolCallId) return known;
+    const { turn, canPause } = this.turnOf(options);
+    // An approved call runs before the run's first step.
+    await turn.recall(() => pastCalls(options.messages));
+    const fresh = turn.call(this.name, input, { toolUseId: options.toolCallId }, canPause);
     this.#calls.set(Object(input), fresh);
     return fresh;
   }
@@ -115,7 +107,7 @@ export class GuardedTool {
     // On resuming, the SDK drops an approval that the tool says it does not need.
     if (this.#isApproved(options)) return true;
     this.onNewCall();
-    const waits = await this.#call(input, options).pauses(hostAsks);
+    const waits = await (await this.#call(input, options)).pauses(hostAsks);
     if (waits) this.#calls.delete(Object(input));
     return waits;
   }
@@ -128,42 +120,41 @@ export class GuardedTool {
 
   /** The SDK takes the last value as the result, and shows the model no other. */
   async *#stream(...[input, options]: Parameters<Execute>): AsyncGenerator<unknown, void, undefined> {
-    const call = this.#call(input, options);
+    const call = await this.#call(input, options);
     this.#calls.delete(Object(input));
-    const verdict = await (this.#isApproved(options) ? call.resume() : call.decide());
-    if (!verdict.allowed) return yield this.#keep(input, call, skipped(verdict));
+    await (this.#isApproved(options) ? call.resume({ approves: true }) : call.decide());
+    let outcome: Outcome | undefined;
     let last: unknown;
     let isShown = false;
     try {
-      const args = verdict.action === "modify" ? await validated(parserOf(this.own), input, verdict.args) : input;
-      const output = this.own.execute?.(args, options);
-      if (!hasMethod(output, Symbol.asyncIterator)) last = await output;
-      else {
-        for await (last of output as AsyncIterable<unknown>) {
-          // Any value may be the last, and none may be shown unread by a hook.
-          isShown = !call.hooks.hears("PostToolUse");
-          if (isShown) yield last;
+      const decision = await call.confirm(parserOf(this.own));
+      if (goesOn(decision)) {
+        const output = call.enter(() => this.own.execute?.(decision.args, options));
+        if (!hasMethod(output, Symbol.asyncIterator)) last = await output;
+        else {
+          for await (last of entered(call, output as AsyncIterable<unknown>)) {
+            // Any value may be the last, and none may be shown unread by a hook.
+            isShown = !call.host.native.readsResult(this.name);
+            if (isShown) yield last;
+          }
         }
-      }
+      } else outcome = skipped(decision);
     } catch (error) {
-      return yield resultOf(await call.report(verdict, "failed", error));
+      return yield resultOf(await call.finish("failed", error));
     }
-    const result = this.#keep(input, call, await call.report(verdict, "succeeded", last));
-    if (!isShown || result !== last) yield result;
-  }
-
-  #keep(input: unknown, call: ToolCall, outcome: Outcome): unknown {
+    outcome ??= await call.finish("succeeded", last);
     this.#outcomes.set(Object(input), { call, outcome });
-    return resultOf(outcome);
+    const result = resultOf(outcome);
+    if (!isShown || result !== last) yield result;
   }
 
   /** What the tool's own `toModelOutput` has made. Hooks are shown that too, if it has text that they have not read. */
   async #review(call: ToolCall, making: ReturnType<ToModelOutput>, output: unknown): Promise<ModelOutput> {
     const made = await making;
-    if (!("value" in made) || !call.hooks.hears("PostToolUse") || isExcerpt(made.value, output)) return made;
-    const { status, verdict, result } = await call.report(await call.decide(), "succeeded", made.value);
-    if (status === "denied") return { type: "error-text", value: textOf(result) };
-    if (verdict.action !== "modify") return made;
+    if (!("value" in made) || !call.host.native.readsResult(this.name) || isExcerpt(made.value, output)) return made;
+    const { status, isReplaced, result } = await call.finish("succeeded", made.value);
+    if (status === "refused") return { type: "error-text", value: textOf(result) };
+    if (!isReplaced) return made;
     const fits = made.type === "content" ? Array.isArray(result) : made.type.endsWith("json");
     return fits ? ({ ...made, value: result } as ModelOutput) : { ...made, ...asText(made, textOf(result)) };
   }

@@ -2,6 +2,7 @@
 
 import type { BaseMessage, BaseMessageLike } from "@langchain/core/messages";
 import type { Command, Send } from "@langchain/langgraph";
+import { madeUpSession, type PastCall } from "../../host/turn.js";
 
 // LangChain tells its objects by shared symbols and fields, so its CommonJS build serves ESM programs too.
 export const classes = (): typeof import("@langchain/core/messages") => require("@langchain/core/messages");
@@ -61,4 +62,27 @@ export function purposeOf(message: BaseMessage): Purpose | undefined {
 export function note(content: string, purpose: Purpose): BaseMessage {
   const fields = { content, response_metadata: { hookline: purpose } };
   return purpose === "refusal" ? new (classes().AIMessage)(fields) : new (classes().HumanMessage)(fields);
+}
+
+/** The session that hookline has made up for a conversation with no thread. It is noted on the conversation's messages. */
+export function sessionIn(messages: BaseMessage[]): string | undefined {
+  const sessionOf = ({ response_metadata: noted }: BaseMessage) => madeUpSession(Object(noted).hooklineSession);
+  const latest = messages.findLast(sessionOf);
+  return latest && sessionOf(latest);
+}
+
+export function noteSession<M extends BaseMessage>(message: M, hooklineSession: string): M {
+  const response_metadata = { ...message.response_metadata, hooklineSession };
+  return copy<BaseMessage>(message, { response_metadata, lc_kwargs: { ...message.lc_kwargs, response_metadata } }) as M;
+}
+
+export function pastCalls(messages: BaseMessage[]): PastCall[] {
+  const { AIMessage, ToolMessage } = classes();
+  const calls = new Map<unknown, Omit<PastCall, "result">>();
+  return messages.flatMap((message) => {
+    if (AIMessage.isInstance(message))
+      for (const { id, name, args } of message.tool_calls ?? []) calls.set(id, { name, args });
+    const call = ToolMessage.isInstance(message) && calls.get(message.tool_call_id);
+    return call ? { ...call, result: message.content } : [];
+  });
 }

@@ -2,11 +2,11 @@
 
 import type { AIMessage, BaseMessage } from "@langchain/core/messages";
 import type { WrapModelCallHook } from "langchain";
-import { withContext } from "../../host/call.js";
-import { type Turn, textIn } from "../../host/turn.js";
+import { textIn, withContext } from "../../host/text.js";
+import type { Turn } from "../../host/turn.js";
 import { readsAs } from "../../values/read.js";
 import { isControlFlow } from "./errors.js";
-import { classes, isMessage, note, revise } from "./messages.js";
+import { classes, isMessage, note, noteSession, revise } from "./messages.js";
 
 type Request = Parameters<WrapModelCallHook>[0];
 type Handler = Parameters<WrapModelCallHook>[1];
@@ -70,6 +70,10 @@ export async function callModel(turn: Turn, request: Request, handler: Handler):
     if (isControlFlow(error)) throw error;
     return turn.fail(error);
   }
-  if (isMessage(response)) return reviewText(turn, response);
+  if (isMessage(response)) {
+    const message = await reviewText(turn, response);
+    // Another middleware may drop the prompt from the history, and the note of the session with it.
+    return turn.isAnonymous ? noteSession(message, turn.fields.sessionId) : message;
+  }
   return "messages" in response ? ((await reviewStructured(turn, response)) as never) : response;
 }

@@ -2,8 +2,9 @@
 
 import type { BaseCheckpointSaver } from "@langchain/langgraph";
 import type { Runtime } from "langchain";
-import type { Reply, ToolCall } from "../../host/call.js";
-import type { Args, Verdict } from "../../types.js";
+import type { PersonAnswer, ToolCall } from "../../host/call.js";
+import type { Decision } from "../../host/decision.js";
+import type { Args } from "../../types.js";
 import { lacks } from "../versions.js";
 
 /** What LangGraph keeps for a running task. It has no public way to look at a task's answers without pausing. */
@@ -18,12 +19,12 @@ interface Task {
 }
 
 /** A person's answer, in any shape that LangChain's own approvals take. */
-interface Decision {
+interface Answer {
   type?: string;
   message?: string;
   editedAction?: { name?: string; args?: Args };
-  edited_action?: Decision["editedAction"];
-  decisions?: Decision[];
+  edited_action?: Answer["editedAction"];
+  decisions?: Answer[];
 }
 
 /**
@@ -62,9 +63,9 @@ function takeAnswer({ task, save, interrupt }: Graph, question: unknown): unknow
   return answer;
 }
 
-function replyIn(answer: unknown): (Reply & { tool?: string }) | undefined {
+function replyIn(answer: unknown): PersonAnswer | undefined {
   if (typeof answer === "boolean") return { approves: answer };
-  const given: Decision = typeof answer === "string" ? { type: answer } : Object(answer);
+  const given: Answer = typeof answer === "string" ? { type: answer } : Object(answer);
   const { type = "", message, editedAction, edited_action: edit = editedAction } = given.decisions?.[0] ?? given;
   if (type === "respond") return { approves: true, result: message };
   if (!["approve", "edit", "reject"].includes(type)) return undefined;
@@ -72,11 +73,7 @@ function replyIn(answer: unknown): (Reply & { tool?: string }) | undefined {
 }
 
 /** Interrupts the graph until it is resumed with a decision. */
-function pause(
-  graph: Graph,
-  { ticket, reason, args }: Pick<Verdict, "reason" | "args"> & { ticket: unknown },
-  call: ToolCall,
-) {
+function pause(graph: Graph, { ticket, reason, args }: Record<"ticket" | "reason" | "args", unknown>, call: ToolCall) {
   for (;;) {
     const reply = replyIn(takeAnswer(graph, { ticket, reason, toolName: call.toolName, args }));
     if (reply) return reply;
@@ -91,31 +88,30 @@ async function forgetAnswers({ saver, configurable: { thread_id, checkpoint_map 
   }
 }
 
-export async function decide(call: ToolCall, runtime: Runtime): Promise<Verdict> {
+/** With no checkpointer there is nothing to resume. The model is then told the ticket, and can call again. */
+export const canPause = (runtime: Runtime): boolean => internalsOf(runtime) !== undefined;
+
+export async function decide(call: ToolCall, runtime: Runtime): Promise<Decision> {
   const graph = internalsOf(runtime);
-  // With no checkpointer there is nothing to resume. The model is told the ticket, and can call again.
   if (!graph) return call.decide();
   const { task } = graph;
   while (task.resume[task.interruptCounter + 1] === READ) task.interruptCounter += 1;
-  const held = call.ticket();
-  if (held?.state === "pending") {
-    const { tool = call.toolName, ...reply } = pause(graph, held, call);
-    call.answer(tool === call.toolName ? reply : { approves: false, reason: `A person wants \`${tool}\` instead.` });
-  } else if (held?.state === "approved" && held.by !== "hookline") {
-    // The ticket has been answered elsewhere. An answer that comes with the resume was meant for it all the same.
-    if (task.resume.length > task.interruptCounter + 1 || task.nullResume !== undefined) takeAnswer(graph, null);
-  }
-  const verdict = await call.decide();
-  if (verdict.ticket === null) return verdict;
+  const hasAnswer = () => task.resume.length > task.interruptCounter + 1 || task.nullResume !== undefined;
+  const held = await call.ticket();
+  // The ticket has been answered elsewhere. An answer that comes with the resume was meant for it all the same.
+  if (held?.state === "approved" && held.by !== "hookline" && hasAnswer()) takeAnswer(graph, null);
+  // Any other answer is for an interrupt of the tool's own, or else is stale, which the host layer finds out.
+  const answer = held?.state === "pending" ? pause(graph, held, call) : hasAnswer() && { approves: true };
+  const decision = await (answer ? call.resume(answer) : call.decide());
+  if (decision.ruling !== "pause") return decision;
   await forgetAnswers(graph);
-  // This throws, unless the graph already has an answer: one that was given before there was such a ticket.
-  pause(graph, verdict, call);
-  return call.refuseStale();
+  // No answer that the graph has already can be for this new ticket. Once there is none left, this throws.
+  for (;;) pause(graph, { ...decision, reason: decision.verdict.reason }, call);
 }
 
 /** The tool has paused, by itself or in a subagent. */
-export function interrupted(call: ToolCall, runtime: Runtime): Promise<void> {
+export function interrupted(call: ToolCall, runtime: Runtime): Promise<unknown> {
   // A graph that saves only as it exits would write the forgotten answer back.
   internalsOf(runtime)?.task.consumeNullResume();
-  return call.interrupted();
+  return call.renew();
 }

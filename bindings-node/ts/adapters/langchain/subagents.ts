@@ -3,8 +3,8 @@
 import type { BaseCallbackHandler } from "@langchain/core/callbacks/base";
 import type { Callbacks } from "@langchain/core/callbacks/manager";
 import type { AIMessage, ToolCall } from "@langchain/core/messages";
-import { Refusal } from "../../errors.js";
-import { skipped } from "../../host/call.js";
+import { HooklineError } from "../../errors.js";
+import { goesOn, refusal } from "../../host/decision.js";
 import type { Turn } from "../../host/turn.js";
 
 const NAME = "hookline";
@@ -28,13 +28,10 @@ function watcher(turn: Turn, callId: string | undefined): Partial<BaseCallbackHa
       if (isOwn) return;
       const name = names.get(toolUseId) ?? runName ?? "";
       const args = input.startsWith("{") ? JSON.parse(input) : { input };
-      const verdict = await turn.call(name, args, { toolUseId, agentId: callId }).decide();
-      if (!verdict.allowed && verdict.action !== "synthesize") throw skipped(verdict).result;
-      if (verdict.action === "allow") return;
-      throw new Refusal(
-        verdict,
-        `${verdict.hooks.join(", ")} would change this call, but its agent has no middleware.`,
-      );
+      const decision = await turn.call(name, args, { toolUseId, agentId: callId }, false).decide();
+      if (decision.ruling === "refuse") throw refusal(decision);
+      if (goesOn(decision) && decision.args === args) return;
+      throw new HooklineError("A hook would change this call, but its agent has no middleware.");
     },
   };
 }

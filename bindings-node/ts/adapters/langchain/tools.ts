@@ -1,40 +1,38 @@
 // The policy around one tool call of a LangChain agent.
 
 import { isDeepStrictEqual } from "node:util";
-import type { BaseMessage, ToolCall as ModelCall, ToolMessage } from "@langchain/core/messages";
+import type { BaseMessage, ToolMessage } from "@langchain/core/messages";
 import type { StructuredTool } from "@langchain/core/tools";
 import type { ToolCallHandler, ToolCallRequest } from "langchain";
-import { isError, type Outcome, skipped, type ToolCall, textOf, withContext } from "../../host/call.js";
-import { type Turn, textIn } from "../../host/turn.js";
+import type { ToolCall } from "../../host/call.js";
+import { goesOn, isError, type Outcome, skipped } from "../../host/decision.js";
+import { converted, failure, type Parser } from "../../host/schema.js";
+import { textIn, textOf, withContext } from "../../host/text.js";
+import type { Turn } from "../../host/turn.js";
 import type { Args } from "../../types.js";
 import { isRecord } from "../../values/read.js";
-import { failure, type Parser, validated } from "../schema.js";
-import { lacks } from "../versions.js";
 import { isControlFlow, isMiddlewareFault, isPause, markRecoverable, wordsFor } from "./errors.js";
 import { classes, isMessage, mapMessages, revise } from "./messages.js";
-import { decide, interrupted } from "./pause.js";
+import { canPause, decide, interrupted } from "./pause.js";
 import { withWatcher } from "./subagents.js";
 
 type Output = Awaited<ReturnType<ToolCallHandler>>;
 
 const zod = (): typeof import("@langchain/core/utils/types") => require("@langchain/core/utils/types");
 
-/** LangChain changes arguments only by a Zod schema. A JSON schema just validates them. */
-function parserOf({ schema }: Partial<StructuredTool> = {}): Parser | undefined {
-  if (!zod().isInteropZodSchema(schema)) return undefined;
-  return (args) =>
-    zod()
-      .interopParseAsync(schema, args)
-      .then((value) => ({ value, issues: [] }), failure);
+/** A tool's schema, if it is one that may change arguments: a JSON schema only validates them. */
+function zodSchemaOf(tool: StructuredTool | undefined) {
+  const schema = tool?.schema;
+  return zod().isInteropZodSchema(schema) ? schema : undefined;
 }
 
-/** The tool, made to run with exactly these arguments. Its schema is given the model's, and would transform ours again. */
-function runningWith(tool: StructuredTool, args: unknown): StructuredTool {
-  // `_call` is protected: it is what a subclass implements.
+/** The tool, made to take arguments that its schema has already converted. */
+function withoutSchema(tool: StructuredTool): StructuredTool | undefined {
+  // `_call` is what a subclass implements, and it may use private fields. A runnable that is made a tool has none.
   const own: unknown = Reflect.get(tool, "_call");
-  if (typeof own !== "function") throw lacks("@langchain/core", "a tool's `_call`");
-  const _call = (_: unknown, ...rest: unknown[]) => own.call(tool, args, ...rest);
-  return Object.create(tool, { _call: { value: _call } });
+  return typeof own === "function"
+    ? Object.create(tool, { schema: { value: {} }, _call: { value: own.bind(tool) } })
+    : undefined;
 }
 
 function contentOf({ status, result, context }: Outcome): BaseMessage["content"] {
@@ -62,14 +60,12 @@ async function review(
   });
   const own = isMessage(output) ? 0 : added.findIndex((it) => it.tool_call_id === call.fields.toolUseId);
   const contents = added.map(({ content }) => content);
-  const verdict = await call.decide();
   const outcome = await (added[own]?.status === "error"
-    ? call.report(verdict, "failed", contents.map(textIn).join("\n"))
-    : call.report(verdict, "succeeded", contents.length > 1 ? contents : contents[0]));
-  const { status, result, context } = outcome;
-  const isReplaced = outcome.verdict.action !== "allow";
+    ? call.finish("failed", contents.map(textIn).join("\n"))
+    : call.finish("succeeded", contents.length > 1 ? contents : contents[0]));
+  const { status, result, context, isReplaced } = outcome;
   if (!isReplaced && context.length === 0) return output;
-  if (status === "denied" && own < 0) return answer(outcome);
+  if (status === "refused" && own < 0) return answer(outcome);
 
   // Unless hooks have kept the list, their result stands for all the messages.
   const isList = contents.length > 1 && Array.isArray(result) && result.length === contents.length;
@@ -86,54 +82,65 @@ async function review(
       context: at === main ? context : [],
     });
     if (at !== own) return [revise(message, { content })];
-    if (status === "denied") return [answer(outcome)];
+    if (status === "refused") return [answer(outcome)];
     return [
       revise(message, { content, artifact: added[own]?.artifact, status: isError(outcome) ? "error" : "success" }),
     ];
   });
 }
 
-export async function callTool(turn: Turn, request: ToolCallRequest, handler: ToolCallHandler): Promise<Output> {
+/** A person may name another tool in place of the model's. `toolNamed` finds it, if a model has been offered it. */
+export async function callTool(
+  turn: Turn,
+  request: ToolCallRequest,
+  handler: ToolCallHandler,
+  toolNamed: (name: string) => unknown,
+): Promise<Output> {
   const { toolCall, runtime } = request;
   const { id, name } = toolCall;
-  const tool = request.tool as StructuredTool | undefined;
-  const parse = parserOf(tool);
-  const parsed = (await parse?.(toolCall.args))?.value;
-  const isConverted = isRecord(parsed) && !isDeepStrictEqual(parsed, toolCall.args);
-  const seen = isConverted ? parsed : toolCall.args;
-  const call = turn.call(name, seen, {
-    toolUseId: id,
-    toolAnnotations: tool?.metadata?.annotations as Args | undefined,
-  });
+  let tool = request.tool as StructuredTool | undefined;
+  // The schema of a tool that takes one string gives that string, which is left to the tool itself.
+  let takesObject = false;
+  const parse: Parser = async (args) => {
+    const schema = zodSchemaOf(tool);
+    try {
+      const value = schema && (await zod().interopParseAsync(schema, args));
+      takesObject = isRecord(value);
+      return { value: takesObject ? value : args, issues: [] };
+    } catch (error) {
+      return failure(error);
+    }
+  };
+  const { seen, parsed } = await converted(parse, toolCall.args);
+  const fields = { toolUseId: id, toolAnnotations: tool?.metadata?.annotations as Args | undefined };
+  const call = turn.call(name, seen, fields, canPause(runtime));
   const answer = (outcome: Outcome) => {
     const status = isError(outcome) ? "error" : "success";
     return new (classes().ToolMessage)({ content: contentOf(outcome), tool_call_id: id ?? "", name, status });
   };
-  const verdict = await decide(call, runtime);
-  if (!verdict.allowed) return answer(skipped(verdict));
+  const { tool: other } = await decide(call, runtime);
+  if (other) tool = toolNamed(other) as StructuredTool | undefined;
 
-  const invoke: StructuredTool["invoke"] = async (input, config) => {
-    const own = tool as StructuredTool;
-    const watched = { ...config, callbacks: withWatcher(config?.callbacks, turn, id) };
-    const { args } = input as ModelCall;
-    if (!parse || !isConverted) return own.invoke(input, watched);
-    const final = args === seen ? seen : await validated(parse, seen, args);
-    return runningWith(own, final).invoke({ ...(input as ModelCall), args: toolCall.args } as typeof input, watched);
-  };
   let output: Output;
   try {
+    const decision = await call.confirm(parse);
+    if (!goesOn(decision)) return answer(skipped(decision));
+    const args = (decision.args === seen ? parsed : decision.args) as Args;
+    const exact = tool && takesObject && !isDeepStrictEqual(args, toolCall.args) ? withoutSchema(tool) : undefined;
+    const invoke: StructuredTool["invoke"] = (input, config) =>
+      (exact ?? (tool as StructuredTool)).invoke(input, {
+        ...config,
+        callbacks: withWatcher(config?.callbacks, turn, id),
+      });
+    const final = { ...toolCall, name: other ?? name, args: exact || decision.args !== seen ? args : toolCall.args };
     const guarded = tool && Object.create(tool, { invoke: { value: invoke } });
-    output = await handler({
-      ...request,
-      toolCall: { ...toolCall, type: "tool_call", args: verdict.args },
-      tool: guarded,
-    });
+    output = await call.enter(() => handler({ ...request, toolCall: final, tool: guarded }));
   } catch (error) {
     if (isPause(error)) await interrupted(call, runtime);
     if (isControlFlow(error) || isMiddlewareFault(error) || runtime.signal?.aborted) throw error;
     const words = wordsFor(error);
-    const outcome = await call.report(verdict, "failed", words);
-    if (outcome.verdict.action !== "allow" || !(error instanceof Error)) return answer(outcome);
+    const outcome = await call.finish("failed", words);
+    if (outcome.isReplaced || !(error instanceof Error)) return answer(outcome);
     if (words === error.message && outcome.context.length === 0) throw error;
     if (markRecoverable(error, withContext(words, outcome.context))) throw error;
     return answer(outcome);

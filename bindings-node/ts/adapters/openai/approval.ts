@@ -10,7 +10,7 @@ export async function pauses(call: ToolCall, scope: object, hostAsks: (args: Arg
   if (await call.pauses(hostAsks)) return true;
   // A subagent may be under two policies: its own and its parent's.
   const [calls, id] = [decided.get(scope) ?? new Map<unknown, ToolCall[]>(), call.fields.toolUseId];
-  const others = calls.get(id)?.filter((it) => it.hooks !== call.hooks) ?? [];
+  const others = calls.get(id)?.filter((it) => it.host.hooks !== call.host.hooks) ?? [];
   decided.set(scope, calls.set(id, [...others, call]));
   return false;
 }
@@ -21,9 +21,9 @@ export async function pauses(call: ToolCall, scope: object, hostAsks: (args: Arg
  */
 export async function admit(call: ToolCall, scope: object, isBlanket: boolean): Promise<ToolCall> {
   const calls = decided.get(scope)?.get(call.fields.toolUseId) ?? [];
-  const known = calls.find(({ hooks }) => hooks === call.hooks);
+  const known = calls.find(({ host }) => host.hooks === call.host.hooks);
   if (known) calls.splice(calls.indexOf(known), 1);
   if (calls.length === 0) decided.get(scope)?.delete(call.fields.toolUseId);
-  if (!known) await (isBlanket ? call.answer({ approves: true }) : call.resume());
+  if (!known) await call.resume({ approves: true, may_be_own: isBlanket });
   return known ?? call;
 }

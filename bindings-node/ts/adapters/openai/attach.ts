@@ -2,10 +2,10 @@
 
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { CallModelInputFilter, FunctionTool, Handoff, Tool } from "@openai/agents";
-import { refuseUnknown } from "../../errors.js";
+import { PolicyError, refuseUnknown } from "../../errors.js";
 import type { Hooks } from "../../hooks.js";
-import { withContext } from "../../host/call.js";
-import { Coverage } from "../../host/coverage.js";
+import { type Capabilities, Host, TOOL_EVENTS, TURN_EVENTS } from "../../host/host.js";
+import { withContext } from "../../host/text.js";
 import { Turn } from "../../host/turn.js";
 import type { AdapterOptions } from "../../types.js";
 import { requireVersions } from "../versions.js";
@@ -13,38 +13,52 @@ import { guardEditor, guardShell } from "./local.js";
 import { type AnyAgent, sdkOf } from "./sdk.js";
 import { guardFunction, isAgentTool, type Owner } from "./tools.js";
 
-export const FRAMEWORK = "the OpenAI Agents SDK";
-export const EVENTS: string[] = ["BeforeModel"];
+export const CAPABILITIES: Capabilities = {
+  name: "the OpenAI Agents SDK",
+  events: TURN_EVENTS,
+  lacks: { BeforeModel: ["synthesize"] },
+};
+const BYPASSED: Capabilities = {
+  name: "the OpenAI Agents SDK without `run` from hookline/openai-agents",
+  events: TOOL_EVENTS,
+};
 
-export const turns: AsyncLocalStorage<Turn> = new AsyncLocalStorage();
+/** It is set within `run`, but not within its tools. */
+export const turns: AsyncLocalStorage<Turn | undefined> = new AsyncLocalStorage();
 /** It is set while a guarded tool runs. */
-const callers = new AsyncLocalStorage<{ policy: Policy; canPause: boolean }>();
+const callers = new AsyncLocalStorage<{ policy: Policy; canPause: boolean; signal: AbortSignal | undefined }>();
 /** The prototypes of `Agent`, one for each build of the SDK, whose agents look in `callers`. */
 const watched = new WeakSet<object>();
 export const attached: WeakMap<object, { hooks: Hooks; unenforced: readonly string[] }> = new WeakMap();
-/** The `invoke` of each tool made from an attached agent, which copies of the tool keep. */
-const subagents = new WeakSet<object>();
+/** The attached agent behind each tool that is made from one, by the tool's `invoke`, which its copies keep. */
+const subagents = new WeakMap<object, AnyAgent>();
+/** The sessions made up for runs that the SDK's own `run` has started, by their contexts. */
+const sessions = new WeakMap<object, string>();
 
-/** Why hookline cannot see what the tool does, if it cannot. */
-function gapIn(tool: Tool): string | undefined {
-  if (tool.type === "function") {
-    const isHidden = isAgentTool(tool) && !subagents.has(tool.invoke);
-    return isHidden ? "it hides an agent; make it with `attach(hooks, agent).asTool(...)`" : undefined;
-  }
-  return tool.type === "apply_patch" || (tool.type === "shell" && tool.shell)
-    ? undefined
-    : "it is no function, local shell or patch tool";
+/** Whether hookline cannot see what the tool does. */
+function isHidden(tool: Tool): boolean {
+  if (tool.type === "function") return isAgentTool(tool) && !subagents.has(tool.invoke);
+  return !(tool.type === "apply_patch" || (tool.type === "shell" && tool.shell));
+}
+
+const targetOf = (next: AnyAgent | Handoff): AnyAgent => ("agent" in next ? next.agent : next);
+
+/** These tools of the agent's, and those of each agent that it leads to, since a rule may be meant for any of them. */
+function toolsWithin(agent: AnyAgent, tools: Tool[], seen = new Set<AnyAgent>()): Tool[] {
+  if (seen.has(agent)) return [];
+  seen.add(agent);
+  const inner = tools.flatMap((tool) => (tool.type === "function" && subagents.get(tool.invoke)) || []);
+  return [...tools, ...[...inner, ...agent.handoffs.map(targetOf)].flatMap((it) => toolsWithin(it, it.tools, seen))];
 }
 
 /** `own` is the user's filter. */
 export function modelFilter(own: CallModelInputFilter | undefined, turnOf: () => Turn): CallModelInputFilter {
   const filter: CallModelInputFilter = async (request) => {
     const data = own ? await own(request) : request.modelData;
-    const { system, messages, context, reply } = await turnOf().beforeModel({
+    const { system, messages, context } = await turnOf().beforeModel({
       system: data.instructions,
       messages: data.input,
     });
-    if (reply !== undefined) throw new TypeError(`in ${FRAMEWORK}, a hook cannot answer in the model's place`);
     return { ...data, input: messages, instructions: context.length > 0 ? withContext(system ?? "", context) : system };
   };
   filter.preserveInputIdentity = own?.preserveInputIdentity;
@@ -53,40 +67,46 @@ export function modelFilter(own: CallModelInputFilter | undefined, turnOf: () =>
 
 /** Hooks, as they are put around the tools of any agent. */
 class Policy {
-  readonly #reported = new WeakSet<object>();
+  constructor(readonly host: Host) {}
 
-  constructor(
-    readonly hooks: Hooks,
-    readonly unenforced: readonly string[],
-  ) {}
-
-  cover(): Coverage {
-    return new Coverage(this.hooks, FRAMEWORK, this.unenforced);
+  turn(context: object = {}): Turn {
+    const own = turns.getStore();
+    if (own?.host.hooks === this.host.hooks) return own;
+    const signal = callers.getStore()?.signal;
+    const turn = Turn.of(this.host, {}, { runtime: context, madeUp: () => sessions.get(context), signal });
+    sessions.set(context, turn.fields.sessionId);
+    return turn;
   }
 
-  turn(canPause = true): Turn {
-    return Object.assign(new Turn(this.hooks, turns.getStore()?.fields ?? {}), { canPause });
+  offerHidden(tools: Tool[]): void {
+    const hidden = tools.filter(isHidden);
+    try {
+      this.host.offer(hidden.map(({ name }) => ({ name, is_hidden: true })));
+    } catch (error) {
+      const advice = ". To cover an agent that is a tool, make it with `attach(hooks, agent).asTool(...)`";
+      if (error instanceof PolicyError && hidden.some(isAgentTool)) error.message += advice;
+      throw error;
+    }
   }
 
-  report(tool: Tool): void {
-    const gap = this.#reported.has(tool) ? undefined : gapIn(tool);
-    if (gap) this.cover().requireTool(tool.name, gap);
-    this.#reported.add(tool);
-  }
-
-  async guard(agent: AnyAgent, tools: Tool[], canPause = true): Promise<Tool[]> {
-    const turnOf = () => this.turn(canPause);
-    const enter: Owner["enter"] = (call, isAgent, work) => {
-      const turn = new Turn(this.hooks, { ...turnOf().fields, agentId: call.fields.toolUseId });
-      // The SDK passes a pause up only from an agent that it has made a tool of.
-      return turns.run(turn, () => callers.run({ policy: this, canPause: canPause && isAgent }, work));
+  async guard(agent: AnyAgent, context: object, tools: Tool[], canPause = true): Promise<Tool[]> {
+    this.offerHidden(tools);
+    const schemaOf = (tool: Tool) => (tool.type === "function" ? tool.parameters : undefined);
+    this.host.offer(toolsWithin(agent, tools).flatMap((tool) => this.host.described(tool.name, () => schemaOf(tool))));
+    const owner: Owner = {
+      sdk: await sdkOf(agent),
+      agent,
+      call: (toolName, args, toolUseId) => this.turn(context).call(toolName, args, { toolUseId }, canPause),
+      enter: (call, isAgent, work) => {
+        // The SDK passes a pause up only from an agent that it has made a tool of.
+        const caller = { policy: this, canPause: canPause && isAgent, signal: call.fields.signal };
+        return call.enter(() => turns.run(undefined, () => callers.run(caller, work)));
+      },
     };
-    const sdk = await sdkOf(agent);
     return tools.map((tool) => {
-      this.report(tool);
-      if (tool.type === "function") return guardFunction(tool as FunctionTool, { sdk, agent, turnOf, enter });
-      if (tool.type === "shell" && tool.shell) return guardShell(tool, tool.shell, turnOf);
-      return tool.type === "apply_patch" ? guardEditor(tool, turnOf) : tool;
+      if (tool.type === "function") return guardFunction(tool as FunctionTool, owner);
+      if (tool.type === "shell" && tool.shell) return guardShell(tool, tool.shell, owner);
+      return tool.type === "apply_patch" ? guardEditor(tool, owner) : tool;
     });
   }
 }
@@ -100,8 +120,8 @@ function watchAgents(agent: AnyAgent): void {
   const own = base.getAllTools;
   base.getAllTools = async function getAllTools(this: AnyAgent, ...given) {
     const [tools, caller] = [await own.apply(this, given), callers.getStore()];
-    if (!caller || attached.get(this)?.hooks === caller.policy.hooks) return tools;
-    return caller.policy.guard(this, tools, caller.canPause);
+    if (!caller || attached.get(this)?.hooks === caller.policy.host.hooks) return tools;
+    return caller.policy.guard(this, given[0], tools, caller.canPause);
   };
 }
 
@@ -117,32 +137,33 @@ export function attach<A extends AnyAgent>(hooks: Hooks, agent: A, options: Adap
     throw new TypeError(`\`${agent.name}\` already has other hooks attached; make an agent for each Hooks`);
   }
   if (earlier) return agent;
-  const policy = new Policy(hooks, unenforced);
-  const coverage = policy.cover().requireEvents(EVENTS);
+  const policy = new Policy(Host.of(hooks, { ...CAPABILITIES, unenforced }));
+  // The SDK runs a copy of a sandbox agent, which has none of the overrides below.
   const isSandbox = "capabilities" in agent;
-  if (isSandbox) coverage.requireTool(agent.name, "the SDK runs a copy of a sandbox agent");
-  for (const tool of agent.tools) policy.report(tool);
+  if (isSandbox) policy.host.offer([{ name: agent.name, is_hidden: true }]);
+  policy.offerHidden(agent.tools);
   watchAgents(agent);
 
-  const follow = (next: AnyAgent | Handoff) => attach(hooks, "agent" in next ? next.agent : next, { unenforced });
+  const follow = (next: AnyAgent | Handoff) => attach(hooks, targetOf(next), { unenforced });
   const { asTool, clone, getAllTools, getSystemPrompt }: AnyAgent = agent;
   const overrides: Pick<AnyAgent, "getAllTools" | "clone" | "getSystemPrompt"> & { asTool: unknown } = {
-    getAllTools: async (...given) => policy.guard(agent, await getAllTools.apply(agent, given)),
+    getAllTools: async (...given) => policy.guard(agent, given[0], await getAllTools.apply(agent, given)),
     clone(config) {
       const copy = clone.call(agent, config);
       return isSandbox ? copy : follow(copy);
     },
-    // The SDK calls this before each request, so it tells whether `run` was bypassed.
+    // The SDK calls this before each request, so a halt ends the run here.
     getSystemPrompt(context) {
-      if (!turns.getStore())
-        policy.cover().requireToolEventsOnly("start the agent with `run` from hookline/openai-agents");
+      const isInRun = turns.getStore() || callers.getStore();
+      if (isInRun) policy.turn(context).throwIfHalted();
+      else Host.of(hooks, { ...BYPASSED, unenforced });
       return getSystemPrompt.call(agent, context);
     },
     asTool(options: Parameters<typeof asTool>[0]) {
       const own = options.runOptions?.callModelInputFilter ?? options.runConfig?.callModelInputFilter;
       const runOptions = { ...options.runOptions, callModelInputFilter: modelFilter(own, () => policy.turn()) };
       const tool = asTool.call(agent, { ...options, runOptions });
-      subagents.add(tool.invoke);
+      subagents.set(tool.invoke, agent);
       return tool;
     },
   };

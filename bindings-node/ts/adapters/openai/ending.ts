@@ -2,7 +2,8 @@
 // end its run, and context is no part of its output.
 
 import type { ToolToFinalOutputFunction, ToolUseBehavior } from "@openai/agents";
-import { type Outcome, textOf } from "../../host/call.js";
+import type { Outcome } from "../../host/decision.js";
+import { textOf } from "../../host/text.js";
 import type { AnyAgent } from "./sdk.js";
 
 const GO_ON = { isFinalOutput: false, isInterrupted: undefined } as const;
@@ -15,7 +16,7 @@ function guardBehavior(own: Exclude<ToolUseBehavior, "run_llm_again">): ToolToFi
   const behavior: ToolToFinalOutputFunction = (context, results) => {
     const kept = results.flatMap((result) => {
       const outcome = amended.get(context)?.get(Reflect.get(result.runItem.rawItem, "callId"));
-      if (outcome?.status === "denied" || outcome?.status === "held") return [];
+      if (outcome?.status === "refused") return [];
       return outcome ? { ...result, output: outcome.result } : result;
     });
     if (typeof own === "function") return kept.length > 0 ? own(context, kept) : GO_ON;
@@ -36,7 +37,7 @@ function guardBehavior(own: Exclude<ToolUseBehavior, "run_llm_again">): ToolToFi
 export function noteOutcome(agent: AnyAgent, context: object, callId: unknown, outcome: Outcome): void {
   const own = agent.toolUseBehavior;
   if (own === "run_llm_again") return;
-  if (outcome.status !== "denied" && outcome.status !== "held" && outcome.context.length === 0) {
+  if (outcome.status !== "refused" && outcome.context.length === 0) {
     amended.get(context)?.delete(callId);
     return;
   }

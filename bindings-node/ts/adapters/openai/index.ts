@@ -7,25 +7,24 @@ import type {
   RunResult,
   RunState,
   RunToolApprovalItem,
+  Session,
   StreamedRunResult,
   StreamRunOptions,
 } from "@openai/agents";
-import { Denied } from "../../errors.js";
 import type { Hooks } from "../../hooks.js";
-import { withContext } from "../../host/call.js";
-import { Coverage } from "../../host/coverage.js";
-import { type Kind, Turn, textIn, unanswered } from "../../host/turn.js";
-import type { AdapterOptions } from "../../types.js";
+import { Host } from "../../host/host.js";
+import { textIn, withContext } from "../../host/text.js";
+import { type MessageKind, type PastCall, Turn, unanswered } from "../../host/turn.js";
+import type { AdapterOptions, IdentityOptions, Unchecked } from "../../types.js";
 import { lacks } from "../versions.js";
-import { attach, attached, EVENTS, FRAMEWORK, modelFilter, turns } from "./attach.js";
+import { attach, attached, CAPABILITIES, modelFilter, turns } from "./attach.js";
 import { type AnyAgent, type Sdk, sdkOf } from "./sdk.js";
 import { chain, type Streamed } from "./stream.js";
 
 export { attach };
 
-export interface RunOptions extends AdapterOptions {
-  /** By default, `conversationId` or the id of `session`. */
-  sessionId?: string;
+/** The session is by default `conversationId` or the id of `session`. Functions are given the run's `context`. */
+export interface RunOptions extends AdapterOptions, IdentityOptions<Unchecked> {
   /** By default, the SDK's own. */
   runner?: Runner;
 }
@@ -35,21 +34,28 @@ type State = RunState<unknown, AnyAgent>;
 type Result = RunResult<unknown, AnyAgent> | Streamed;
 type SdkOptions = Omit<NonStreamRunOptions<unknown, AnyAgent>, "stream"> & { stream?: boolean };
 
-/** The states whose pending calls are known to have wrapped tools, with their sessions. */
-const ownStates = new WeakMap<object, string | undefined>();
+/** The states whose pending calls are known to have wrapped tools. */
+const ownStates = new WeakSet<object>();
 
 const userItem = (content: string): AgentInputItem => ({ role: "user", content });
-const textOf = (item: AgentInputItem | undefined) => (item && "role" in item ? textIn(item.content) : "");
+const textOfItem = (item: AgentInputItem | undefined) => (item && "role" in item ? textIn(item.content) : "");
+
+/** A state has no public way to say which calls a person has rejected. */
+function contextOf(state: State): State["_context"] {
+  if (!state._context) throw lacks("@openai/agents", "a state's `_context`");
+  return state._context;
+}
 
 async function resumable(sdk: Sdk, turn: Turn, agent: AnyAgent, state: State): Promise<State> {
-  // A state has no public way to say which calls a person has rejected, and the SDK keeps those from their tools.
-  const context = state._context;
-  if (!context) throw lacks("@openai/agents", "a state's `_context`");
+  // The SDK keeps a rejected call from its tool, so this is the only place to learn of it.
+  const context = contextOf(state);
   for (const { name: toolName = "", rawItem } of state.getInterruptions()) {
     if (!("callId" in rawItem) || context.isToolApproved({ toolName, callId: rawItem.callId }) !== false) continue;
     const reason = context.getRejectionMessage(toolName, rawItem.callId);
-    turn.call(toolName, {}, { toolUseId: rawItem.callId }).answer({ approves: false, reason });
+    await turn.call(toolName, {}, { toolUseId: rawItem.callId }).resume({ approves: false, reason });
   }
+  await turn.recall(() => pastCalls(state.history));
+  await turn.begin([], false);
   // A state that was read before the agent was attached holds its tools unwrapped.
   if (ownStates.has(state)) return state;
   return sdk.RunState.fromStringWithContext(agent, state.toString({ includeTracingApiKey: true }), context);
@@ -60,25 +66,52 @@ async function resumable(sdk: Sdk, turn: Turn, agent: AnyAgent, state: State): P
  * an error, as it would have without hookline.
  */
 function isGarbled({ rawItem }: RunToolApprovalItem): boolean {
-  if (rawItem.type !== "function_call") return false;
+  return rawItem.type === "function_call" && parsed(rawItem.arguments) === undefined;
+}
+
+function parsed(json: string): unknown {
   try {
-    JSON.parse(rawItem.arguments);
-    return false;
+    return JSON.parse(json);
   } catch {
-    return true;
+    return undefined;
   }
 }
 
-function kindOf(item: AgentInputItem): Kind {
+/** A paused run's session is noted on its last response, which a saved state keeps and no model is sent. */
+function sessionIn(state: State): string | undefined {
+  return state.toJSON().modelResponses.findLast((it) => it.providerData?.hooklineSession)?.providerData
+    ?.hooklineSession;
+}
+
+function kindOf(item: AgentInputItem): MessageKind {
   if (!("role" in item)) return "work";
   return item.role === "user" ? "prompt" : item.role === "assistant" ? "words" : "other";
 }
 
-async function prompted(turn: Turn, input: string | AgentInputItem[]): Promise<string | AgentInputItem[]> {
+function pastCalls(items: AgentInputItem[]): PastCall[] {
+  const calls = new Map<unknown, Omit<PastCall, "result">>();
+  return items.flatMap((item) => {
+    if (item.type === "function_call") calls.set(item.callId, { name: item.name, args: item.arguments });
+    if (item.type === "shell_call") calls.set(item.callId, { name: "shell", args: { commands: item.action.commands } });
+    if (item.type === "apply_patch_call") calls.set(item.callId, { name: "apply_patch", args: item.operation });
+    const call = "output" in item && "callId" in item && calls.get(item.callId);
+    return call
+      ? { ...call, args: typeof call.args === "string" ? parsed(call.args) : call.args, result: item.output }
+      : [];
+  });
+}
+
+async function prompted(
+  turn: Turn,
+  input: string | AgentInputItem[],
+  session: Session | undefined,
+): Promise<string | AgentInputItem[]> {
   const items = typeof input === "string" ? [userItem(input)] : input;
+  await turn.recall(async () => pastCalls([...((await session?.getItems()) ?? []), ...items]));
   const { prompts, prefill, isFirst } = unanswered(items, kindOf);
-  if (prompts.length === 0) return input;
-  const context = await turn.begin(prompts.map(textOf).join("\n"), isFirst);
+  const hasHistory =
+    !isFirst || (turn.host.hooks.hears("SessionStart") && Boolean((await session?.getItems(1))?.length));
+  const context = await turn.begin(prompts.map(textOfItem), !hasHistory);
   if (context.length === 0) return input;
   return [...items.filter((item) => !prefill.includes(item)), userItem(withContext("", context)), ...prefill];
 }
@@ -102,17 +135,22 @@ export async function run(
   input: Input<unknown, AnyAgent>,
   all: SdkOptions & RunOptions = {},
 ): Promise<Result> {
-  let { sessionId, unenforced, runner, ...given } = all;
+  const { sessionId, user, unenforced = attached.get(agent)?.unenforced ?? [], runner, ...given } = all;
+  if ("session_id" in given) throw new TypeError("unknown option `session_id`; use sessionId");
   attach(hooks, agent, { unenforced });
-  const coverage = new Coverage(hooks, FRAMEWORK, unenforced ?? attached.get(agent)?.unenforced).requireEvents(EVENTS);
   const cancellation = new AbortController();
   const signal = given.stream ? AbortSignal.any([cancellation.signal, given.signal ?? []].flat()) : given.signal;
-  const parent = turns.getStore()?.fields;
-  sessionId ??=
-    ownStates.get(Object(input)) ?? given.conversationId ?? (await given.session?.getSessionId()) ?? parent?.sessionId;
-  const turn = new Turn(hooks, { sessionId, agentId: parent && agent.name, signal });
+  const isPrompt = typeof input === "string" || Array.isArray(input);
+  const conversation =
+    (isPrompt ? undefined : sessionIn(input)) ?? given.conversationId ?? (await given.session?.getSessionId());
+  const runtime = isPrompt ? given.context : contextOf(input).context;
+  const turn = Turn.of(
+    Host.of(hooks, { ...CAPABILITIES, unenforced }),
+    { sessionId, user },
+    { runtime, conversation, signal },
+  );
   const options = { ...given, signal };
-  if (coverage.hears("BeforeModel")) {
+  if (turn.host.hasHookOn("BeforeModel")) {
     options.callModelInputFilter = modelFilter(
       given.callModelInputFilter ?? runner?.config.callModelInputFilter,
       () => turn,
@@ -121,17 +159,19 @@ export async function run(
   const sdk = await sdkOf(agent);
   const start = (agent: AnyAgent, input: Input<unknown, AnyAgent>, options: SdkOptions): Promise<Result> =>
     turns.run(turn, () => (runner ?? sdk).run(agent, input, options as NonStreamRunOptions<unknown, AnyAgent>));
-  const fail = (error: unknown) => (error instanceof Denied ? Promise.reject(error) : turn.fail(error));
+  const fail = (error: unknown) => turn.fail(error);
   let wasSentBack = false;
 
   async function next(ended: Result): Promise<Result | undefined> {
-    ownStates.set(ended.state, sessionId);
+    ownStates.add(ended.state);
+    const last = ended.interruptions.length > 0 && ended.rawResponses.at(-1);
+    if (last) last.providerData = { ...last.providerData, hooklineSession: turn.fields.sessionId };
     if (("cancelled" in ended && ended.cancelled) || signal?.aborted) return undefined;
     const garbled = ended.interruptions.filter(isGarbled);
     for (const item of garbled) ended.state.approve(item);
     if (ended.interruptions.length > garbled.length) return undefined;
     if (garbled.length > 0) return start(agent, ended.state, options);
-    const reason = await turn.stop(textOf(ended.output.findLast((item) => "role" in item)), wasSentBack);
+    const reason = await turn.stop(textOfItem(ended.output.findLast((item) => "role" in item)), wasSentBack);
     if (reason === undefined) return undefined;
     wasSentBack = true;
     const isKept = given.session || given.conversationId || given.previousResponseId;
@@ -142,8 +182,7 @@ export async function run(
     });
   }
 
-  const isPrompt = typeof input === "string" || Array.isArray(input);
-  const opening = await (isPrompt ? prompted(turn, input) : resumable(sdk, turn, agent, input));
+  const opening = await (isPrompt ? prompted(turn, input, given.session) : resumable(sdk, turn, agent, input));
   let result = await start(agent, opening, options).catch(fail);
   if (given.stream)
     return chain(result as Streamed, next as Parameters<typeof chain>[1], fail, () => cancellation.abort());

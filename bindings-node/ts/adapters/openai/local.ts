@@ -11,15 +11,17 @@ import type {
   ShellResult,
   ShellTool,
 } from "@openai/agents";
-import { isError, skipped, type ToolCall, textOf, withContext } from "../../host/call.js";
-import type { Turn } from "../../host/turn.js";
+import type { ToolCall } from "../../host/call.js";
+import { goesOn, isError, type Outcome, skipped } from "../../host/decision.js";
+import { textOf, withContext } from "../../host/text.js";
 import type { Args } from "../../types.js";
 import { readsAs } from "../../values/read.js";
 import { admit, pauses } from "./approval.js";
+import type { Owner } from "./tools.js";
 
 /** A shell or an editor is given an action and no call id, so the action's hash stands for one. */
-function callWithoutId(turn: Turn, name: string, args: unknown): ToolCall {
-  return turn.call(name, args, { toolUseId: createHash("sha256").update(JSON.stringify(args)).digest("hex") });
+function callWithoutId(owner: Owner, name: string, args: unknown): ToolCall {
+  return owner.call(name, args, createHash("sha256").update(JSON.stringify(args)).digest("hex"));
 }
 
 /** Gives the tool's own result, unless hooks replace it or add to it: then `fromText` makes one. */
@@ -29,16 +31,18 @@ async function perform<Result>(
   failureIn: (result: Result) => string | undefined,
   fromText: (text: string, hasFailed: boolean) => Result,
 ): Promise<Result> {
-  const verdict = await call.decide();
-  let outcome = skipped(verdict);
-  if (verdict.allowed) {
-    const result = await run(verdict.args).catch(async (error) => {
-      throw (await call.report(verdict, "failed", error)).result;
-    });
-    const failure = failureIn(result);
-    outcome = await call.report(verdict, failure === undefined ? "succeeded" : "failed", failure ?? result);
-    if (outcome.verdict.action === "allow" && outcome.context.length === 0) return result;
-  }
+  const decision = await call.decide();
+  let outcome: Outcome;
+  if (goesOn(decision)) {
+    const result = await call
+      .enter(() => run(decision.args as Args))
+      .catch(async (error) => {
+        throw (await call.finish("failed", error)).result;
+      });
+    const fault = failureIn(result);
+    outcome = await call.finish(fault === undefined ? "succeeded" : "failed", fault ?? result);
+    if (!outcome.isReplaced && outcome.context.length === 0) return result;
+  } else outcome = skipped(decision);
   return fromText(withContext(textOf(outcome.result), outcome.context), isError(outcome));
 }
 
@@ -52,8 +56,8 @@ function revised(action: ShellAction, { command, commands = action.commands }: A
   return command === action.commands.join("\n") ? action : { ...action, commands: [command] };
 }
 
-export function guardShell(tool: ShellTool, shell: Shell, turnOf: () => Turn): ShellTool {
-  const callOf = (action: ShellAction) => callWithoutId(turnOf(), tool.name, argsOf(action));
+export function guardShell(tool: ShellTool, shell: Shell, owner: Owner): ShellTool {
+  const callOf = (action: ShellAction) => callWithoutId(owner, tool.name, argsOf(action));
   const isSuccess = ({ outcome }: ShellResult["output"][number]) => outcome.type === "exit" && outcome.exitCode === 0;
   const needsApproval: ShellTool["needsApproval"] = (context, action, id) =>
     pauses(callOf(action), action, (args) => tool.needsApproval(context, revised(action, args), id));
@@ -69,8 +73,8 @@ export function guardShell(tool: ShellTool, shell: Shell, turnOf: () => Turn): S
   return { ...tool, needsApproval, shell: { run } } as ShellTool;
 }
 
-export function guardEditor(tool: ApplyPatchTool, turnOf: () => Turn): ApplyPatchTool {
-  const callOf = (operation: ApplyPatchOperation) => callWithoutId(turnOf(), tool.name, operation);
+export function guardEditor(tool: ApplyPatchTool, owner: Owner): ApplyPatchTool {
+  const callOf = (operation: ApplyPatchOperation) => callWithoutId(owner, tool.name, operation);
   const edit =
     (method: keyof Editor) => async (operation: ApplyPatchOperation, context?: Parameters<Editor["createFile"]>[1]) =>
       perform<ApplyPatchResult | undefined>(

@@ -2,10 +2,10 @@
 
 import type { FunctionTool } from "@openai/agents";
 import { HooklineError } from "../../errors.js";
-import { type Outcome, skipped, type ToolCall, textOf, withContext } from "../../host/call.js";
-import type { Turn } from "../../host/turn.js";
-import { isRecord } from "../../values/read.js";
-import { failure, type Parser, validated } from "../schema.js";
+import type { ToolCall } from "../../host/call.js";
+import { goesOn, type Outcome, skipped } from "../../host/decision.js";
+import { converted, failure, type Parser } from "../../host/schema.js";
+import { textOf, withContext } from "../../host/text.js";
 import { admit, pauses } from "./approval.js";
 import { noteOutcome } from "./ending.js";
 import { type Invocation, invokeTool } from "./failure.js";
@@ -14,7 +14,7 @@ import type { AnyAgent, Sdk } from "./sdk.js";
 export interface Owner {
   sdk: Sdk;
   agent: AnyAgent;
-  turnOf(): Turn;
+  call(toolName: string, args: unknown, toolUseId: string | undefined): ToolCall;
   /** Runs a tool so that any agent inside it is a subagent. */
   enter<T>(call: ToolCall, isAgent: boolean, work: () => T): T;
 }
@@ -34,7 +34,8 @@ function outputOf(tool: FunctionTool, { result, context }: Outcome): unknown {
   return isParts ? [...parts, { type: "text", text: withContext("", context) }] : withContext(textOf(result), context);
 }
 
-export function guardFunction(tool: FunctionTool, { sdk, agent, turnOf, enter }: Owner): FunctionTool {
+export function guardFunction(tool: FunctionTool, owner: Owner): FunctionTool {
+  const { sdk, agent } = owner;
   const isAgent = isAgentTool(tool);
   const original = originals.get(tool.invoke) ?? tool;
   const prepare = (input: string) => sdk.prepareFunctionToolInput(original, input);
@@ -45,19 +46,15 @@ export function guardFunction(tool: FunctionTool, { sdk, agent, turnOf, enter }:
 
   /** Hooks see the arguments as the tool's schema makes them. Those that do not fit it will not run. */
   async function callOf(args: unknown, toolUseId: string | undefined): Promise<ToolCall> {
-    const { value } = await parse(args);
-    return turnOf().call(tool.name, isRecord(value) ? value : args, { toolUseId });
+    return owner.call(tool.name, (await converted(parse, args)).seen, toolUseId);
   }
 
   /** Runs the tool with exactly the arguments that hooks have let through. */
-  async function start(call: ToolCall, args: unknown, ...[context, input, details = {}]: Invocation) {
-    const prepared = prepare(input);
-    if (!prepared?.result.success || !isRecord(prepared.result.value) || original !== tool) {
-      return invokeTool(sdk, tool, context, args === call.args ? input : JSON.stringify(args), details);
-    }
-    const value = args === call.args ? args : await validated(parse, call.args, args).catch((error) => error);
-    if (value instanceof Error) return { output: value.message, hasFailed: true };
-    sdk.setFunctionToolPreparedInput(details, { ...prepared, result: { success: true, value } });
+  function start(call: ToolCall, args: unknown, ...[context, input, details = {}]: Invocation) {
+    if (args === call.args) return invokeTool(sdk, tool, context, input, details);
+    const prepared = original === tool && prepare(input);
+    if (!prepared) return invokeTool(sdk, tool, context, JSON.stringify(args), details);
+    sdk.setFunctionToolPreparedInput(details, { ...prepared, result: { success: true, value: args } });
     return invokeTool(sdk, tool, context, input, details);
   }
 
@@ -69,22 +66,22 @@ export function guardFunction(tool: FunctionTool, { sdk, agent, turnOf, enter }:
   const invoke: FunctionTool["invoke"] = async (context, input, details) => {
     const fresh = await callOf(JSON.parse(input), details?.toolCall?.callId);
     // A subagent that goes on after a pause was let in when it began.
-    if (isAgent && details?.resumeState) fresh.admitted();
+    if (isAgent && details?.resumeState) fresh.admit();
     const call = await admit(fresh, context, context.isToolApproved({ toolName: tool.name, callId: "" }) === true);
-    const verdict = await call.decide();
     const answer = (outcome: Outcome) => {
       noteOutcome(agent, context, call.fields.toolUseId, outcome);
       return outputOf(tool, outcome);
     };
-    if (!verdict.allowed) return answer(skipped(verdict));
-    const { output, hasFailed } = await enter(call, isAgent, () =>
-      start(call, verdict.args, context, input, details),
-    ).catch(async (error) => {
+    const decision = await call.confirm(parse).catch((misfit: Error) => misfit);
+    if (decision instanceof Error) return answer(await call.finish("failed", decision.message));
+    if (!goesOn(decision)) return answer(skipped(decision));
+    const running = owner.enter(call, isAgent, () => start(call, decision.args, context, input, details));
+    const { output, hasFailed } = await running.catch(async (error) => {
       // The tool's author chose to have its errors end the run.
-      throw (await call.report(verdict, "failed", error)).result;
+      throw (await call.finish("failed", error)).result;
     });
     if (isAgent && output === "") return output; // The subagent has paused.
-    return answer(await call.report(verdict, hasFailed ? "failed" : "succeeded", output));
+    return answer(await call.finish(hasFailed ? "failed" : "succeeded", output));
   };
 
   originals.set(invoke, original);

@@ -1,4 +1,4 @@
-// A hook's rewrite, checked against a tool's schema. A framework validates only what the model wrote.
+// A call's arguments as the tool's schema makes them. A framework validates only what the model wrote.
 
 import { isDeepStrictEqual } from "node:util";
 import { isRecord } from "../values/read.js";
@@ -21,6 +21,17 @@ export type Parser = (args: unknown) => Promise<Parsed>;
 export function failure(error: unknown): Parsed {
   const { issues = [{ message: String(error) }] } = Object(error) as { issues?: Issue[] };
   return { value: undefined, issues };
+}
+
+/** What hooks are to see of a model's arguments, and what is to run. Those that do not fit are shown as they are. */
+export async function converted(parse: Parser, given: unknown): Promise<{ seen: unknown; parsed: unknown }> {
+  const { value: parsed } = await parse(given);
+  if (!isRecord(parsed) || !isRecord(given)) return { seen: given, parsed: given };
+  if (Object.keys(parsed).every((name) => name in given)) return { seen: parsed, parsed };
+  // A default that differs each time, such as a new id, would never match the call's own approval.
+  const again = Object((await parse(given)).value);
+  const stable = Object.entries(parsed).filter(([name, it]) => name in given || isDeepStrictEqual(it, again[name]));
+  return { seen: Object.fromEntries(stable), parsed };
 }
 
 const pathOf = ({ path = [] }: Issue) => path.map((part) => String(typeof part === "object" ? part.key : part));
