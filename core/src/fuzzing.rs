@@ -1,4 +1,9 @@
-//! For the fuzz targets: a way to read a script's output without running a script.
+//! What the fuzz targets need of the crate's private parts.
+
+// The file is included by path, so that the targets build without the command's dependencies.
+#[path = "command/mcp/framing.rs"]
+#[allow(dead_code, reason = "only the proxy uses the rest")]
+mod framing;
 
 use crate::event::Event;
 use crate::policy::document::Node;
@@ -23,4 +28,11 @@ pub fn read_output(dialect: Dialect, event: &Event, code: i32, stdout: &[u8]) ->
     let hook = compiler.hook(&Node::default(), Vec::new(), Vec::new(), Effect::Script(Box::default()));
     let output = Output { end: Ok(code), stdout: stdout.into(), ..Output::default() };
     crate::policy::dialect::read_output(&hook, event, &output).answer.action
+}
+
+/// For each line that the MCP proxy would forward: the messages that it checks, and the bytes that it sends.
+pub fn read_mcp(mut input: &[u8]) -> Vec<(Vec<serde_json::Value>, Vec<u8>)> {
+    let limits = crate::Limits::default();
+    let lines = std::iter::from_fn(|| framing::read(&mut input, &limits).ok().flatten());
+    lines.flatten().map(|frame| (frame.messages, frame.line)).collect()
 }
