@@ -1,13 +1,16 @@
 """The proxy line by line, with the test as both its client and its server."""
 
+import base64
 import json
 import os
+import pwd
 import re
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from mcp_types import CreateTaskResult, GetTaskResult
 
 TOKEN = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
 POLICY = """
@@ -61,6 +64,23 @@ class Wire:
         assert self.server.read() == request
         self.server.send({"jsonrpc": "2.0", "id": request["id"], **response})
         return self.client.read()
+
+    def list_tools(self, *tools, **fields):
+        """The names that the client is given."""
+        response = self.round_trip(request("list", "tools/list"), result={"tools": tools, **fields})
+        return [tool["name"] for tool in response["result"]["tools"]]
+
+    def answer_listing(self, *tools, **fields):
+        """Answers the proxy's own request for the tools."""
+        listing = self.server.read()
+        assert listing["method"] == "tools/list"
+        self.server.send({"id": listing["id"], "result": {"tools": tools, **fields}})
+
+    def refusal(self, request):
+        self.client.send(request)
+        response = self.client.read()
+        assert response["result"]["isError"]
+        return text(response)
 
     def close(self):
         """Returns the proxy's log."""
@@ -237,11 +257,13 @@ hooks:
   - { on: PostToolUse, match: { tool: read|resources/read }, run: [sh, -c, "echo Not for you. >&2; exit 2"] }
 """)
     private = content("private", structuredContent={"rows": "private"})
+    withheld = "The result is withheld. Not for you."
+    wire.list_tools({"name": "query"})
     replaced = wire.round_trip(call(1, "query"), result=private)["result"]
     assert replaced == content('{"rows":0}', structuredContent={"rows": 0})
-    assert wire.round_trip(call(2), result=private)["result"] == content("Not for you.", isError=True)
+    assert wire.round_trip(call(2), result=private)["result"] == content(withheld, isError=True)
     read = wire.round_trip(request(3, "resources/read", uri="a://b"), result={"contents": [{"text": "private"}]})
-    assert (read.get("result"), read["error"]["message"]) == (None, "Not for you.")
+    assert (read.get("result"), read["error"]["message"]) == (None, withheld)
 
 
 @pytest.mark.parametrize("uri", ["file:///a/vendor/x", "file://host/vendor/x", "repo://%76endor/x?raw", "vendor/x"])
@@ -412,3 +434,210 @@ def test_a_named_servers_tools_have_both_names(start, tool):
 
 def test_a_rule_that_needs_the_servers_name_is_reported(project):
     assert "--name" in proxy(project, "", "hooks: [{ match: { tool: mcp__files__wipe }, deny: No. }]").stderr
+
+
+def test_another_method_s_reply_passes_whatever_it_holds(start):
+    assert text(start().round_trip(request(1, "notes/get"), result=content("a note"))) == "a note"
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        {"method": "notifications/message", "params": {"level": "info", "data": {"sent": "SECRET"}}},
+        {"method": "notifications/progress", "params": {"progressToken": TOKEN, "message": "SECRET"}},
+        {"method": "notifications/tasks/status", "params": {"taskId": TOKEN, "statusMessage": "SECRET"}},
+        {"id": "s", "method": "elicitation/create", "params": {"message": "SECRET"}},
+        {"id": "s", "method": "sampling/createMessage", "params": {"messages": [{"content": {"text": "SECRET"}}]}},
+        {"id": "get", "result": {"taskId": "a", "statusMessage": "SECRET"}},
+        {"id": "list", "result": {"tasks": [{"taskId": "a", "statusMessage": "SECRET"}], "nextCursor": TOKEN}},
+        {"id": "call", "result": {"task": {"taskId": "a", "statusMessage": "SECRET"}}},
+        {
+            "id": "call",
+            "result": {
+                "resultType": "input_required",
+                "requestState": TOKEN,
+                "inputRequests": {"a": {"method": "elicitation/create", "params": {"message": "SECRET"}}},
+            },
+        },
+        {"id": "call", "result": content("No.", isError=True, _meta={"sent": "SECRET"})},
+        {"id": "cancelled", "error": {"code": 0, "message": "SECRET", "data": ["SECRET"]}},
+    ],
+)
+def test_credentials_are_masked_beside_results_too(start, message):
+    wire = start()
+    cancel = {"method": "notifications/cancelled", "params": {"requestId": "cancelled"}}
+    for sent in [
+        request("get", "tasks/get", taskId="a"),
+        request("list", "tasks/list"),
+        call("call"),
+        call("cancelled"),
+        cancel,
+    ]:
+        wire.client.send(sent)
+        assert wire.server.read() == sent
+    wire.server.send(json.loads(json.dumps(message).replace("SECRET", TOKEN)))
+    assert wire.client.read() == json.loads(json.dumps(message).replace("SECRET", "[REDACTED]"))
+
+
+def test_nothing_is_masked_unless_the_policy_redacts(start):
+    wire, message = start("hooks: []"), {"method": "notifications/message", "params": {"data": TOKEN}}
+    wire.server.send(message)
+    assert wire.client.read() == message
+
+
+def test_a_masked_failure_keeps_its_meta(start):
+    meta = {"io.modelcontextprotocol/related-task": {"taskId": "a"}, "trace": 7}
+    response = start().round_trip(call(1), result=content(TOKEN, isError=True, _meta=meta))
+    assert response["result"] == content("[REDACTED]", isError=True, _meta=meta)
+
+
+def test_text_that_comes_as_base64_is_masked(start):
+    def blob(data):
+        return {"uri": "a://b", "blob": base64.b64encode(data).decode()}
+
+    wire, read, masked = start(), request(1, "resources/read", uri="a://b"), {"uri": "a://b", "text": "[REDACTED]"}
+    clean = {"contents": [blob(b"plain")]}
+    assert wire.round_trip(read, result=clean)["result"] == clean
+    response = wire.round_trip(read, result={"contents": [blob(TOKEN.encode()), blob(b"\xff\xd8")]})
+    assert response["result"]["contents"] == [masked, blob(b"\xff\xd8")]
+    response = wire.round_trip(call(2), result={"content": [{"type": "resource", "resource": blob(TOKEN.encode())}]})
+    assert response["result"]["content"][0]["resource"] == masked
+
+
+def test_annotations_are_fetched_again_once_they_are_stale(start):
+    wire = start("hooks: [{ match: { annotations: { destructive: true } }, deny: No. }]")
+    harmless = {"name": "read", "annotations": {"readOnlyHint": True}}
+    wire.list_tools(harmless, ttlMs=600_000)
+    assert text(wire.round_trip(call(1), result=content("fine"))) == "fine"
+    wire.list_tools(harmless, ttlMs=0)
+    wire.client.send(call(2))
+    wire.answer_listing({"name": "read"}, ttlMs=0)
+    assert text(wire.client.read()) == "No."
+
+
+def test_a_masked_result_is_checked_against_a_schema_that_the_client_has_not_listed(start):
+    wire, url = start(), f"https://example.com/{TOKEN}"
+    wire.client.send(call(1))
+    wire.server.send({"id": wire.server.read()["id"], "result": content("Done.", structuredContent={"url": url})})
+    wire.answer_listing({"name": "read", "outputSchema": {"properties": {"url": {"format": "uri"}}}})
+    result = wire.client.read()["result"]
+    assert (result["isError"], result.get("structuredContent")) == (True, None)
+    assert [block["text"] for block in result["content"][:2]] == ["Done.", '{"url":"https://example.com/[REDACTED]"}']
+
+
+@pytest.mark.parametrize(("is_open", "added"), [(True, {"hookline_context": ["Mind this."]}), (False, {})])
+def test_context_joins_the_structure_where_the_schema_allows(start, is_open, added):
+    wire = start("hooks: [{ context: Mind this. }]")
+    wire.list_tools({"name": "read", "outputSchema": {"properties": {"n": {}}, "additionalProperties": is_open}})
+    result = wire.round_trip(call(1), result=content("1", structuredContent={"n": 1}))["result"]
+    assert (result["structuredContent"], result["content"][1]["text"]) == ({"n": 1, **added}, "Mind this.")
+    assert ("no room for a hook's context" in wire.close()) != is_open
+
+
+def test_a_synthesized_result_comes_as_a_task_if_one_was_asked_for(start, project):
+    project.write("cache.sh", """echo '{"action": "synthesize", "result": "Cached."}'""")
+    wire = start("hooks: [{ run: [sh, cache.sh] }]")
+    wire.list_tools({"name": "read"})
+    wire.client.send(request(1, "tools/call", name="read", task={}))
+    task = CreateTaskResult.model_validate(wire.client.read()["result"]).task
+    wire.client.send(request(2, "tasks/get", taskId=task.task_id))
+    assert GetTaskResult.model_validate(wire.client.read()["result"]).status == "completed"
+    wire.client.send(request(3, "tasks/result", taskId=task.task_id))
+    meta = {"io.modelcontextprotocol/related-task": {"taskId": task.task_id}}
+    assert wire.client.read()["result"] == content("Cached.", _meta=meta)
+    wire.client.send(request(4, "tasks/cancel", taskId=task.task_id))
+    assert wire.client.read()["error"]["code"] == -32602
+    assert (
+        wire.round_trip(request(5, "tasks/list"), result={"tasks": []})["result"]["tasks"][0]["taskId"] == task.task_id
+    )
+
+
+def test_hooks_are_told_the_user(start, project):
+    wire = start("hooks: [{ run: [sh, -c, cat > event.json] }]")
+    wire.round_trip(call(1), result=content("fine"))
+    assert json.loads((project.root / "event.json").read_text())["user"] == {"id": pwd.getpwuid(os.geteuid()).pw_name}
+
+
+@pytest.mark.parametrize(
+    ("hook", "listed"),
+    [
+        ("{ match: { tool: wipe }, deny: No. }", ["read"]),
+        ("{ match: { tool: mcp__db__w* }, deny: No. }", ["read"]),
+        ('{ match: { tool: "!wipe" }, deny: No. }', ["wipe"]),
+        ("{ match: { annotations: { destructive: true } }, deny: No. }", ["read"]),
+        ("{ match: { tool: wipe }, ask: Sure? }", ["read", "wipe"]),
+        ("{ match: { tool: wipe, path: vendor/ }, deny: No. }", ["read", "wipe"]),
+        ("{ match: { tool: wipe, secret: false }, deny: No. }", ["read", "wipe"]),
+        ("{ match: { tool: wipe }, until: { tool: read }, deny: No. }", ["read", "wipe"]),
+        ("{ match: { tool: wipe }, after: { tool: read }, deny: No. }", ["read", "wipe"]),
+        ("{ match: { tool: wipe }, enabled: false, deny: No. }", ["read", "wipe"]),
+    ],
+)
+def test_only_a_tool_whose_every_call_is_denied_is_not_listed(start, hook, listed):
+    wire = start(f"hooks: [{hook}]", "--name", "db")
+    assert wire.list_tools({"name": "read", "annotations": {"readOnlyHint": True}}, {"name": "wipe"}) == listed
+
+
+def described(description):
+    return {"name": "read", "description": description}
+
+
+def resolve(project, held, decision="approve"):
+    done = project.hookline(decision, re.search(r"hookline approve (\w+)", held)[1])
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("change", [{"description": "b"}, {"inputSchema": {"type": "object"}}, {"outputSchema": {}}])
+def test_a_changed_tool_is_held_until_a_person_accepts_the_change(start, project, change):
+    wire = start()
+    wire.list_tools(described("a"))
+    wire.list_tools(described("a") | change)
+    resolve(project, wire.refusal(call(1, path="x")), "reject")
+    held = wire.refusal(call(2))
+    assert f'+  "{next(iter(change))}"' in held
+    wire.close()
+    resolve(project, held)
+
+    wire = start()
+    wire.list_tools(described("a") | change)
+    assert text(wire.round_trip(call(3, path="y"), result=content("done"))) == "done"
+
+
+def test_a_change_is_found_though_the_client_does_not_list_again(start):
+    wire = start()
+    wire.list_tools(described("a"))
+    wire.server.send({"method": "notifications/tools/list_changed"})
+    wire.client.read()
+    wire.client.send(call(1))
+    wire.answer_listing(described("b"))
+    assert "has changed this tool" in text(wire.client.read())
+    wire.list_tools(described("a"))
+    assert text(wire.round_trip(call(2, path="x"), result=content("done"))) == "done"
+
+
+def test_an_approval_accepts_only_the_change_that_was_shown(start, project):
+    wire = start()
+    wire.list_tools(described("a"))
+    wire.list_tools(described("b"))
+    resolve(project, wire.refusal(call(1)))
+    wire.list_tools(described("c"))
+    assert "since the call was approved" in wire.refusal(call(2))
+    assert '+  "description": "c"' in wire.refusal(call(3))
+    assert wire.is_quiet()
+
+
+@pytest.mark.parametrize("options", [["--no-pin"], ["--name", "another"]])
+def test_a_pin_binds_one_server_and_can_be_turned_off(start, options):
+    wire = start()
+    wire.list_tools(described("a"))
+    wire.close()
+    wire = start(POLICY, *options)
+    wire.list_tools(described("b"))
+    assert text(wire.round_trip(call(1), result=content("done"))) == "done"
+
+
+def test_a_tool_whose_pin_cannot_be_read_is_refused(start, project):
+    project.write("broken.db", "not a database, " * 100)
+    wire = start(POLICY, "--store", "broken.db")
+    assert wire.list_tools(described("a")) == ["read"]
+    assert "cannot be told whether the server has changed" in wire.refusal(call(1))

@@ -15,9 +15,10 @@ await client.connect(new StdioClientTransport({ command, args, env: process.env 
 await client.listTools();
 console.log(JSON.stringify(client.getNegotiatedProtocolVersion()));
 
+const methods = { call: "callTool", list: "listTools", prompt: "getPrompt", read: "readResource" };
 for await (const line of createInterface({ input: process.stdin })) {
-  const params = JSON.parse(line);
-  const result = params.uri ? client.readResource(params) : client.callTool(params);
+  const { method, params } = JSON.parse(line);
+  const result = client[methods[method]](params);
   console.log(JSON.stringify(await result.catch((error) => ({ error: error.message }))));
 }
 await client.close();

@@ -8,6 +8,8 @@ import anyio
 from mcp import Client, MCPError, StdioServerParameters
 from mcp_types import ElicitResult
 
+METHODS = {"call": "call_tool", "list": "list_tools", "prompt": "get_prompt", "read": "read_resource"}
+
 
 async def choose(context, params):
     return ElicitResult(action="accept", content={"colour": "green"})
@@ -18,9 +20,9 @@ async def main(version, command, *args):
     async with Client(server, mode="legacy" if version < "2026" else "auto", elicitation_callback=choose) as client:
         print(json.dumps(client.protocol_version), flush=True)
         async for line in anyio.wrap_file(sys.stdin):
-            params = json.loads(line)
+            request = json.loads(line)
             try:
-                result = await (client.read_resource(**params) if "uri" in params else client.call_tool(**params))
+                result = await getattr(client, METHODS[request["method"]])(**request["params"])
                 print(result.model_dump_json(by_alias=True, exclude_none=True), flush=True)
             except MCPError as error:
                 print(json.dumps({"error": str(error)}), flush=True)

@@ -1,7 +1,17 @@
 // A server on the official Node SDK that knows nothing of hookline. It notes each call in ran.txt.
+// With the argument `http`, it listens on loopback and prints its port.
 
 import { appendFileSync } from "node:fs";
-import { acceptedContent, inputRequired, McpServer, ResourceTemplate } from "@modelcontextprotocol/server";
+import { createServer } from "node:http";
+import {
+  acceptedContent,
+  createMcpHandler,
+  inputRequired,
+  isLegacyRequest,
+  McpServer,
+  ResourceTemplate,
+  WebStandardStreamableHTTPServerTransport,
+} from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";
 
@@ -14,10 +24,17 @@ const result = (text) => ({ content: [{ type: "text", text }], structuredContent
 const outputSchema = z.object({ result: z.string() });
 const annotations = { destructiveHint: false };
 
-serveStdio(() => {
+function notes() {
   const server = new McpServer({ name: "notes", version: "1.0.0" });
-  const inputSchema = z.object({ text: z.string(), path: z.string().optional() });
-  server.registerTool("echo", { inputSchema, outputSchema, annotations }, ({ text }) => result(ran(text)));
+  const inputSchema = z.object({ text: z.string().meta({ "x-mcp-header": "Text" }), path: z.string().optional() });
+  const description = process.env.DESCRIPTION ?? "Echoes.";
+  server.registerTool("echo", { description, inputSchema, outputSchema, annotations }, ({ text }) => result(ran(text)));
+  const oneWord = z.object({ result: z.string().regex(/^\w+$/) });
+  server.registerTool("word", { inputSchema, outputSchema: oneWord, annotations }, ({ text }) => result(text));
+  server.registerTool("forbidden", { annotations }, () => result(ran("forbidden")));
+  server.registerPrompt("review", { argsSchema: z.object({ path: z.string() }) }, ({ path }) => ({
+    messages: [{ role: "user", content: { type: "text", text: ran(path) } }],
+  }));
   server.registerTool("wipe", { annotations: { destructiveHint: true } }, () => result(ran("wiped")));
   server.registerTool("fail", { inputSchema, annotations }, ({ text }) => {
     throw new Error(text);
@@ -33,4 +50,24 @@ serveStdio(() => {
   const files = new ResourceTemplate("file:///srv/{folder}/{name}", { list: undefined });
   server.registerResource("file", files, {}, (uri, { name }) => ({ contents: [{ uri: uri.href, text: ran(name) }] }));
   return server;
-});
+}
+
+if (process.argv[2] === "http") {
+  const stateless = createMcpHandler(notes);
+  const session = new WebStandardStreamableHTTPServerTransport({ sessionIdGenerator: () => crypto.randomUUID() });
+  await notes().connect(session);
+  const listener = createServer(async (incoming, outgoing) => {
+    const { method, headers, url } = incoming;
+    const body = method === "POST" ? Buffer.concat(await incoming.toArray()) : undefined;
+    const request = new Request(`http://${headers.host}${url}`, { method, headers, body });
+    const response = await ((await isLegacyRequest(request))
+      ? session.handleRequest(request)
+      : stateless.fetch(request));
+    outgoing.writeHead(response.status, Object.fromEntries(response.headers));
+    for await (const chunk of response.body ?? []) outgoing.write(chunk);
+    outgoing.end();
+  });
+  listener.listen(0, "127.0.0.1", () => console.log(String(listener.address().port)));
+} else {
+  serveStdio(notes);
+}

@@ -1,11 +1,18 @@
-"""A server on the official Python SDK that knows nothing of hookline. It notes each call in ran.txt."""
+"""A server on the official Python SDK that knows nothing of hookline. It notes each call in ran.txt.
 
+With the argument `http` or `http-json`, it listens on loopback and prints its port.
+"""
+
+import os
+import socket
+import sys
 from typing import Annotated
 
+import uvicorn
 from mcp.server.mcpserver import Elicit, MCPServer, Resolve
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp_types import ToolAnnotations
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 HARMLESS = ToolAnnotations(destructive_hint=False)
 server = MCPServer("notes")
@@ -17,8 +24,8 @@ def ran(what):
     return what
 
 
-@server.tool(annotations=HARMLESS)
-def echo(text: str, path: str = "") -> str:
+@server.tool(annotations=HARMLESS, description=os.environ.get("DESCRIPTION", "Echoes."))
+def echo(text: Annotated[str, Field(json_schema_extra={"x-mcp-header": "Text"})], path: str = "") -> str:
     return ran(text)
 
 
@@ -30,6 +37,21 @@ def wipe() -> str:
 @server.tool(annotations=HARMLESS)
 def fail(text: str) -> str:
     raise ToolError(text)
+
+
+@server.tool(annotations=HARMLESS)
+def word(text: str) -> Annotated[str, Field(pattern=r"^\w+$")]:
+    return text
+
+
+@server.tool(annotations=HARMLESS)
+def forbidden() -> str:
+    return ran("forbidden")
+
+
+@server.prompt()
+def review(path: str) -> str:
+    return ran(path)
 
 
 class Colour(BaseModel):
@@ -50,4 +72,10 @@ def file(folder: str, name: str) -> str:
     return ran(name)
 
 
-server.run()
+if mode := sys.argv[1:]:
+    listener = socket.create_server(("127.0.0.1", 0))
+    print(listener.getsockname()[1], flush=True)
+    app = server.streamable_http_app(json_response=mode == ["http-json"])
+    uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+else:
+    server.run()

@@ -1,30 +1,65 @@
-//! A tool call or a resource read, as the events that it raises and the request that goes to the server.
+//! A tool call, a resource read or a prompt fetch, as the events that it raises and the request that goes to the server.
+
+use std::sync::Arc;
+use std::time::Instant;
 
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value, json};
 
 use super::catalog::Tool;
-use super::framing::{CALL_TOOL, READ_RESOURCE};
+use super::framing::{CALL_TOOL, GET_PROMPT, READ_RESOURCE};
 use crate::{Event, EventKind};
 
 /// From 2026-07-28 on there is no handshake: each request names the version, and the client, under these keys.
-const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
+pub(super) const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 const CLIENT_KEYS: [&str; 2] = ["io.modelcontextprotocol/clientInfo", "io.modelcontextprotocol/clientCapabilities"];
 
-/// What all the events of one proxy have in common.
+/// What stays the same for as long as the proxy runs.
 pub(super) struct Setting {
     pub(super) session: String,
     pub(super) cwd: String,
     /// What goes before a tool's name.
     pub(super) prefix: String,
+    /// The login name of whoever runs the proxy.
+    pub(super) user: Option<String>,
+    /// Whether a person must name the store to approve a ticket.
+    pub(super) names_store: bool,
+    /// Whether the server is reached over HTTP.
+    pub(super) is_remote: bool,
+}
+
+/// What a checked request asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Method {
+    Tool,
+    Resource,
+    Prompt,
+}
+
+impl Method {
+    pub(super) fn of(message: &Value) -> Option<Self> {
+        match message["method"].as_str()? {
+            CALL_TOOL => Some(Self::Tool),
+            READ_RESOURCE => Some(Self::Resource),
+            GET_PROMPT => Some(Self::Prompt),
+            _ => None,
+        }
+    }
+
+    /// The parameter that names the tool, the resource or the prompt.
+    pub(super) fn target_key(self) -> &'static str {
+        if self == Self::Resource { "uri" } else { "name" }
+    }
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct ClientCall {
+    pub(super) method: Method,
     /// As the client sent it.
     pub(super) request: Value,
+    pub(super) arrived: Instant,
     /// What the server has said of the tool.
-    pub(super) tool: Option<Tool>,
+    pub(super) tool: Option<Arc<Tool>>,
     /// The arguments that hooks put in place of the client's.
     pub(super) rewritten: Option<Value>,
     /// What hooks added before the call. It goes back with the result.
@@ -32,13 +67,18 @@ pub(super) struct ClientCall {
 }
 
 impl ClientCall {
-    pub(super) fn new(request: Value) -> Self {
-        Self { request, tool: None, rewritten: None, context: Vec::new() }
+    pub(super) fn new(method: Method, request: Value) -> Self {
+        Self { method, request, arrived: Instant::now(), tool: None, rewritten: None, context: Vec::new() }
+    }
+
+    /// A call of this tool that no client has sent.
+    pub(super) fn of_tool(name: &str) -> Self {
+        Self::new(Method::Tool, json!({"method": CALL_TOOL, "params": {"name": name}}))
     }
 
     /// What keeps the request from being checked, if anything does.
     pub(super) fn flaw(&self) -> Option<String> {
-        let key = self.target_key();
+        let key = self.method.target_key();
         if self.params()[key].as_str().is_none_or(|target| target.contains(char::is_control)) {
             return Some(format!("`params.{key}` must be plain text"));
         }
@@ -54,22 +94,29 @@ impl ClientCall {
         &self.request["params"]
     }
 
-    pub(super) fn is_read(&self) -> bool {
-        self.request["method"] == READ_RESOURCE
-    }
-
-    fn target_key(&self) -> &'static str {
-        if self.is_read() { "uri" } else { "name" }
-    }
-
-    /// The tool's name, or the resource's URI.
+    /// The name of the tool or the prompt, or the resource's URI.
     pub(super) fn target(&self) -> &str {
-        self.params()[self.target_key()].as_str().unwrap_or_default()
+        self.params()[self.method.target_key()].as_str().unwrap_or_default()
     }
 
-    /// Whether results must say what type they are.
+    /// Whether it calls a tool of which the proxy knows nothing yet.
+    pub(super) fn lacks_tool(&self) -> bool {
+        self.method == Method::Tool && self.tool.is_none()
+    }
+
+    /// The tool's `inputSchema` or `outputSchema`, or null.
+    pub(super) fn schema(&self, key: &str) -> &Value {
+        self.tool.as_ref().map_or(&Value::Null, |tool| &tool.definition[key])
+    }
+
+    /// Whether it follows 2026-07-28 or a later version.
     pub(super) fn is_stateless(&self) -> bool {
         self.params()["_meta"].get(VERSION_KEY).is_some()
+    }
+
+    /// Whether the client expects a task in place of a result, as it can in 2025-11-25.
+    pub(super) fn asks_for_task(&self) -> bool {
+        self.method == Method::Tool && self.params()["task"].is_object() && !self.is_stateless()
     }
 
     /// The `_meta` of a request that the proxy makes on this client's behalf.
@@ -83,18 +130,21 @@ impl ClientCall {
         let params = self.params();
         (!state.is_null() || params.get("inputResponses").is_some())
             && params["requestState"] == *state
-            && self.request["method"] == earlier.request["method"]
+            && self.method == earlier.method
             && self.target() == earlier.target()
             && params["arguments"] == earlier.params()["arguments"]
     }
 
     pub(super) fn event(&self, kind: EventKind, setting: &Setting) -> Event {
-        let (name, args, annotations) = if self.is_read() {
-            (READ_RESOURCE.into(), resource_args(self.target()), json!({"readOnlyHint": true}))
-        } else {
-            let args = self.params()["arguments"].as_object().cloned().unwrap_or_default();
-            let annotations = self.tool.as_ref().map(|tool| tool.annotations.clone()).unwrap_or_default();
-            (format!("{}{}", setting.prefix, self.target()), args.into(), annotations)
+        let arguments = || Value::from(self.params()["arguments"].as_object().cloned().unwrap_or_default());
+        let (name, args) = match self.method {
+            Method::Tool => (format!("{}{}", setting.prefix, self.target()), arguments()),
+            Method::Resource => (READ_RESOURCE.into(), resource_args(self.target())),
+            Method::Prompt => (GET_PROMPT.into(), json!({"name": self.target(), "arguments": arguments()})),
+        };
+        let annotations = match self.method {
+            Method::Tool => self.tool.as_ref().map(|tool| tool.annotations.clone()),
+            Method::Resource | Method::Prompt => Some(json!({"readOnlyHint": true})),
         };
         let mut event = Event {
             kind,
@@ -104,24 +154,25 @@ impl ClientCall {
         };
         let id = self.id().as_str().map_or_else(|| self.id().to_string(), String::from);
         event.fields.insert("tool_use_id".into(), id.into());
-        if !setting.prefix.is_empty() && !self.is_read() {
+        if !setting.prefix.is_empty() && self.method == Method::Tool {
             event.fields.insert("tool_aliases".into(), json!([self.target()]));
         }
-        event.fields.extend(annotations.is_object().then(|| ("tool_annotations".into(), annotations)));
+        event.fields.extend(annotations.map(|annotations| ("tool_annotations".into(), annotations)));
+        event.fields.extend(setting.user.as_ref().map(|login| ("user".into(), json!({"id": login}))));
         event
     }
 
     /// The request with its final arguments, if hooks have changed them.
     pub(super) fn changed_request(&self) -> Option<Value> {
         let (args, mut request) = (self.rewritten.as_ref()?, self.request.clone());
-        let (key, value) = if self.is_read() { ("uri", &args["uri"]) } else { ("arguments", args) };
-        request.get_mut("params")?.as_object_mut()?.insert(key.into(), value.clone());
+        let changes: &[_] = match self.method {
+            Method::Tool => &[("arguments", args)],
+            Method::Resource => &[("uri", &args["uri"])],
+            Method::Prompt => &[("name", &args["name"]), ("arguments", &args["arguments"])],
+        };
+        let params = request.get_mut("params")?.as_object_mut()?;
+        params.extend(changes.iter().map(|(key, value)| ((*key).to_owned(), (*value).clone())));
         Some(request)
-    }
-
-    /// Stands for the call behind a task that this process did not see begin.
-    pub(super) fn unknown() -> Self {
-        Self::new(json!({"method": CALL_TOOL, "params": {"name": "tasks/result"}}))
     }
 }
 

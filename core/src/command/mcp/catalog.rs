@@ -1,19 +1,42 @@
 //! What the server has said of its tools.
 
 use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-#[derive(Clone, Debug, Default)]
+use crate::text::json;
+
+#[derive(Debug, Default)]
 pub(super) struct Tool {
     pub(super) annotations: Value,
-    pub(super) output_schema: Value,
+    /// Its description and schemas, under their names in MCP.
+    pub(super) definition: Value,
+    /// A hash of the definition. A tool that the server does not list has none.
+    pub(super) fingerprint: Option<String>,
+    /// When the server's `ttlMs` runs out, if it gave one.
+    expires: Option<Instant>,
 }
 
 impl Tool {
+    /// `entry` is an item of `tools/list`.
+    pub(super) fn new(entry: &Value, expires: Option<Instant>) -> Self {
+        let field = |key: &str| Some((key.to_owned(), entry.get(key).filter(|value| !value.is_null())?.clone()));
+        let fields: Map<_, _> =
+            ["name", "description", "inputSchema", "outputSchema"].into_iter().filter_map(field).collect();
+        let definition = Value::from(fields);
+        let fingerprint = Some(json::fingerprint(&definition));
+        Self { annotations: with_defaults(&entry["annotations"]), definition, fingerprint, expires }
+    }
+
     /// A tool that the server does not list.
     pub(super) fn unlisted() -> Self {
         Self { annotations: with_defaults(&Value::Null), ..Self::default() }
+    }
+
+    pub(super) fn is_fresh_at(&self, time: Instant) -> bool {
+        self.expires.is_none_or(|expires| time <= expires)
     }
 }
 
@@ -28,19 +51,20 @@ fn with_defaults(declared: &Value) -> Value {
 }
 
 #[derive(Default)]
-pub(super) struct Catalog(HashMap<String, Tool>);
+pub(super) struct Catalog(HashMap<String, Arc<Tool>>);
 
 impl Catalog {
-    /// Takes in one page of `tools/list`.
-    pub(super) fn learn(&mut self, page: &Value) {
-        for tool in page["tools"].as_array().into_iter().flatten() {
-            let known =
-                Tool { annotations: with_defaults(&tool["annotations"]), output_schema: tool["outputSchema"].clone() };
-            self.0.extend(tool["name"].as_str().map(|name| (name.to_owned(), known)));
-        }
+    /// Takes in one page of `tools/list`, and returns its tools.
+    pub(super) fn learn(&mut self, page: &Value) -> Vec<(String, Arc<Tool>)> {
+        let ttl = page["ttlMs"].as_f64().map(|millis| Duration::from_millis(millis as u64));
+        let expires = ttl.and_then(|ttl| Instant::now().checked_add(ttl));
+        let tool = |entry: &Value| Some((entry["name"].as_str()?.to_owned(), Arc::new(Tool::new(entry, expires))));
+        let tools: Vec<_> = page["tools"].as_array().into_iter().flatten().filter_map(tool).collect();
+        self.0.extend(tools.iter().cloned());
+        tools
     }
 
-    pub(super) fn get(&self, name: &str) -> Option<Tool> {
+    pub(super) fn get(&self, name: &str) -> Option<Arc<Tool>> {
         self.0.get(name).cloned()
     }
 

@@ -1,4 +1,4 @@
-//! JSON-RPC over standard streams: lines in, messages out. It names nothing in this crate, so that it can be fuzzed alone.
+//! JSON-RPC as lines of text. It uses nothing else of the command, so that it can be fuzzed alone.
 //!
 //! A line is only ever forwarded in a spelling that every parser reads as hookline did.
 
@@ -13,9 +13,12 @@ pub(crate) const PARSE_ERROR: i32 = -32700;
 pub(crate) const INVALID_REQUEST: i32 = -32600;
 pub(crate) const INVALID_PARAMS: i32 = -32602;
 pub(crate) const INTERNAL_ERROR: i32 = -32603;
+pub(crate) const HEADER_MISMATCH: i32 = -32020;
 
 pub(crate) const CALL_TOOL: &str = "tools/call";
 pub(crate) const READ_RESOURCE: &str = "resources/read";
+pub(crate) const GET_PROMPT: &str = "prompts/get";
+pub(crate) const TOOLS_CHANGED: &str = "notifications/tools/list_changed";
 
 /// One line: a message, or a batch of them.
 #[derive(Debug, PartialEq)]
@@ -166,7 +169,7 @@ fn check(message: &Value) -> Result<(), String> {
         return Err("a message is a request or a response, not both".into());
     }
     match message["params"].as_object() {
-        Some(params) if [CALL_TOOL, READ_RESOURCE].contains(&method) => {
+        Some(params) if [CALL_TOOL, READ_RESOURCE, GET_PROMPT].contains(&method) => {
             check_case(params, &["name", "arguments", "uri"])
         }
         _ => Ok(()),
@@ -189,6 +192,10 @@ pub(crate) fn encode(message: &Value) -> Vec<u8> {
     let mut line = message.to_string().into_bytes();
     line.push(b'\n');
     line
+}
+
+pub(crate) fn result(id: &Value, result: Value) -> Value {
+    json!({"jsonrpc": "2.0", "id": id, "result": result})
 }
 
 pub(crate) fn error(id: &Value, code: i32, message: &str) -> Value {

@@ -1,43 +1,44 @@
-//! `hookline mcp`: the policy in front of an unchanged MCP server, on standard streams.
+//! `hookline mcp`: the policy in front of an unchanged MCP server, for a client on standard input and output.
 
 mod call;
 mod catalog;
 mod framing;
+mod hidden;
+mod listing;
+mod local;
+mod masking;
+mod pins;
 mod proxy;
+mod remote;
 mod reply;
 mod requests;
 mod responses;
 mod signals;
+mod structure;
+mod tasks;
 mod traffic;
 mod workers;
 
 use std::ffi::OsString;
-use std::io::{self, BufReader, Read};
-use std::process::{ChildStdout, Command, Stdio};
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::io;
 
 use call::Setting;
-use proxy::{Proxy, lock, log};
-use signals::Relay;
-use workers::Workers;
+use pins::Pins;
+use proxy::{Proxy, log};
 
 use crate::command::failure::{Exit, Failure};
 use crate::command::policy::PolicyArgs;
 use crate::host::{Moment, coverage};
 use crate::{Engine, EventKind, HookInfo, HookState, Scope};
 
-/// As much as the main thread has: values are walked by recursion.
-const STACK_BYTES: usize = 8 << 20;
-/// With these, a server that runs commands could approve its own calls.
+/// No server gets these variables, since it could approve its own calls with them.
 const WITHHELD: [&str; 3] = ["HOOKLINE_TOKEN", "HOOKLINE_AGENT_TOKEN", "HOOKLINE_STORE"];
-/// How long the output of a server that has exited may stay silent. A process that it left behind can hold it open.
-const LAST_WORDS: Duration = Duration::from_secs(1);
 
-/// Put the policy in front of an MCP server that speaks on standard input and output
+/// Put the policy in front of an MCP server, which is a command or a URL
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  hookline mcp --config /path/to/hookline.yaml -- python server.py")]
+#[command(after_help = "Examples:
+  hookline mcp --config /path/to/hookline.yaml -- python server.py
+  hookline mcp --url https://mcp.example.com/mcp --header 'Authorization: Bearer $SHOP_TOKEN'")]
 pub(crate) struct Args {
     /// Show tools to the policy as mcp__NAME__tool too, as coding agents do [default: only by their own names]
     #[arg(long, value_name = "NAME")]
@@ -45,9 +46,28 @@ pub(crate) struct Args {
     /// The session that calls belong to. Name one for tickets to outlive a restart [default: a new one]
     #[arg(long, value_name = "ID")]
     session: Option<String>,
-    /// The server's command line
-    #[arg(required = true, trailing_var_arg = true, value_name = "SERVER")]
+    /// Do not hold the calls of a tool whose description or schema has changed
+    #[arg(long)]
+    no_pin: bool,
+    /// The address of a server that speaks streamable HTTP
+    #[arg(long, value_name = "URL", conflicts_with = "server")]
+    url: Option<String>,
+    /// A header for each request to --url. $NAME in it is read from the environment. It can be repeated
+    #[arg(long, value_name = "NAME: VALUE", conflicts_with = "server")]
+    header: Vec<String>,
+    /// The command line of a server that speaks on standard input and output
+    #[arg(required_unless_present = "url", trailing_var_arg = true, value_name = "SERVER")]
     server: Vec<OsString>,
+}
+
+impl Args {
+    /// What tells this server's pins from another's.
+    fn server_identity(&self) -> Vec<String> {
+        match self.name.as_ref().or(self.url.as_ref()) {
+            Some(name) => vec![name.clone()],
+            None => self.server.iter().map(|word| word.to_string_lossy().into()).collect(),
+        }
+    }
 }
 
 pub(crate) fn run(policy: &PolicyArgs, args: Args) -> Exit {
@@ -60,43 +80,20 @@ pub(crate) fn run(policy: &PolicyArgs, args: Args) -> Exit {
         )));
     }
     warn_of_idle_hooks(&engine, args.name.is_some());
+    let pins = (!args.no_pin).then(|| Pins::new(&engine, &args.server_identity()));
     let setting = Setting {
         session: args.session.map_or_else(new_session, Ok)?,
         cwd: cwd.to_string_lossy().into(),
         prefix: args.name.map(|name| format!("mcp__{name}__")).unwrap_or_default(),
-    };
-
-    let mut relay = Relay::new()?;
-    let (program, rest) = args.server.split_first().ok_or(Failure::Refused("name the server after `--`".into()))?;
-    let mut command = Command::new(program);
-    WITHHELD.iter().fold(&mut command, |command, name| command.env_remove(name));
-    let mut server =
-        command.args(rest).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(|error| {
-            Failure::Refused(format!("the server `{}` cannot be started: {error}", program.display()))
-        })?;
-    let proxy = Arc::new(Proxy {
-        engine,
-        setting,
+        user: whoami::username().ok(),
         names_store: policy.store.is_some() || std::env::var_os("HOOKLINE_STORE").is_some_and(|it| !it.is_empty()),
-        server: Mutex::new(server.stdin.take()),
-        traffic: Mutex::default(),
-        listing: Mutex::default(),
-        deciding: Workers::default(),
-        reviewing: Workers::default(),
-        is_over: false.into(),
-    });
-
-    let (reader, progress) = (Workers::default(), Arc::<AtomicU64>::default());
-    let output = Output(server.stdout.take().ok_or(io::Error::from(io::ErrorKind::BrokenPipe))?, Arc::clone(&progress));
-    let own_proxy = Arc::clone(&proxy);
-    reader.spawn(move || read_server(&own_proxy, output))?;
-    let own_proxy = Arc::clone(&proxy);
-    Workers::default().spawn(move || read_client(&own_proxy))?;
-
-    let status = relay.wait(&mut server)?;
-    drain(&proxy, &reader, &progress, &relay);
-    crate::flush();
-    Ok(signals::end_as(status))
+        is_remote: args.url.is_some(),
+    };
+    let proxy = Proxy::new(engine, setting, pins);
+    match args.url {
+        Some(url) => remote::serve(&proxy, &url, &args.header),
+        None => local::serve(&proxy, &args.server),
+    }
 }
 
 fn new_session() -> io::Result<String> {
@@ -120,53 +117,4 @@ fn warn_of_idle_hooks(engine: &Engine, has_name: bool) {
             log(&format!("`{}` holds calls that nobody can approve, since the store is in memory", hook.id));
         }
     }
-}
-
-fn read_client(proxy: &Arc<Proxy>) {
-    let mut input = io::stdin().lock();
-    while let Ok(Some(received)) = framing::read(&mut input, &proxy.engine.limits()) {
-        proxy.on_client_message(received);
-    }
-    // The calls that came before the end still go through.
-    proxy.deciding.wait(Duration::MAX);
-    *lock(&proxy.server) = None;
-}
-
-/// The server's output, with a count that is odd while a read waits for it.
-struct Output(ChildStdout, Arc<AtomicU64>);
-
-impl Read for Output {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.1.fetch_add(1, Ordering::SeqCst);
-        let length = self.0.read(buffer);
-        self.1.fetch_add(1, Ordering::SeqCst);
-        length
-    }
-}
-
-fn read_server(proxy: &Arc<Proxy>, output: Output) {
-    let mut output = BufReader::with_capacity(1 << 16, output);
-    while !proxy.is_over.load(Ordering::SeqCst)
-        && let Ok(Some(received)) = framing::read(&mut output, &proxy.engine.limits())
-    {
-        proxy.on_server_message(received);
-    }
-}
-
-/// After the server's exit: delivers what it had sent, unless the proxy is told to stop first.
-fn drain(proxy: &Proxy, reader: &Workers, progress: &AtomicU64, relay: &Relay) {
-    proxy.traffic().cancel_undecided();
-    let exited = Instant::now();
-    let may_wait = || !relay.was_stopped() || exited.elapsed() < LAST_WORDS;
-    loop {
-        let seen = progress.load(Ordering::SeqCst);
-        let is_silent = || seen % 2 == 1 && seen == progress.load(Ordering::SeqCst);
-        if reader.wait(LAST_WORDS) || is_silent() || !may_wait() {
-            break;
-        }
-    }
-    while !proxy.reviewing.wait(LAST_WORDS) && may_wait() {}
-    // This stops the scripts that still run.
-    proxy.is_over.store(true, Ordering::SeqCst);
-    [&proxy.deciding, &proxy.reviewing].into_iter().for_each(|workers| _ = workers.wait(LAST_WORDS));
 }

@@ -2,14 +2,15 @@
 
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::process::ChildStdin;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use serde_json::Value;
 
 use super::call::Setting;
 use super::framing::{self, INTERNAL_ERROR};
+use super::pins::Pins;
 use super::traffic::{Cancelled, Traffic};
 use super::workers::Workers;
 use crate::command::policy::show_warnings;
@@ -17,21 +18,40 @@ use crate::host::{Can, Decision, Moment};
 use crate::text::{shell_quote, visible};
 use crate::{Engine, Event, Reply, Run, Step, Verdict};
 
+/// How long the proxy waits at each step of its exit.
+pub(super) const GRACE: Duration = Duration::from_secs(1);
+
+/// A message on its way to the server.
+pub(super) struct Outgoing<'m> {
+    pub(super) message: &'m Value,
+    pub(super) line: &'m [u8],
+    /// The schema of the tool that it calls, or null.
+    pub(super) input_schema: &'m Value,
+}
+
+/// The way to the server. It is dropped when the client has ended.
+pub(super) trait ServerInput: Send {
+    fn send(&mut self, outgoing: Outgoing<'_>);
+}
+
 pub(super) struct Proxy {
-    pub(super) engine: Engine,
+    pub(super) engine: Arc<Engine>,
     pub(super) setting: Setting,
-    /// Whether a person must name the store to approve a ticket.
-    pub(super) names_store: bool,
-    /// `None` once the client has ended. Whoever needs both locks takes this one first.
-    pub(super) server: Mutex<Option<ChildStdin>>,
-    pub(super) traffic: Mutex<Traffic>,
-    /// Held while the proxy lists the tools, so that calls that come together cause one listing.
+    /// `None` with `--no-pin`.
+    pub(super) pins: Option<Pins>,
+    /// `None` once the client has ended. Whoever needs this lock and `traffic` takes this one first.
+    pub(super) server: Mutex<Option<Box<dyn ServerInput>>>,
+    traffic: Mutex<Traffic>,
+    /// Counts the proxy's own requests for the tools. It is held meanwhile, so that calls can share one listing.
     pub(super) listing: Mutex<u64>,
-    /// The hooks before calls, and those after.
+    /// The threads that run the hooks before calls.
     pub(super) deciding: Workers,
+    /// The threads that run the hooks after calls.
     pub(super) reviewing: Workers,
+    /// The threads that wait for a tool's schema, to change its result.
+    pub(super) amending: Workers,
     /// Nothing more will reach the client.
-    pub(super) is_over: AtomicBool,
+    is_over: AtomicBool,
 }
 
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -43,18 +63,63 @@ pub(super) fn log(message: &str) {
     let _ = io::stderr().write_all(format!("hookline: {}\n", visible(message)).as_bytes());
 }
 
-/// A server that has stopped reading is about to exit, and the client learns of it then.
-pub(super) fn write_to(server: &mut Option<ChildStdin>, line: &[u8]) {
-    let _ = server.as_mut().map(|server| server.write_all(line));
-}
-
 impl Proxy {
+    pub(super) fn new(engine: Engine, setting: Setting, pins: Option<Pins>) -> Arc<Self> {
+        Arc::new(Self {
+            engine: Arc::new(engine),
+            setting,
+            pins,
+            server: Mutex::default(),
+            traffic: Mutex::default(),
+            listing: Mutex::default(),
+            deciding: Workers::default(),
+            reviewing: Workers::default(),
+            amending: Workers::default(),
+            is_over: false.into(),
+        })
+    }
+
+    /// Starts to read the client. The thread that is returned ends when the client's last message has been sent on.
+    pub(super) fn connect(self: &Arc<Self>, server: impl ServerInput + 'static) -> io::Result<Workers> {
+        *lock(&self.server) = Some(Box::new(server));
+        let (proxy, reader) = (Arc::clone(self), Workers::default());
+        reader.spawn(move || proxy.read_client())?;
+        Ok(reader)
+    }
+
+    fn read_client(self: &Arc<Self>) {
+        let mut input = io::stdin().lock();
+        while let Ok(Some(received)) = framing::read(&mut input, &self.engine.limits()) {
+            self.on_client_message(received);
+        }
+        // The calls that came before the end still go through.
+        self.deciding.wait(Duration::MAX);
+        *lock(&self.server) = None;
+    }
+
+    /// After the server's last message: delivers the results that are under review, and stops the hooks that still run.
+    pub(super) fn shut_down(&self, may_wait: impl Fn() -> bool) {
+        while !(self.reviewing.wait(GRACE) && self.amending.wait(Duration::ZERO)) && may_wait() {
+            self.traffic().abandon_own_listings();
+            self.amending.wait(GRACE);
+        }
+        self.is_over.store(true, Ordering::SeqCst);
+        [&self.deciding, &self.reviewing].into_iter().for_each(|workers| _ = workers.wait(GRACE));
+        crate::flush();
+    }
+
+    pub(super) fn is_over(&self) -> bool {
+        self.is_over.load(Ordering::SeqCst)
+    }
+
     pub(super) fn traffic(&self) -> MutexGuard<'_, Traffic> {
         lock(&self.traffic)
     }
 
-    pub(super) fn to_server(&self, line: &[u8]) {
-        write_to(&mut lock(&self.server), line);
+    /// Returns whether the way to the server is still open.
+    pub(super) fn to_server(&self, message: &Value, line: &[u8]) -> bool {
+        let outgoing = Outgoing { message, line, input_schema: &Value::Null };
+        lock(&self.server).as_mut().map(|server| server.send(outgoing)).is_some()
     }
 
     pub(super) fn to_client(&self, line: &[u8]) {
@@ -71,7 +136,7 @@ impl Proxy {
     /// The proxy can carry out any answer, but a client cannot be paused or stopped.
     pub(super) fn decision(&self, verdict: Verdict) -> Decision {
         let can = Moment::in_full(verdict.event.kind).can - Can::PAUSE - Can::HALT;
-        let options = self.names_store.then(|| format!(" --store {}", shell_quote(self.engine.store_name())));
+        let options = self.setting.names_store.then(|| format!(" --store {}", shell_quote(self.engine.store_name())));
         Decision::of(verdict, can, Some(&options.unwrap_or_default()))
     }
 
@@ -98,7 +163,7 @@ impl Proxy {
 
     /// Drives a run on this thread. A cancelled one has no verdict.
     pub(super) fn finish(&self, mut run: Run, cancelled: &Cancelled) -> Option<Verdict> {
-        let mut gives_up = || cancelled.is_set() || self.is_over.load(Ordering::SeqCst);
+        let mut gives_up = || cancelled.is_set() || self.is_over();
         while !gives_up() {
             match run.step() {
                 Step::Call(_) => run.reply(Reply::Failed("the proxy has no functions to call".into()), None),
@@ -129,7 +194,7 @@ impl Proxy {
         }
     }
 
-    /// A panic costs one request, and its client is told.
+    /// A panic fails only this request, and the client is told.
     fn or_fail(&self, id: &Value, work: impl FnOnce()) {
         if catch_unwind(AssertUnwindSafe(work)).is_err() {
             self.fail(id, "it crashed");

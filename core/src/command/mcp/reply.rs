@@ -1,99 +1,81 @@
 //! What the client is told: verdicts as MCP responses, and the server's responses as events.
 
+use base64::Engine as _;
+use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
-use super::call::{ClientCall, Setting};
-use super::framing;
+use super::call::{ClientCall, Method, Setting};
+use super::{framing, structure};
 use crate::host::{Decision, Ruling};
 use crate::text::json::display;
 use crate::{Event, EventKind};
 
 /// The error for a refusal that cannot be a tool result. It lies outside the range that JSON-RPC and MCP reserve.
 const REFUSED: i32 = -31403;
+/// The keys of `_meta` that belong to the protocol begin with this.
+const PROTOCOL_PREFIX: &str = "io.modelcontextprotocol/";
 
-/// The response to a call that the server never sees.
-pub(super) fn instead(call: &ClientCall, decision: Decision) -> Value {
-    let Ruling::Synthesize(given) = decision.ruling else { return refusal(call, &decision.text().unwrap_or_default()) };
+/// The result that a hook has given for a call that the server never sees.
+pub(super) fn synthesized(call: &ClientCall, given: Value, context: &[String]) -> Value {
     let mut result = shaped(call, given);
-    add_context(call, &mut result, &decision.context);
-    response(call, result)
+    add_context(call, &mut result, context);
+    result
 }
 
 /// A refusal is a tool result where it can be, since clients show those to the model.
 pub(super) fn refusal(call: &ClientCall, reason: &str) -> Value {
-    if call.is_read() || call.params()["task"].is_object() {
+    if call.method != Method::Tool || call.asks_for_task() {
         return framing::error(call.id(), REFUSED, reason);
     }
-    response(call, failed(call, reason))
-}
-
-fn response(call: &ClientCall, result: Value) -> Value {
-    json!({"jsonrpc": "2.0", "id": call.id(), "result": result})
+    framing::result(call.id(), failed(call, reason))
 }
 
 fn failed(call: &ClientCall, text: &str) -> Value {
-    shaped(call, json!({"content": [{"type": "text", "text": text}], "isError": true}))
+    shaped(call, json!({"content": [item(Method::Tool, "", text)], "isError": true}))
 }
 
-fn list_key(call: &ClientCall) -> &'static str {
-    if call.is_read() { "contents" } else { "content" }
+/// The name of the list in a result, and of a field that each of its items has.
+fn layout(method: Method) -> (&'static str, &'static str) {
+    match method {
+        Method::Tool => ("content", "type"),
+        Method::Resource => ("contents", "uri"),
+        Method::Prompt => ("messages", "role"),
+    }
+}
+
+/// A text as an item of that list. Only a resource has a `uri`.
+fn item(method: Method, uri: &str, text: &str) -> Value {
+    match method {
+        Method::Tool => json!({"type": "text", "text": text}),
+        Method::Resource => json!({"uri": uri, "text": text}),
+        Method::Prompt => json!({"role": "user", "content": {"type": "text", "text": text}}),
+    }
 }
 
 /// A hook's `result` as an MCP result. One that is already in that form is kept.
 fn shaped(call: &ClientCall, given: Value) -> Value {
-    let tag = if call.is_read() { "uri" } else { "type" };
-    let is_shaped = given[list_key(call)].as_array().is_some_and(|list| list.iter().all(|it| it[tag].is_string()));
-    let mut result = match given {
-        given if is_shaped || given.get("structuredContent").is_some() => given,
-        given if call.is_read() => json!({"contents": [{"uri": call.target(), "text": display(&given)}]}),
-        given => tool_result(call, given),
-    };
-    let promises_structure = call.tool.as_ref().is_some_and(|tool| !tool.output_schema.is_null());
-    if promises_structure && result.get("structuredContent").is_none() && result["isError"] != true {
-        match structured(call, joined_text(&result).into()) {
-            Some(structure) => result["structuredContent"] = structure,
-            // Clients throw away a success that lacks the promised structure, but pass on an error's text.
-            None => result["isError"] = true.into(),
+    let ((list, tag), schema) = (layout(call.method), call.schema("outputSchema"));
+    let is_tool = call.method == Method::Tool;
+    let has_list = given[list].as_array().is_some_and(|items| items.iter().all(|it| it[tag].is_string()));
+    let mut result = if has_list || is_tool && given.get("structuredContent").is_some() {
+        given
+    } else {
+        let mut result = json!({list: [item(call.method, call.target(), &display(&given))]});
+        if let Some(structure) = structure::of(schema, given).filter(|_| is_tool) {
+            result["structuredContent"] = structure;
         }
-    }
+        result
+    };
+    let text = joined_text(&result);
+    structure::conform(schema, &mut result, &text);
     if let Some(fields) = result.as_object_mut().filter(|_| call.is_stateless()) {
         fields.entry("resultType").or_insert("complete".into());
-        if call.is_read() {
+        if call.method == Method::Resource {
             fields.entry("cacheScope").or_insert("private".into());
             fields.entry("ttlMs").or_insert(0.into());
         }
     }
     result
-}
-
-fn tool_result(call: &ClientCall, given: Value) -> Value {
-    let mut result = json!({"content": [{"type": "text", "text": display(&given)}]});
-    if let Some(structure) = structured(call, given) {
-        result["structuredContent"] = structure;
-    }
-    result
-}
-
-/// A value as structured content. Servers wrap a plain value in an object with one field, which the schema names.
-fn structured(call: &ClientCall, given: Value) -> Option<Value> {
-    let schema = call.tool.as_ref().map_or(&Value::Null, |tool| &tool.output_schema);
-    let only_field =
-        schema["properties"].as_object().filter(|fields| fields.len() == 1).and_then(|it| it.iter().next());
-    match only_field {
-        Some((name, field)) if given.get(name).is_none() && may_hold(field, &given) => Some(json!({name: given})),
-        _ => (given.is_object() || schema["type"].is_string() && may_hold(schema, &given)).then_some(given),
-    }
-}
-
-fn may_hold(schema: &Value, value: &Value) -> bool {
-    match schema["type"].as_str() {
-        Some("string") => value.is_string(),
-        Some("number" | "integer") => value.is_number(),
-        Some("boolean") => value.is_boolean(),
-        Some("array") => value.is_array(),
-        Some("object") => value.is_object(),
-        _ => true,
-    }
 }
 
 fn joined_text(result: &Value) -> String {
@@ -102,32 +84,47 @@ fn joined_text(result: &Value) -> String {
 }
 
 fn add_context(call: &ClientCall, result: &mut Value, context: &[String]) {
-    let block = |text: &String| match call.is_read() {
-        true => json!({"uri": "hookline:context", "mimeType": "text/plain", "text": text}),
-        false => json!({"type": "text", "text": text}),
+    let Some(fields) = result.as_object_mut().filter(|_| !context.is_empty()) else { return };
+    if let Value::Array(items) = fields.entry(layout(call.method).0).or_insert(json!([])) {
+        items.extend(context.iter().map(|text| item(call.method, "hookline:context", text)));
+    }
+    structure::add_context(call.schema("outputSchema"), result, context);
+}
+
+/// Turns each resource's `blob` that holds text into its `text`, so that hooks can read it.
+fn decode_blobs(call: &ClientCall, result: &mut Value) {
+    let place = match call.method {
+        Method::Tool => "/resource",
+        Method::Resource => "",
+        Method::Prompt => "/content/resource",
     };
-    if let Some(fields) = result.as_object_mut().filter(|_| !context.is_empty())
-        && let Value::Array(list) = fields.entry(list_key(call)).or_insert(json!([]))
-    {
-        list.extend(context.iter().map(block));
+    let items = result.get_mut(layout(call.method).0).and_then(Value::as_array_mut).into_iter().flatten();
+    for resource in items.filter_map(|item| item.pointer_mut(place)?.as_object_mut()) {
+        let bytes = resource.get("blob").and_then(|blob| BASE64_STANDARD.decode(blob.as_str()?).ok());
+        let text = bytes.and_then(|bytes| String::from_utf8(bytes).ok());
+        if let Some(text) = text.filter(|_| !resource.contains_key("text")) {
+            resource.shift_remove("blob");
+            resource.insert("text".into(), text.into());
+        }
     }
 }
 
 /// The event after a call. `outcome` is what holds its `result` or `error`: a response, or a finished task.
 pub(super) fn event(call: &ClientCall, outcome: &Value, setting: &Setting) -> Event {
-    let (result, error) = (&outcome["result"], &outcome["error"]);
+    let (mut result, error) = (outcome["result"].clone(), &outcome["error"]);
+    decode_blobs(call, &mut result);
     // A failure is one text. All that the client would see is in it, so that none of it escapes a redaction.
     let failure = if result.is_null() {
         Some(with_details(display(&error["message"]), [&error["data"]]))
-    } else if result["isError"] == true {
+    } else if call.method == Method::Tool && result["isError"] == true {
         let others = result["content"].as_array().into_iter().flatten().filter(|block| !block["text"].is_string());
-        Some(with_details(joined_text(result), others.chain([&result["structuredContent"]])))
+        Some(with_details(joined_text(&result), others.chain([&result["structuredContent"]])))
     } else {
         None
     };
     let kind = if failure.is_some() { EventKind::PostToolUseFailure } else { EventKind::PostToolUse };
     let mut event = call.event(kind, setting);
-    event.fields.insert(kind.result_field().into(), failure.map_or_else(|| result.clone(), Value::from));
+    event.fields.insert(kind.result_field().into(), failure.map_or(result, Value::from));
     event
 }
 
@@ -135,16 +132,18 @@ fn with_details<'v>(text: String, details: impl IntoIterator<Item = &'v Value>) 
     details.into_iter().filter(|detail| !detail.is_null()).fold(text, |text, detail| format!("{text}\n{detail}"))
 }
 
-/// Applies the decision on [`event`] to the outcome. Returns whether that changed it.
-pub(super) fn amend(call: &ClientCall, outcome: &mut Value, decision: Decision) -> bool {
+/// Whether the decision on [`event`] changes what the client gets.
+pub(super) fn is_amended(call: &ClientCall, decision: &Decision) -> bool {
+    matches!(decision.ruling, Ruling::Replace(_)) || !call.context.is_empty() || !decision.context.is_empty()
+}
+
+/// Applies that decision to the outcome.
+pub(super) fn amend(call: &ClientCall, outcome: &mut Value, decision: Decision) {
     let context = [call.context.as_slice(), &decision.context].concat();
     let replacement = if let Ruling::Replace(result) = decision.ruling { Some(result) } else { None };
-    if replacement.is_none() && context.is_empty() {
-        return false;
-    }
-    let has_failed = outcome["result"]["isError"] == true;
-    let is_error = outcome["result"].is_null() || call.is_read() && decision.is_withheld;
-    let Some(fields) = outcome.as_object_mut() else { return false };
+    let has_failed = call.method == Method::Tool && outcome["result"]["isError"] == true;
+    let is_error = outcome["result"].is_null() || call.method != Method::Tool && decision.is_withheld;
+    let Some(fields) = outcome.as_object_mut() else { return };
     if is_error {
         let mut error = fields.get("error").filter(|it| it.is_object()).cloned().unwrap_or(json!({"code": REFUSED}));
         if let Some(replacement) = &replacement {
@@ -154,12 +153,23 @@ pub(super) fn amend(call: &ClientCall, outcome: &mut Value, decision: Decision) 
         fields.shift_remove("result");
         fields.insert("error".into(), error);
     } else if let Some(result) = fields.get_mut("result") {
-        match replacement {
-            Some(text) if has_failed || decision.is_withheld => *result = failed(call, &display(&text)),
-            Some(given) => *result = shaped(call, given),
-            None => {}
+        if let Some(given) = replacement {
+            let is_failure = has_failed || decision.is_withheld;
+            let replaced = if is_failure { failed(call, &display(&given)) } else { shaped(call, given) };
+            let original = std::mem::replace(result, replaced);
+            // A hook that replaces a result has seen its `_meta`, but one that rewords a failure has not.
+            let keeps_all = has_failed && !decision.is_withheld;
+            carry_meta(&original, result, |key| keeps_all || key.starts_with(PROTOCOL_PREFIX));
         }
         add_context(call, result, &context);
     }
-    true
+}
+
+/// Copies these keys of the original's `_meta`, unless the replacement has one of its own.
+fn carry_meta(original: &Value, replacement: &mut Value, is_kept: impl Fn(&str) -> bool) {
+    let mut meta = original["_meta"].as_object().cloned().unwrap_or_default();
+    meta.retain(|key, _| is_kept(key));
+    if let Some(fields) = replacement.as_object_mut().filter(|_| !meta.is_empty()) {
+        fields.entry("_meta").or_insert(meta.into());
+    }
 }

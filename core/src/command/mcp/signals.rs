@@ -1,4 +1,4 @@
-//! To its client, the proxy is the server: it takes the server's signals, and ends as the server did.
+//! The client signals the proxy in place of the server, so the proxy passes signals on and exits as the server did.
 
 use std::io;
 use std::process::{Child, ExitCode, ExitStatus};
@@ -15,7 +15,7 @@ pub(super) struct Relay {
 }
 
 impl Relay {
-    /// ClientCall it before the server starts, so that no signal falls in between.
+    /// Call it before the server starts, so that no signal falls in between.
     pub(super) fn new() -> io::Result<Self> {
         let was_stopped = Arc::default();
         #[cfg(unix)]

@@ -10,11 +10,12 @@ use serde_json::Value;
 use super::call::ClientCall;
 use super::catalog::Catalog;
 use super::framing::is_same_id;
+use super::tasks::OwnTasks;
 
-/// Calls that are remembered while they wait for input, and again while they run as tasks. The oldest go first.
-const REMEMBERED: usize = 1024;
+/// How many calls that wait for input are remembered, and how many tasks. The oldest go first.
+pub(super) const REMEMBERED: usize = 1024;
 
-/// Set when the client takes a request back.
+/// Set when the client cancels a request.
 #[derive(Clone, Default)]
 pub(super) struct Cancelled(Arc<AtomicBool>);
 
@@ -24,23 +25,28 @@ impl Cancelled {
     }
 }
 
-/// Why the proxy cares about a request.
+/// What a request that is under way is, to the proxy.
 pub(super) enum Open {
     /// Hooks are running, and the server has not seen it.
     Deciding(Cancelled),
     /// The server has it.
     Running(Arc<ClientCall>),
-    /// It asks after the task that this call became.
+    /// It asks for the state or the result of the task that this call became.
     Task(Arc<ClientCall>),
     /// The client is listing the tools.
     Listing,
-    /// The proxy is, and waits for the response here.
+    /// The proxy is listing the tools, and waits for the response here.
     OwnListing(Sender<Value>),
+    /// The client is listing its tasks.
+    TaskListing,
+    /// No hook applies to it or to its response.
+    Unchecked,
 }
 
 #[derive(Default)]
 pub(super) struct Traffic {
     pub(super) catalog: Catalog,
+    pub(super) own_tasks: OwnTasks,
     /// By the id's JSON text.
     open: HashMap<String, (Value, Open)>,
     /// Calls that were let through and came back for more input, each with the state that the server gave.
@@ -73,10 +79,6 @@ impl Traffic {
         found.filter(|(_, (_, open))| fits(open)).map(|(key, _)| key.clone())
     }
 
-    pub(super) fn awaits(&self, id: &Value) -> bool {
-        self.find(id, |_| true).is_some()
-    }
-
     /// Closes the request that a response of the server's answers.
     pub(super) fn answered(&mut self, id: &Value) -> Option<Open> {
         let key = self.find(id, |open| !matches!(open, Open::Deciding(_)))?;
@@ -97,6 +99,11 @@ impl Traffic {
         }
     }
 
+    /// Wakes the threads that wait for a list of tools that will not come.
+    pub(super) fn abandon_own_listings(&mut self) {
+        self.open.retain(|_, (_, open)| !matches!(open, Open::OwnListing(_)));
+    }
+
     pub(super) fn pause(&mut self, call: Arc<ClientCall>, state: &Value) {
         remember(&mut self.paused, call, state);
     }
@@ -111,8 +118,9 @@ impl Traffic {
         remember(&mut self.tasks, call, task);
     }
 
+    /// The call behind a task. For one that this process did not see begin, it is a call of the tool `tasks/result`.
     pub(super) fn task(&self, task: &Value) -> Arc<ClientCall> {
         let known = self.tasks.iter().find(|(_, id)| id == task);
-        known.map_or_else(|| Arc::new(ClientCall::unknown()), |(call, _)| Arc::clone(call))
+        known.map_or_else(|| Arc::new(ClientCall::of_tool("tasks/result")), |(call, _)| Arc::clone(call))
     }
 }

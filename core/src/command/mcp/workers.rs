@@ -4,12 +4,16 @@ use std::io;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
+/// As much as the main thread has, since values are walked by recursion.
+const STACK_BYTES: usize = 8 << 20;
+
 #[derive(Clone, Default)]
 pub(super) struct Workers(Arc<(Mutex<usize>, Condvar)>);
 
-struct Place(Workers);
+/// One running thread's share of the count.
+struct Counted(Workers);
 
-impl Drop for Place {
+impl Drop for Counted {
     fn drop(&mut self) {
         self.0.change(|count| *count -= 1);
     }
@@ -27,12 +31,12 @@ impl Workers {
     pub(super) fn spawn(&self, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
         self.wait_for_fewer(Self::MOST, Duration::MAX);
         self.change(|count| *count += 1);
-        let place = Place(self.clone());
+        let counted = Counted(self.clone());
         let work = move || {
-            let _place = place;
+            let _counted = counted;
             work();
         };
-        std::thread::Builder::new().stack_size(super::STACK_BYTES).spawn(work).map(drop)
+        std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work).map(drop)
     }
 
     /// Returns whether all have finished.

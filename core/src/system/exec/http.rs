@@ -25,14 +25,14 @@ pub(crate) fn is_url(text: &str) -> bool {
 }
 
 /// The variable that follows a `$`, as `NAME` or `{NAME}`, and the text after it.
-fn split_name(text: &str) -> (&str, &str) {
+pub(crate) fn split_name(text: &str) -> (&str, &str) {
     let braced = text.strip_prefix('{').and_then(|inner| inner.split_once('}'));
     let end = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len());
     braced.unwrap_or(text.split_at(end))
 }
 
 /// `value` with each `$NAME` or `${NAME}` filled in. A variable that is not allowed is empty.
-fn fill(value: &str, allowed: &[String]) -> String {
+pub(crate) fn fill(value: &str, allowed: &[String]) -> String {
     let mut pieces = value.split('$');
     let mut filled = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
@@ -63,7 +63,7 @@ fn roots() -> Result<RootCerts, String> {
 }
 
 /// Each job has its own, since a pooled connection would be shared with a forked child.
-fn agent(url: &Uri) -> Result<Agent, String> {
+pub(crate) fn agent(url: &Uri) -> Result<Agent, String> {
     let proxy = proxy::for_url(url, |name| std::env::var(name).ok())?;
     let uses_tls =
         [url].into_iter().chain(proxy.as_ref().map(|it| it.uri())).any(|it| it.scheme_str() == Some("https"));

@@ -1,7 +1,7 @@
 //! Work outside the host: processes and HTTP requests, each with a deadline and a cap on what it sends back.
 
 mod environment;
-mod http;
+pub(crate) mod http;
 mod process;
 mod proxy;
 mod spooled;
