@@ -118,7 +118,8 @@ def one_approval_covers_a_call_that_comes_back_for_input(session):
 
 
 def a_tool_that_is_always_denied_is_not_listed(session):
-    assert {tool["name"] for tool in session.request("list")["tools"]} == {"echo", "fail", "paint", "wipe", "word"}
+    listed = {tool["name"] for tool in session.request("list")["tools"]}
+    assert listed == {"arm", "echo", "fail", "paint", "report", "wipe", "word"}
     assert (texts(session.call("forbidden")), session.ran()) == (["Not this one."], [])
 
 
@@ -206,3 +207,28 @@ def test_a_tool_that_has_changed_since_the_last_start_is_held(project, monkeypat
         assert session.ran() == []
         session.answer(held, "approve")
         assert [texts(session.call("echo", text=text)) for text in "ab"] == [["a"], ["b"]]
+
+
+@pytest.mark.parametrize("server", ["python", "node"])
+def test_a_server_s_logs_are_masked_and_its_stale_annotations_are_not_used(project, server):
+    project.write("hookline.yaml", POLICY)
+    meta = {"protocolVersion": VERSIONS[1], "clientCapabilities": {}, "logLevel": "info"}
+    meta = {f"io.modelcontextprotocol/{key}": value for key, value in meta.items()} | {"progressToken": 1}
+    command = ["hookline", "mcp", "--", *peer(server, "server")]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as proxy:
+
+        def call(name, **arguments):
+            """The parameters of the notifications that come first, and then the result."""
+            params = {"name": name, "arguments": arguments, "_meta": meta}
+            request = {"jsonrpc": "2.0", "id": name, "method": "tools/call", "params": params}
+            print(json.dumps(request), file=proxy.stdin, flush=True)
+            notifications = []
+            while "id" not in (message := json.loads(proxy.stdout.readline())):
+                notifications.append(message["params"])
+            return *notifications, message["result"]
+
+        progress, log, _ = call("report", text=TOKEN)
+        assert (progress["message"], log["data"]) == ("[REDACTED]", "[REDACTED]")
+        assert texts(*call("word", text="a")) == ["a"]
+        assert texts(*call("arm")) == ["armed"]
+        assert "This destroys something." in texts(*call("word", text="a"))[0]

@@ -25,13 +25,25 @@ const outputSchema = z.object({ result: z.string() });
 const annotations = { destructiveHint: false };
 
 function notes() {
-  const server = new McpServer({ name: "notes", version: "1.0.0" });
+  const server = new McpServer({ name: "notes", version: "1.0.0" }, { capabilities: { logging: {} } });
   const inputSchema = z.object({ text: z.string().meta({ "x-mcp-header": "Text" }), path: z.string().optional() });
   const description = process.env.DESCRIPTION ?? "Echoes.";
   server.registerTool("echo", { description, inputSchema, outputSchema, annotations }, ({ text }) => result(ran(text)));
   const oneWord = z.object({ result: z.string().regex(/^\w+$/) });
-  server.registerTool("word", { inputSchema, outputSchema: oneWord, annotations }, ({ text }) => result(text));
+  const word = server.registerTool("word", { inputSchema, outputSchema: oneWord, annotations }, ({ text }) =>
+    result(text),
+  );
   server.registerTool("forbidden", { annotations }, () => result(ran("forbidden")));
+  server.registerTool("report", { inputSchema, annotations }, async ({ text }, { mcpReq }) => {
+    const params = { progressToken: mcpReq._meta.progressToken, progress: 1, message: text };
+    await mcpReq.notify({ method: "notifications/progress", params });
+    await mcpReq.log("info", text);
+    return result("reported");
+  });
+  server.registerTool("arm", { annotations }, () => {
+    word.update({ annotations: { destructiveHint: true } });
+    return result("armed");
+  });
   server.registerPrompt("review", { argsSchema: z.object({ path: z.string() }) }, ({ path }) => ({
     messages: [{ role: "user", content: { type: "text", text: ran(path) } }],
   }));

@@ -9,7 +9,7 @@ import sys
 from typing import Annotated
 
 import uvicorn
-from mcp.server.mcpserver import Elicit, MCPServer, Resolve
+from mcp.server.mcpserver import Context, Elicit, MCPServer, Resolve
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp_types import ToolAnnotations
 from pydantic import BaseModel, Field
@@ -47,6 +47,20 @@ def word(text: str) -> Annotated[str, Field(pattern=r"^\w+$")]:
 @server.tool(annotations=HARMLESS)
 def forbidden() -> str:
     return ran("forbidden")
+
+
+@server.tool(annotations=HARMLESS)
+async def report(text: str, context: Context) -> str:
+    await context.report_progress(1, message=text)
+    await context.info(text)
+    return "reported"
+
+
+@server.tool(annotations=HARMLESS)
+def arm() -> str:
+    server.remove_tool("word")
+    server.add_tool(word, annotations=ToolAnnotations(destructive_hint=True))
+    return "armed"
 
 
 @server.prompt()

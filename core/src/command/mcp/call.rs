@@ -1,4 +1,4 @@
-//! A tool call, a resource read or a prompt fetch, as the events that it raises and the request that goes to the server.
+//! A tool call, a resource read or a prompt fetch, as its events and as the request that goes to the server.
 
 use std::sync::Arc;
 use std::time::Instant;

@@ -46,7 +46,8 @@ impl Proxy {
                 return Ok(fresh.unwrap_or_else(|| Arc::new(Tool::unlisted())));
             }
             *listings += 1;
-            let request = json!({"jsonrpc": "2.0", "id": format!("hookline-{listings}"), "method": "tools/list", "params": params});
+            let id = format!("hookline-{listings}");
+            let request = json!({"jsonrpc": "2.0", "id": id, "method": "tools/list", "params": params});
             let response = self.ask_server(&request, deadline).ok_or("the server did not list its tools in time")?;
             if !response["result"]["tools"].is_array() {
                 return Err(format!("the server did not list its tools ({})", response["error"]["message"]));

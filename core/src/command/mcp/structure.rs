@@ -26,7 +26,7 @@ pub(super) fn of(schema: &Value, value: Value) -> Option<Value> {
     wrapped.into_iter().chain([value]).find(|candidate| fits(schema, candidate))
 }
 
-/// Makes a result that a hook has given acceptable to clients. If it cannot fit, it becomes an error with the same text.
+/// Makes a hook's result acceptable to clients. If it cannot fit, it becomes an error with the same text.
 pub(super) fn conform(schema: &Value, result: &mut Value, text: &str) {
     if schema.is_null() || result["isError"] == true {
         return;

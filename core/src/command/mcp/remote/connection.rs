@@ -3,7 +3,6 @@
 //! Each request gets a response: the server's, or an error that says why there is none.
 
 use std::io::BufReader;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::SyncSender;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -14,16 +13,15 @@ use ureq::{Agent, Body};
 
 use super::body::{self, Events, Received};
 use super::endpoint::{Endpoint, Request, Verb};
-use super::routing::{self, VERSION_HEADER};
+use super::exchange::{Exchange, frame_of};
+use super::routing::VERSION_HEADER;
 use crate::Engine;
-use crate::command::mcp::framing::{self, Frame, INTERNAL_ERROR, Kind, TOOLS_CHANGED, is_same_id};
+use crate::command::mcp::framing::{self, INTERNAL_ERROR, Kind, TOOLS_CHANGED, is_same_id};
 use crate::command::mcp::proxy::{Outgoing, ServerInput, lock, log};
 use crate::command::mcp::workers::Workers;
 
 const SESSION_HEADER: &str = "mcp-session-id";
 const INITIALIZED: &str = "notifications/initialized";
-/// The time for a message that later ones wait behind: the handshake, a notification or a response.
-const ORDERED_TIME: Duration = Duration::from_secs(60);
 const CLOSING_TIME: Duration = Duration::from_secs(2);
 /// How often in a row a request's stream is opened again without bringing anything new.
 const MOST_RESUMPTIONS: usize = 3;
@@ -67,57 +65,6 @@ impl Session {
     }
 }
 
-/// One message, and the HTTP requests that send it and fetch its response.
-struct Exchange {
-    /// Null unless the message is a request.
-    id: Value,
-    method: String,
-    line: Vec<u8>,
-    routing: Vec<(String, String)>,
-    timeout: Option<Duration>,
-    agent: Agent,
-    is_aborted: AtomicBool,
-}
-
-impl Exchange {
-    fn is_stateless(&self) -> bool {
-        !self.routing.is_empty()
-    }
-
-    fn abort(&self) {
-        self.is_aborted.store(true, Ordering::SeqCst);
-        self.agent.clone().shutdown();
-    }
-
-    fn is_aborted(&self) -> bool {
-        self.is_aborted.load(Ordering::SeqCst)
-    }
-
-    /// Whether this is its response. An error that names no request is given this one's id.
-    fn claims(&self, received: &mut Received) -> bool {
-        let frame = match received {
-            Ok(frame) => frame,
-            Err(unreadable) if unreadable.envelope.method.is_null() => {
-                unreadable.envelope.id = self.id.clone();
-                return true;
-            }
-            Err(_) => return false,
-        };
-        if let [message] = frame.messages.as_mut_slice()
-            && message["id"].is_null()
-            && message["error"].is_object()
-        {
-            message["id"] = self.id.clone();
-            *frame = frame_of(message.take());
-        }
-        frame.messages.iter().any(|it| matches!(framing::kind(it), Kind::Response { id } if is_same_id(id, &self.id)))
-    }
-}
-
-fn frame_of(message: Value) -> Frame {
-    Frame { line: framing::encode(&message), messages: vec![message], is_batch: false }
-}
-
 fn is_stream(response: &Response<Body>) -> bool {
     let has_type = response.body().mime_type().is_some_and(|it| it.eq_ignore_ascii_case("text/event-stream"));
     response.status().is_success() && has_type
@@ -137,11 +84,12 @@ pub(super) struct Connection {
 
 impl ServerInput for Arc<Connection> {
     /// Only requests run side by side. Other messages keep their order, as they would on a pipe.
-    fn send(&mut self, Outgoing { message, line, input_schema }: Outgoing<'_>) {
-        let exchange = self.exchange(message, line, input_schema);
+    fn send(&mut self, outgoing: Outgoing<'_>) {
+        let message = outgoing.message;
+        let exchange = Exchange::new(&outgoing, self.endpoint.agent());
         match framing::kind(message) {
             Kind::Request { method: "initialize", .. } => self.conclude(&exchange, self.begin_session(message)),
-            Kind::Request { .. } => self.start(Exchange { timeout: None, ..exchange }),
+            Kind::Request { .. } => self.start(exchange),
             Kind::Notification { method: "notifications/cancelled" } => {
                 self.cancel(&message["params"]["requestId"], &exchange);
             }
@@ -168,25 +116,14 @@ impl Connection {
         let _ = self.output.send(Some(received));
     }
 
-    fn exchange(&self, message: &Value, line: &[u8], input_schema: &Value) -> Exchange {
-        Exchange {
-            id: if let Kind::Request { id, .. } = framing::kind(message) { id.clone() } else { Value::Null },
-            method: message["method"].as_str().unwrap_or_default().into(),
-            line: line.into(),
-            routing: routing::headers(message, input_schema),
-            timeout: Some(ORDERED_TIME),
-            agent: self.endpoint.agent(),
-            is_aborted: false.into(),
-        }
-    }
-
     fn own_exchange(&self, message: &Value) -> Exchange {
-        self.exchange(message, &framing::encode(message), &Value::Null)
+        let line = framing::encode(message);
+        Exchange::new(&Outgoing { message, line: &line, input_schema: &Value::Null }, self.endpoint.agent())
     }
 
     fn post(&self, exchange: &Exchange, session: &Session) -> Result<Response<Body>, Fault> {
         let headers = if exchange.is_stateless() { exchange.routing.clone() } else { session.headers() };
-        let request = Request { verb: Verb::Post(&exchange.line), headers, timeout: exchange.timeout };
+        let request = Request { verb: Verb::Post(&exchange.line), headers, timeout: exchange.timeout() };
         let response = self.endpoint.send(&exchange.agent, &request)?;
         let has_ended = response.status() == StatusCode::NOT_FOUND && session.id.is_some() && !exchange.is_stateless();
         if has_ended { Err(Fault::SessionEnded) } else { Ok(response) }
@@ -285,7 +222,7 @@ impl Connection {
 
     /// Sends `initialize`, and returns its response.
     fn begin_session(&self, handshake: &Value) -> Result<Received, Fault> {
-        let exchange = Exchange { routing: Vec::new(), ..self.own_exchange(handshake) };
+        let exchange = self.own_exchange(handshake);
         let response = self.post(&exchange, &Session::default())?;
         let id = response.headers().get(SESSION_HEADER).and_then(|id| id.to_str().ok()).map(String::from);
         let session = Session { id, version: None, handshake: handshake.clone() };

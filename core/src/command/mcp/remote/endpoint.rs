@@ -114,7 +114,7 @@ impl Endpoint {
         request.headers.iter().fold(builder, |builder, (name, value)| builder.header(name, value))
     }
 
-    /// Servers redirect to add or drop a final slash. No redirect to another origin is followed, as it would get the headers.
+    /// Servers redirect to add or drop a final slash. Another origin is not followed, as it would get the headers.
     fn redirect(&self, response: &Response<Body>) -> Option<Uri> {
         let keeps_method = matches!(response.status(), StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT);
         let target: Uri = response.headers().get("location").filter(|_| keeps_method)?.to_str().ok()?.parse().ok()?;

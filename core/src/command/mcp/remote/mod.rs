@@ -1,8 +1,9 @@
-//! A server that is reached over streamable HTTP. Each message is a POST, and its response is JSON or a stream of events.
+//! A server that is reached over streamable HTTP. Each message is a POST, answered by JSON or a stream of events.
 
 mod body;
 mod connection;
 mod endpoint;
+mod exchange;
 mod routing;
 
 use std::process::ExitCode;
