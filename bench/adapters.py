@@ -57,6 +57,45 @@ def langchain(hooks: Hooks | None) -> Callable[[], Awaitable[object]]:
     return lambda: agent.ainvoke({"messages": [{"role": "user", "content": "Go."}]})
 
 
+def langgraph(hooks: Hooks | None) -> Callable[[], Awaitable[object]]:
+    from langchain_core.messages import AIMessage
+    from langgraph.graph import START, MessagesState, StateGraph
+    from langgraph.prebuilt import ToolNode, tools_condition
+
+    from hookline.langgraph import tool_node
+
+    turns = (AIMessage("", tool_calls=[{"id": path, "name": "read", "args": {"path": path}}]) for path in PATHS)
+
+    async def model(state: MessagesState) -> dict[str, object]:
+        return {"messages": [next(turns, None) or AIMessage("Done.")]}
+
+    builder = StateGraph(MessagesState).add_node("model", model)
+    builder.add_node("tools", tool_node(hooks, [read]) if hooks else ToolNode([read]))
+    builder.add_edge(START, "model").add_conditional_edges("model", tools_condition).add_edge("tools", "model")
+    graph = builder.compile()
+    return lambda: graph.ainvoke({"messages": [{"role": "user", "content": "Go."}]})
+
+
+def google_adk(hooks: Hooks | None) -> Callable[[], Awaitable[object]]:
+    from google.adk.agents import LlmAgent
+    from google.adk.apps import App
+    from google.adk.models import BaseLlm, LlmResponse
+    from google.adk.runners import InMemoryRunner
+    from google.genai import types
+
+    from hookline.google_adk import plugin
+
+    parts = (types.Part.from_function_call(name="read", args={"path": path}) for path in PATHS)
+
+    class Model(BaseLlm):
+        async def generate_content_async(self, llm_request: object, stream: bool = False) -> Any:
+            yield LlmResponse(content=types.ModelContent(next(parts, "Done.")))
+
+    agent = LlmAgent(name="reader", model=Model(model="scripted"), tools=[read])
+    runner = InMemoryRunner(app=App(name="bench", root_agent=agent, plugins=[plugin(hooks)] if hooks else []))
+    return lambda: runner.run_debug("Go.", quiet=True)
+
+
 def openai_agents(hooks: Hooks | None) -> Callable[[], Awaitable[object]]:
     from agents import Agent, Runner, function_tool, set_tracing_disabled
     from agents.testing import ScriptedModel, assistant_message, function_call
@@ -116,6 +155,8 @@ def claude(hooks: Hooks | None) -> Callable[[], Awaitable[object]]:
 
 ADAPTERS: dict[str, tuple[Prepare, int]] = {
     "langchain": (langchain, 30),
+    "langgraph": (langgraph, 30),
+    "google-adk": (google_adk, 30),
     "openai-agents": (openai_agents, 30),
     "pydantic-ai": (pydantic_ai, 30),
     "claude": (claude, 7),

@@ -1,27 +1,74 @@
-//! Performs a run's steps. Functions are called here; what must be awaited, or run on a thread, goes back to Python.
+//! Performs the steps of a run or an operation. Functions are called here; what must be awaited, or run on a thread, goes back to Python.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use hookline::{Call, EventKind, Input, Reply, Step};
+use hookline::{Call, Edits, Input, Limits, Reply, Step, host};
 use pyo3::exceptions::{PyException, PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use pyo3::{IntoPyObjectExt, intern};
 use serde_json::Value;
 
+use crate::decision::Decision;
 use crate::engine::Engine;
-use crate::errors::{catch_panic, show_warnings};
+use crate::errors::{self, catch_panic, show_warnings};
 use crate::event::Event;
-use crate::fields::Fields;
 use crate::interpreter::call;
 use crate::originals::Given;
 use crate::values::{Reader, to_python};
 use crate::verdict::Verdict;
 
+/// What a run or an operation ends with.
+pub(crate) enum Outcome {
+    Verdict(Box<hookline::Verdict>),
+    Decision(Box<host::Decision>),
+    Json(Result<Value, hookline::Error>),
+}
+
+/// The core's two kinds of work, which take the same steps.
+enum Job {
+    Run(hookline::Run),
+    Operation(host::Operation<Outcome>),
+}
+
+impl Job {
+    fn step(&mut self) -> Step<Outcome> {
+        match self {
+            Self::Operation(operation) => operation.step(),
+            Self::Run(run) => match run.step() {
+                Step::Call(call) => Step::Call(call),
+                Step::Work => Step::Work,
+                Step::Done(verdict) => Step::Done(Outcome::Verdict(verdict)),
+            },
+        }
+    }
+
+    fn work(&mut self, is_cancelled: &mut dyn FnMut() -> bool) {
+        match self {
+            Self::Run(run) => run.work(is_cancelled),
+            Self::Operation(operation) => operation.work(is_cancelled),
+        }
+    }
+
+    fn reply(&mut self, reply: Reply, edits: Option<Edits>) {
+        match self {
+            Self::Run(run) => run.reply(reply, edits),
+            Self::Operation(operation) => operation.reply(reply, edits),
+        }
+    }
+
+    fn limits(&self) -> &Limits {
+        match self {
+            Self::Run(run) => run.limits(),
+            Self::Operation(operation) => operation.limits(),
+        }
+    }
+}
+
 pub(crate) struct Driver {
-    run: hookline::Run,
+    job: Job,
     given: Given,
     /// The event that the running callback was given, which it may change in place.
     shown: Option<Py<Event>>,
@@ -30,29 +77,32 @@ pub(crate) struct Driver {
 enum Pause<'py> {
     Await(Bound<'py, PyAny>, Option<Duration>),
     Work,
-    Done(Verdict),
+    Done(Bound<'py, PyAny>),
 }
 
 impl Driver {
-    /// The run's event is an empty tool call, until [`Self::fields`] has filled it in.
-    pub(crate) fn new(engine: &Engine) -> Self {
-        let run = engine.engine.start(hookline::Event::new(EventKind::PreToolUse));
-        Self { run, given: Given::default(), shown: None }
+    pub(crate) fn of_event(engine: &Engine, (event, given): (hookline::Event, Given)) -> Self {
+        Self { job: Job::Run(engine.engine.start(event)), given, shown: None }
     }
 
-    pub(crate) fn fields(&mut self) -> Fields<'_> {
-        Fields::new(&mut self.run, &mut self.given)
+    fn convert<'py>(&mut self, py: Python<'py>, outcome: Outcome) -> PyResult<Bound<'py, PyAny>> {
+        let given = std::mem::take(&mut self.given);
+        match outcome {
+            Outcome::Verdict(verdict) => Verdict::new(verdict.into(), given).into_bound_py_any(py),
+            Outcome::Decision(decision) => Decision::new(py, *decision, given.for_host())?.into_bound_py_any(py),
+            Outcome::Json(value) => to_python(py, &value.map_err(|error| errors::to_python(py, &error))?),
+        }
     }
 
     fn advance<'py>(&mut self, engine: &Bound<'py, Engine>) -> PyResult<Pause<'py>> {
         let py = engine.py();
         loop {
-            let Call { function, input, timeout } = match self.run.step() {
+            let Call { function, input, timeout } = match self.job.step() {
                 Step::Call(call) => call,
                 Step::Work => return Ok(Pause::Work),
-                Step::Done(verdict) => {
+                Step::Done(outcome) => {
                     show_warnings(py, &engine.get().engine)?;
-                    return Ok(Pause::Done(Verdict::new(verdict, std::mem::take(&mut self.given))));
+                    return self.convert(py, outcome).map(Pause::Done);
                 }
             };
             let argument = self.argument(py, input)?;
@@ -73,13 +123,13 @@ impl Driver {
                 self.shown.insert(Py::new(py, Event::new(event))?).clone_ref(py).into_bound_py_any(py)
             }
             Input::Request(request) => to_python(py, &request),
-            Input::Verdict(verdict) => Verdict::new(verdict, Given::default()).into_bound_py_any(py),
+            Input::Verdict(verdict) => Verdict::new(verdict.into(), Given::default()).into_bound_py_any(py),
         }
     }
 
     /// Passes on what a function returned or raised. An interrupt or a cancellation is raised to the caller instead.
     fn reply(&mut self, py: Python<'_>, outcome: PyResult<Bound<'_, PyAny>>) -> PyResult<()> {
-        let (limits, shown) = (self.run.limits(), self.shown.take());
+        let (limits, shown) = (self.job.limits(), self.shown.take());
         let read = outcome.and_then(|value| {
             let edits = shown.map(|shown| shown.get().edits(py, limits, &mut self.given)).transpose()?;
             if let Ok(answer) = value.cast::<PyDict>() {
@@ -89,21 +139,21 @@ impl Driver {
             Ok((if value.is_none() { Value::Null } else { Reader::whole(&value, limits)? }, edits.flatten()))
         });
         match read {
-            Ok((value, edits)) => self.run.reply(Reply::Value(value), edits),
+            Ok((value, edits)) => self.job.reply(Reply::Value(value), edits),
             Err(error) if error.is_instance_of::<PyException>(py) => {
-                self.run.reply(Reply::Failed(error.to_string()), None)
+                self.job.reply(Reply::Failed(error.to_string()), None)
             }
             Err(interrupt) => return Err(interrupt),
         }
         Ok(())
     }
 
-    /// Drives the run to its end on this thread.
-    pub(crate) fn finish(&mut self, engine: &Bound<'_, Engine>) -> PyResult<Verdict> {
+    /// Drives the job to its end on this thread.
+    pub(crate) fn finish<'py>(mut self, engine: &Bound<'py, Engine>) -> PyResult<Bound<'py, PyAny>> {
         let py = engine.py();
         loop {
             match self.advance(engine)? {
-                Pause::Done(verdict) => return Ok(verdict),
+                Pause::Done(outcome) => return Ok(outcome),
                 Pause::Work => {
                     let mut interrupt = None;
                     let mut is_interrupted = || {
@@ -111,7 +161,7 @@ impl Driver {
                             interrupt.take().or_else(|| Python::try_attach(|py| py.check_signals().err()).flatten());
                         interrupt.is_some()
                     };
-                    py.detach(|| self.run.work(&mut is_interrupted));
+                    py.detach(|| self.job.work(&mut is_interrupted));
                     interrupt.map_or(Ok(()), Err)?;
                 }
                 Pause::Await(awaitable, _) => {
@@ -124,10 +174,10 @@ impl Driver {
         }
     }
 
-    /// The verdict if nothing needs waiting for. Otherwise `(run, awaitable, seconds)`, with no awaitable for work.
+    /// The outcome if nothing needs waiting for. Otherwise `(run, awaitable, seconds)`, with no awaitable for work.
     pub(crate) fn proceed<'py>(mut self, engine: &Bound<'py, Engine>) -> PyResult<Bound<'py, PyAny>> {
         let (awaitable, timeout) = match self.advance(engine)? {
-            Pause::Done(verdict) => return verdict.into_bound_py_any(engine.py()),
+            Pause::Done(outcome) => return Ok(outcome),
             Pause::Await(awaitable, timeout) => (Some(awaitable), timeout),
             Pause::Work => (None, None),
         };
@@ -136,7 +186,26 @@ impl Driver {
     }
 }
 
-/// A run that waits on Python's event loop. Each method that goes on with it uses it up.
+/// Something that the host layer is yet to do. `Hooks` drives it, once.
+#[pyclass(frozen, module = "hookline._native")]
+pub(crate) struct Operation(Mutex<Option<Driver>>);
+
+impl Operation {
+    pub(crate) fn new(operation: host::Operation<Outcome>, given: Given) -> Self {
+        Self(Mutex::new(Some(Driver { job: Job::Operation(operation), given, shown: None })))
+    }
+
+    pub(crate) fn driver(&self) -> PyResult<Driver> {
+        take(&self.0)
+    }
+}
+
+fn take(driver: &Mutex<Option<Driver>>) -> PyResult<Driver> {
+    let driver = driver.lock().unwrap_or_else(PoisonError::into_inner).take();
+    driver.ok_or_else(|| PyRuntimeError::new_err("this step has already been taken"))
+}
+
+/// A job that waits on Python's event loop. Each method that goes on with it uses it up.
 #[pyclass(frozen, module = "hookline._native")]
 pub(crate) struct Run {
     engine: Py<Engine>,
@@ -145,20 +214,12 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    fn take(&self) -> PyResult<Driver> {
-        self.driver
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .take()
-            .ok_or_else(|| PyRuntimeError::new_err("the run has moved on"))
-    }
-
     fn proceed<'py>(
         &self,
         py: Python<'py>,
         first: impl FnOnce(&mut Driver) -> PyResult<()>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let mut driver = self.take()?;
+        let mut driver = take(&self.driver)?;
         catch_panic(py, || first(&mut driver).and_then(|()| driver.proceed(self.engine.bind(py))))
     }
 }
@@ -166,9 +227,9 @@ impl Run {
 #[pymethods]
 impl Run {
     fn work(&self, py: Python<'_>) -> PyResult<()> {
-        let mut driver = self.take()?;
+        let mut driver = take(&self.driver)?;
         catch_panic(py, || {
-            py.detach(|| driver.run.work(&mut || self.is_cancelled.load(Ordering::Relaxed)));
+            py.detach(|| driver.job.work(&mut || self.is_cancelled.load(Ordering::Relaxed)));
             *self.driver.lock().unwrap_or_else(PoisonError::into_inner) = Some(driver);
             Ok(())
         })
@@ -195,7 +256,7 @@ impl Run {
     fn timed_out<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         self.proceed(py, |driver| {
             driver.shown = None;
-            driver.run.reply(Reply::TimedOut, None);
+            driver.job.reply(Reply::TimedOut, None);
             Ok(())
         })
     }

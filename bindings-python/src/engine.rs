@@ -1,40 +1,49 @@
 //! The base class of `Hooks`.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use hookline::{Discovery, Error, FunctionId, Options};
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 use pyo3::{PyTraverseError, PyVisit};
-use serde_json::Value;
 
-use crate::driver::Driver;
+use crate::driver::{Driver, Operation};
 use crate::errors::{blocking, catch_panic, show_warnings, to_python};
+use crate::fields::{read_call, read_event};
 use crate::functions::Functions;
-use crate::values::{self, Reader};
-use crate::verdict::Verdict;
+use crate::values::{self, Reader, typed};
 
 type Object<'py> = Bound<'py, PyAny>;
 type Dict<'py> = Bound<'py, PyDict>;
 
 #[pyclass(frozen, subclass, module = "hookline._native")]
 pub(crate) struct Engine {
-    pub(crate) engine: hookline::Engine,
+    pub(crate) engine: Arc<hookline::Engine>,
     pub(crate) functions: Functions,
 }
 
 impl Engine {
-    fn json(&self, value: &Object<'_>) -> PyResult<Value> {
-        Reader::whole(value, &self.engine.limits())
+    fn call(
+        &self,
+        tool_name: &Bound<'_, PyString>,
+        args: Option<&Object<'_>>,
+        fields: Option<&Dict<'_>>,
+    ) -> PyResult<Driver> {
+        Ok(Driver::of_event(self, read_call(tool_name, args, fields, &self.engine.limits())?))
     }
 
-    fn typed<T: serde::de::DeserializeOwned>(&self, value: &Object<'_>) -> PyResult<T> {
-        serde_json::from_value(self.json(value)?).map_err(|error| PyValueError::new_err(error.to_string()))
+    fn event(&self, event: &Object<'_>, fields: Option<&Dict<'_>>) -> PyResult<Driver> {
+        Ok(Driver::of_event(self, read_event(event, fields, &self.engine.limits())?))
     }
 
     /// A change to the policy, made with the GIL held so that no fork can come in the middle of it.
-    fn change<T>(&self, py: Python<'_>, change: impl FnOnce(&hookline::Engine) -> Result<T, Error>) -> PyResult<T> {
+    pub(crate) fn change<T>(
+        &self,
+        py: Python<'_>,
+        change: impl FnOnce(&Arc<hookline::Engine>) -> Result<T, Error>,
+    ) -> PyResult<T> {
         let changed = catch_panic(py, || change(&self.engine).map_err(|error| to_python(py, &error)))?;
         show_warnings(py, &self.engine).map(|()| changed)
     }
@@ -76,32 +85,32 @@ impl Engine {
             hookline::Engine::open(Options { files, discover, rules, root, store, limits, persists: false })
         })?;
         show_warnings(py, &engine)?;
-        Ok(Self { engine, functions: Functions::default() })
+        Ok(Self { engine: Arc::new(engine), functions: Functions::default() })
     }
 
     /// Decides a tool call that is about to run.
     #[pyo3(signature = (tool_name, args = None, **fields))]
-    fn check(
-        this: &Bound<'_, Self>,
+    fn check<'py>(
+        this: &Bound<'py, Self>,
         tool_name: &Bound<'_, PyString>,
         args: Option<&Object<'_>>,
         fields: Option<&Dict<'_>>,
-    ) -> PyResult<Verdict> {
-        catch_panic(this.py(), || {
-            let mut driver = Driver::new(this.get());
-            driver.fields().read_call(tool_name, args, fields)?;
-            driver.finish(this)
-        })
+    ) -> PyResult<Object<'py>> {
+        catch_panic(this.py(), || this.get().call(tool_name, args, fields)?.finish(this))
     }
 
     /// Decides any event: a name with its fields, or a dict in wire form.
     #[pyo3(signature = (event, /, **fields))]
-    fn emit(this: &Bound<'_, Self>, event: &Object<'_>, fields: Option<&Dict<'_>>) -> PyResult<Verdict> {
-        catch_panic(this.py(), || {
-            let mut driver = Driver::new(this.get());
-            driver.fields().read_event(event, fields)?;
-            driver.finish(this)
-        })
+    fn emit<'py>(this: &Bound<'py, Self>, event: &Object<'_>, fields: Option<&Dict<'_>>) -> PyResult<Object<'py>> {
+        catch_panic(this.py(), || this.get().event(event, fields)?.finish(this))
+    }
+
+    fn _finish<'py>(this: &Bound<'py, Self>, operation: &Operation) -> PyResult<Object<'py>> {
+        catch_panic(this.py(), || operation.driver()?.finish(this))
+    }
+
+    fn _begin<'py>(this: &Bound<'py, Self>, operation: &Operation) -> PyResult<Object<'py>> {
+        catch_panic(this.py(), || operation.driver()?.proceed(this))
     }
 
     fn _begin_call<'py>(
@@ -110,11 +119,7 @@ impl Engine {
         args: Option<&Object<'_>>,
         fields: Option<&Dict<'_>>,
     ) -> PyResult<Object<'py>> {
-        catch_panic(this.py(), || {
-            let mut driver = Driver::new(this.get());
-            driver.fields().read_call(tool_name, args, fields)?;
-            driver.proceed(this)
-        })
+        catch_panic(this.py(), || this.get().call(tool_name, args, fields)?.proceed(this))
     }
 
     fn _begin_event<'py>(
@@ -122,11 +127,7 @@ impl Engine {
         event: &Object<'_>,
         fields: Option<&Dict<'_>>,
     ) -> PyResult<Object<'py>> {
-        catch_panic(this.py(), || {
-            let mut driver = Driver::new(this.get());
-            driver.fields().read_event(event, fields)?;
-            driver.proceed(this)
-        })
+        catch_panic(this.py(), || this.get().event(event, fields)?.proceed(this))
     }
 
     /// How hooks would see this value now, as JSON text.
@@ -207,18 +208,18 @@ impl Engine {
     /// Answers one call of that tool, with the result for the model.
     #[pyo3(signature = (args, *, session_id = ""))]
     fn call_rules_tool<'py>(&self, args: &Object<'py>, session_id: &str) -> PyResult<Object<'py>> {
-        let (py, args) = (args.py(), self.json(args)?);
+        let (py, args) = (args.py(), Reader::whole(args, &self.engine.limits())?);
         values::to_python(py, &blocking(py, || self.engine.call_rules_tool(args, session_id))?)
     }
 
     fn _resolve<'py>(&self, ticket: &str, approves: bool, resolution: &Object<'py>) -> PyResult<Object<'py>> {
-        let (py, resolution) = (resolution.py(), self.typed(resolution)?);
+        let (py, resolution) = (resolution.py(), typed(resolution, &self.engine.limits())?);
         let resolve = if approves { hookline::Engine::approve } else { hookline::Engine::reject };
         values::row(py, "Ticket", &blocking(py, || resolve(&self.engine, ticket, &resolution))?)
     }
 
     fn _log<'py>(&self, filter: &Object<'py>) -> PyResult<Vec<Object<'py>>> {
-        let (py, filter) = (filter.py(), self.typed(filter)?);
+        let (py, filter) = (filter.py(), typed(filter, &self.engine.limits())?);
         values::rows(py, "Record", &blocking(py, || self.engine.log(&filter))?)
     }
 

@@ -1,11 +1,13 @@
 //! The native half of the Python package. It converts values and drives steps, and decides nothing.
 
+mod decision;
 mod driver;
 mod engine;
 mod errors;
 mod event;
 mod fields;
 mod functions;
+mod host;
 mod interpreter;
 mod originals;
 mod values;
@@ -14,25 +16,19 @@ mod verdict;
 #[pyo3::pymodule]
 mod _native {
     use pyo3::prelude::*;
-    use pyo3::types::PyString;
 
     #[pymodule_export]
-    use crate::driver::Run;
+    use crate::driver::{Operation, Run};
     #[pymodule_export]
-    use crate::engine::Engine;
+    use crate::host::{ClaudeSdk, Host, ToolCall, check_version, new_session_id, unanswered};
     #[pymodule_export]
-    use crate::{event::Event, verdict::Verdict};
-
-    /// The files that a prompt names with `@`.
-    #[pyfunction]
-    fn mentioned_files(prompt: &Bound<'_, PyString>, cwd: &str) -> Vec<String> {
-        hookline::mentioned_files(&prompt.to_string_lossy(), cwd)
-    }
+    use crate::{decision::Decision, engine::Engine, event::Event, verdict::Verdict};
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         hookline::guard_forks();
         crate::interpreter::stop_scripts_at_exit(module.py());
+        module.add("surrounding", crate::fields::surrounding(module.py())?)?;
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 }

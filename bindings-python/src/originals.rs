@@ -17,6 +17,18 @@ type Object<'py> = Bound<'py, PyAny>;
 pub(crate) struct Given {
     pub(crate) args: Sources,
     pub(crate) result: Sources,
+    /// The host takes what callbacks answer only as JSON.
+    pub(crate) is_json_only: bool,
+}
+
+impl Given {
+    pub(crate) fn for_host(mut self) -> Self {
+        if self.is_json_only {
+            self.args.answers.clear();
+            self.result.answers.clear();
+        }
+        self
+    }
 }
 
 /// The objects from which a call's arguments, or its result, were read.

@@ -200,6 +200,11 @@ impl<'l> Reader<'l> {
     }
 }
 
+/// A value that is read whole into one of the core's types.
+pub(crate) fn typed<T: serde::de::DeserializeOwned>(value: &Bound<'_, PyAny>, limits: &Limits) -> PyResult<T> {
+    serde_json::from_value(Reader::whole(value, limits)?).map_err(|error| PyValueError::new_err(error.to_string()))
+}
+
 pub(crate) fn is_container(value: &Bound<'_, PyAny>) -> bool {
     value.is_exact_instance_of::<PyDict>() || value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>()
 }

@@ -15,26 +15,27 @@ use crate::originals::{Given, Sources};
 use crate::values::{self, Part, Reader, to_python};
 
 /// Limits for reading a value a second time. It has passed its engine's limits, which a verdict does not know.
-fn widest_limits() -> Limits {
+pub(crate) fn widest_limits() -> Limits {
     let mut limits = Limits::default();
     (limits.event_bytes, limits.event_depth) = (1 << 30, 1024);
     limits
 }
 
+/// What was too large to read the first time is cut off again, at the default limits.
+pub(crate) fn limits_for(verdict: &hookline::Verdict) -> Limits {
+    if verdict.event.unreadable.is_some() { Limits::default() } else { widest_limits() }
+}
+
 #[pyclass(frozen, module = "hookline")]
 pub(crate) struct Verdict {
-    verdict: Box<hookline::Verdict>,
+    verdict: Arc<hookline::Verdict>,
     given: Given,
     rewritten: PyOnceLock<Py<PyAny>>,
 }
 
 impl Verdict {
-    pub(crate) fn new(verdict: Box<hookline::Verdict>, given: Given) -> Self {
+    pub(crate) fn new(verdict: Arc<hookline::Verdict>, given: Given) -> Self {
         Self { verdict, given, rewritten: PyOnceLock::new() }
-    }
-
-    fn limits(&self) -> Limits {
-        if self.verdict.event.unreadable.is_some() { Limits::default() } else { widest_limits() }
     }
 }
 
@@ -62,7 +63,7 @@ impl Verdict {
 
     #[getter]
     fn args(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
-        let convert = || self.given.args.restore(py, self.verdict.args(), Part::Input, &self.limits());
+        let convert = || self.given.args.restore(py, self.verdict.args(), Part::Input, &limits_for(&self.verdict));
         let args = match &self.given.args.caller {
             Some(given) if !self.verdict.rewritten => given,
             _ => self.rewritten.get_or_try_init(py, || convert().map(Bound::unbind))?,
@@ -72,7 +73,7 @@ impl Verdict {
 
     #[getter]
     fn result<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let restore = |result| self.given.result.restore(py, result, Part::Result, &self.limits());
+        let restore = |result| self.given.result.restore(py, result, Part::Result, &limits_for(&self.verdict));
         self.verdict.result.as_ref().map_or_else(|| Ok(py.None().into_bound(py)), restore)
     }
 
@@ -129,17 +130,6 @@ impl Verdict {
         Ok(dict)
     }
 
-    /// The verdict with callbacks' objects left as JSON, for a host that takes nothing else from a model or a hook.
-    fn _for_agent(this: &Bound<'_, Self>) -> PyResult<Py<Self>> {
-        let (py, Self { verdict, given, .. }) = (this.py(), this.get());
-        if given.args.answers.is_empty() && given.result.answers.is_empty() {
-            return Ok(this.clone().unbind());
-        }
-        let callers = |sources: &Sources| Sources::of(sources.caller.as_ref().map(|it| it.clone_ref(py)));
-        let given = Given { args: callers(&given.args), result: callers(&given.result) };
-        Py::new(py, Self::new(verdict.clone(), given))
-    }
-
     fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
         let (py, own) = (this.py(), this.get());
         let portable = |object| py.import("hookline._values")?.call_method1("portable", (object,));
@@ -156,7 +146,8 @@ impl Verdict {
         verdict.event = Arc::new(hookline::Event::from_wire(event).map_err(|error| broken(&error))?);
         // Arguments that could not be pickled are read from the event.
         verdict.rewritten = args.is_none(wire.py());
-        Ok(Self::new(verdict, Given { args: Sources::of(Some(args)), result: Sources::of(Some(result)) }))
+        let given = Given { args: Sources::of(Some(args)), result: Sources::of(Some(result)), ..Given::default() };
+        Ok(Self::new(verdict.into(), given))
     }
 
     fn __bool__(&self) -> bool {

@@ -59,10 +59,16 @@ class Agent:
 
     async def run(self, prompt="Go.", conversation="main", prefill=None):
         messages = sdk.query(prompt=prompt, options=dataclasses.replace(self.options, resume=session_of(conversation)))
-        result = [message async for message in messages if isinstance(message, sdk.ResultMessage)][-1]
+        messages = [message async for message in messages]
+        result = [it for it in messages if isinstance(it, sdk.ResultMessage)][-1]
+        notices = [it.data["content"] for it in messages if getattr(it, "subtype", None) == "informational"]
         if scripted.notes("requests"):  # or there is no transcript to resume
             scripted.note(f"session {conversation}", result.session_id)
-        return Ending(pause=result.session_id) if result.deferred_tool_use else Ending(result.result)
+        return (
+            Ending(pause=result.session_id)
+            if result.deferred_tool_use
+            else Ending("\n".join([*notices, result.result or ""]))
+        )
 
     async def resume(self, pause, answer, conversation="main"):
         return await self.run(no_prompt(), conversation)

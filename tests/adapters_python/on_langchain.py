@@ -45,7 +45,7 @@ class Agent:
         self.streams, self.has_mcp, self.is_anonymous, self.options = streams, has_mcp, is_anonymous, options
         self.hooks, self.graph = hooks, None
         tools = [StructuredTool.from_function(read, handle_tool_error=True), scripted.write]
-        child = self.build(hooks if guards_child else None, [*tools, scripted.release])
+        child = self.build(hooks if guards_child else None, tools)
 
         def delegate() -> str:
             """Hand the work to a subagent."""

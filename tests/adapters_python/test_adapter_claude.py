@@ -10,9 +10,9 @@ from claude_agent_sdk import (
     PermissionResultDeny,
 )
 from on_claude import Agent
-from scripted import KEY, PROD, REDACT, VENDOR, notes, ran_on, reads, script
+from scripted import KEY, PROD, VENDOR, notes, ran_on, reads, script
 
-from hookline import Hooks, deny, modify
+from hookline import Hooks, deny
 from hookline.claude import attach
 
 
@@ -20,24 +20,7 @@ def bash(*commands):
     return [("Bash", {"command": command}) for command in commands]
 
 
-def test_a_built_in_tools_output_is_redacted(project):
-    project.write("token", f"the word is {KEY}")
-    script(bash("cat token"))
-    assert asyncio.run(Agent(Hooks([REDACT])).run()).output == "Done."
-    assert ("the word is" in notes("requests")[-1], KEY in notes("requests")[-1]) == (True, False)
-
-
-@pytest.mark.parametrize("command", ["cat token", "cat token; exit 1"])
-def test_a_result_that_cannot_be_replaced_ends_the_turn_unread(project, command):
-    project.write("token", KEY)
-    hooks = Hooks()
-    hooks.on(["PostToolUse", "PostToolUseFailure"], lambda event: modify(result="Hidden."))
-    script(bash(command))
-    asyncio.run(Agent(hooks).run())
-    assert len(notes("requests")) == 1
-
-
-def test_nor_is_it_read_on_the_next_turn(project):
+def test_an_error_that_cannot_be_masked_is_not_read_on_the_next_turn(project):
     project.write("token", KEY)
     script(bash("cat token; exit 1"))
 

@@ -8,7 +8,9 @@ import pytest
 EXAMPLES = Path(__file__).parents[2] / "examples" / "python"
 
 
-@pytest.mark.parametrize("framework", ["langchain", "openai_agents", "pydantic_ai", "claude"])
+@pytest.mark.parametrize(
+    "framework", ["langchain", "langgraph", "openai_agents", "pydantic_ai", "google_adk", "claude"]
+)
 def test_an_example_runs_with_no_key_and_no_network(framework):
     command = [*offline.UNSHARE, offline.__file__, sys.executable, EXAMPLES / f"with_{framework}.py"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=300)

@@ -10,7 +10,7 @@ from on_openai_agents import model
 from pydantic import BaseModel, Field, computed_field
 from scripted import CHILD, KEY, PROD, REDACT, VENDOR, notes, ran_on, reads, script
 
-from hookline import Denied, Hooks, PolicyError
+from hookline import Hooks, PolicyError
 from hookline.openai_agents import run_sync
 
 READ = agents.function_tool(scripted.read)
@@ -187,12 +187,6 @@ def test_a_tool_that_ends_the_run_does_so_with_its_own_result_and_not_with_a_ref
     state = asyncio.run(agents.RunState.from_string(reader, run_sync(hooks, reader, "Go.").to_state().to_string()))
     state.approve(state.get_interruptions()[0])
     assert run_sync(hooks, reader, state).final_output == Answer(text="contents of prod/db")
-
-
-def test_a_prompt_before_a_prefill_is_checked():
-    hooks = Hooks([{"on": "UserPromptSubmit", "match": {"secret": True}, "deny": "No keys."}])
-    with pytest.raises(Denied, match="No keys"):
-        run_sync(hooks, agent(), [{"role": "user", "content": KEY}, {"role": "assistant", "content": "Sure,"}])
 
 
 @pytest.mark.parametrize(("own", "text"), [(None, "timed out"), (lambda ctx, error: "Too slow.", "Too slow.")])

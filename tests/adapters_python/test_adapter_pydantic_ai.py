@@ -8,22 +8,20 @@ from pydantic import BaseModel, Field, computed_field
 from pydantic_ai import (
     Agent,
     DeferredToolRequests,
-    DeferredToolResults,
     ExternalToolset,
     ModelRetry,
     PromptedOutput,
     TextOutput,
     Tool,
-    ToolApproved,
     ToolDefinition,
     ToolOutput,
 )
 from pydantic_ai.capabilities import HandleDeferredToolCalls, NativeTool
-from pydantic_ai.messages import BinaryContent, ModelRequest, ModelResponse, TextPart, ToolReturn, UserPromptPart
+from pydantic_ai.messages import BinaryContent, ModelRequest, ToolReturn, UserPromptPart
 from pydantic_ai.native_tools import WebSearchTool
 from scripted import CHILD, KEY, PROD, REDACT, VENDOR, notes, ran_on, reads, script
 
-from hookline import Denied, Hooks, PolicyError, synthesize
+from hookline import Denied, Hooks, PolicyError
 from hookline.pydantic_ai import capability
 
 
@@ -43,18 +41,6 @@ def test_an_inline_handler_answers_the_ticket():
     handler = HandleDeferredToolCalls(lambda ctx, requests: requests.build_results(approve_all=True))
     assert agent(Hooks([PROD]), more=[handler]).run_sync("Go.").output == "Done."
     assert ran_on() == ["prod/db"]
-
-
-@pytest.mark.parametrize(("edit", "ran"), [("prod/copy", ["prod/copy"]), ("vendor/x", [])])
-def test_an_edit_in_the_frameworks_own_approval_is_checked(edit, ran):
-    script(reads("prod/db"))
-    reader = agent(Hooks([PROD, VENDOR]))
-    paused = reader.run_sync("Go.", output_type=[str, DeferredToolRequests])
-    answers = DeferredToolResults(
-        approvals={paused.output.approvals[0].tool_call_id: ToolApproved(override_args={"path": edit})}
-    )
-    assert reader.run_sync(message_history=paused.all_messages(), deferred_tool_results=answers).output == "Done."
-    assert ran_on() == ran
 
 
 def test_a_denied_call_is_not_put_to_a_person():
@@ -101,12 +87,6 @@ def test_a_subagent_with_the_same_policy_is_checked_once():
     script([("delegate", {})], child=[reads("a")])
     agent(hooks, delegate).run_sync("Go.")
     assert len(calls) == 1
-
-
-def test_a_hook_answers_for_the_model():
-    hooks = Hooks()
-    hooks.before_model(lambda event: synthesize("Cached."))
-    assert agent(hooks).run_sync("Go.").output == "Cached."
 
 
 def test_a_native_tool_is_refused_under_a_guard():
@@ -196,10 +176,3 @@ def test_a_structured_answer_is_redacted():
     script([("final_result", {"response": [f"token {KEY}"]})])
     result = agent(Hooks([{"on": "AfterModel", "redact": True}])).run_sync("Go.", output_type=list[str])
     assert (result.output, KEY in result.all_messages_json().decode()) == (["token [REDACTED]"], False)
-
-
-def test_a_prompt_before_a_prefill_is_checked():
-    hooks = Hooks([{"on": "UserPromptSubmit", "match": {"secret": True}, "deny": "No keys."}])
-    history = [ModelRequest([UserPromptPart(KEY)]), ModelResponse([TextPart("Sure,")])]
-    with pytest.raises(Denied, match="No keys"):
-        agent(hooks).run_sync(message_history=history)

@@ -16,28 +16,24 @@ from hookline import HooklineWarning, Hooks, PolicyError, Refusal, modify
 
 TURN = {"turn", "before_model", "after_model", "prefill"}
 IN_PROCESS = {"history", "schemas", "replace_error", "own_answers", "subagents"}
+EXTENSIBLE = {"synthesize_model", "own_edits", "own_approvals", "subagent_events"}
 LANGGRAPH = IN_PROCESS | {"own_edits", "own_tool_edits", "subagent_pause"}
-LANGCHAIN = TURN | LANGGRAPH | {"synthesize_model", "own_approvals", "separate_approvals", "subagent_events"}
+LANGCHAIN = TURN | LANGGRAPH | EXTENSIBLE | {"separate_approvals"}
 MCP = {"mcp", "mcp_annotations"}
 
 #: Each driver, and what its framework can do.
 DRIVERS = {
     "on_langchain.Agent": LANGCHAIN | MCP,
     "on_langchain.SyncAgent": LANGCHAIN,
-    "on_openai_agents.Agent": TURN | IN_PROCESS | MCP | {"own_approvals", "subagent_pause"},
-    "on_pydantic_ai.Agent": TURN
-    | IN_PROCESS
-    | MCP
-    | {"synthesize_model", "own_edits", "own_approvals", "subagent_events"},
+    "on_openai_agents.Agent": TURN | IN_PROCESS | MCP | {"own_approvals", "subagent_pause", "anonymous_pauses"},
+    "on_pydantic_ai.Agent": TURN | IN_PROCESS | MCP | EXTENSIBLE | {"anonymous_pauses"},
+    "on_langgraph.Agent": LANGGRAPH | MCP,
+    "on_langgraph.SyncAgent": LANGGRAPH,
+    "on_google_adk.Agent": TURN - {"prefill"} | IN_PROCESS | MCP | EXTENSIBLE,
     "on_claude.Agent": {"turn", "subagents", "subagent_events", "mcp", "bash"},
 }
 CASE_KEYS = {"name", "needs", "lacks", "streams", "policy", "limits", "callbacks", "store", "options", "anonymous"}
 CASE_KEYS |= {"files", "listen", "same_as_bare", "steps"}
-#: Cases that need the host layer.
-PENDING = (
-    "result hook that crashes|coercion|defaults|ends the run is|another tool|no tool has|user|new process|starts once"
-)
-PENDING += "|prefill|system prompt"
 
 
 def plays():
@@ -47,8 +43,7 @@ def plays():
                 if can >= set(case.get("needs", ())) and can.isdisjoint(case.get("lacks", ())):
                     for streams in (False, True) if case.get("streams") == "both" else (False,):
                         name = f"{driver[3:]}: {case['name']}{', streamed' if streams else ''}"
-                        marks = [pytest.mark.skip] if re.search(PENDING, case["name"]) else []
-                        yield pytest.param(driver, case, streams, id=name.replace(" ", "_"), marks=marks)
+                        yield pytest.param(driver, case, streams, id=name.replace(" ", "_"))
 
 
 @pytest.mark.parametrize(("driver", "case", "streams"), list(plays()))

@@ -1,12 +1,25 @@
 import asyncio
+import dataclasses
 import functools
 import inspect
+import io
 import traceback
 from pathlib import Path
 
 import pytest
+from pydantic import Field, validate_call
 
-from hookline import ApprovalRequired, Denied, HooklineError, HooklineWarning, Hooks, ToolError, modify, synthesize
+from hookline import (
+    ApprovalRequired,
+    Denied,
+    HooklineError,
+    HooklineWarning,
+    Hooks,
+    ToolError,
+    modify,
+    session,
+    synthesize,
+)
 
 VENDOR = {"id": "vendor", "match": {"path": "vendor/"}, "deny": "Off limits."}
 KEY = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dE3fG5"
@@ -98,6 +111,7 @@ def test_a_rewrite_reaches_every_kind_of_parameter_and_keeps_other_objects(guard
 
 
 @pytest.mark.parametrize(("args", "message"), [({"path": "a", "dry": True}, "added `dry`"), ({}, "left out.*`path`")])
+@pytest.mark.filterwarnings("ignore:.*dropped-argument")
 def test_a_rewrite_that_does_not_fit_is_an_error(guard, args, message):
     hooks = Hooks()
     hooks.pre_tool_use(lambda call: modify(args))
@@ -217,6 +231,133 @@ def test_so_is_what_a_returned_generator_yields():
         return [line async for line in guard(lambda: chunks())()] + [line async for line in await guard(later)()]
 
     assert [*guard(lambda: (line for line in [KEY]))(), *asyncio.run(collect())] == ["[REDACTED]"] * 3
+
+
+REDACT = {"on": "PostToolUse", "redact": True}
+
+
+class Chunks:
+    def __init__(self):
+        self._left = [KEY]
+
+    def __aiter__(self):
+        return self
+
+    async def __anext__(self):
+        if not self._left:
+            raise StopAsyncIteration
+        return self._left.pop()
+
+
+class Lines:
+    def __iter__(self):
+        yield KEY
+
+
+def holding_itself():
+    items = [KEY]
+    items.append(items)
+    return items
+
+
+def test_any_plain_iterator_is_masked(guard):
+    async def collect(chunks):
+        return [chunk async for chunk in chunks]
+
+    assert list(guard(Hooks([REDACT]), lambda: map(str, [KEY]))()) == ["[REDACTED]"]
+    assert asyncio.run(collect(guard(Hooks([REDACT]), Chunks)())) == ["[REDACTED]"]
+
+
+@pytest.mark.parametrize("make", [lambda: io.StringIO(KEY), lambda: {"rows": iter([KEY])}, Lines, holding_itself])
+def test_a_result_that_hooks_cannot_read_is_withheld_only_if_one_would_read_it(guard, make):
+    with pytest.raises(Denied, match="too_large"):
+        guard(Hooks([REDACT]), make)()
+    result = make()
+    assert guard(Hooks([VENDOR, {**REDACT, "match": {"tool": "other"}}]), lambda: result)() is result
+
+
+def test_an_open_file_is_no_way_around_masking(project):
+    with project.write("notes", KEY).open() as file, pytest.raises(Denied):
+        Hooks([REDACT]).guard(lambda: file)()
+
+
+def test_a_part_that_points_back_at_its_owner_does_not_lead_to_what_was_masked():
+    @dataclasses.dataclass
+    class Node:
+        token: str
+        other: object = None
+
+    owner = Node(KEY)
+    owner.other = Node("child", owner)
+    masked = Hooks([REDACT]).guard(lambda: owner)()
+    assert (masked.token, masked.other.token, KEY in repr(masked)) == ("[REDACTED]", "child", False)
+
+
+def test_hooks_see_arguments_as_pydantic_will_coerce_them():
+    hooks = Hooks(
+        [{"match": {"args": {"force": True}}, "deny": "No."}, {"match": {"args": {"env": "prod"}}, "deny": "No."}]
+    )
+    hooks.pre_tool_use(lambda call: modify({**call.args, "force": "on"}), path="sly")
+    hooks.pre_tool_use(lambda call: modify({**call.args, "path": "b"}), path="old")
+
+    @hooks.guard
+    @validate_call
+    def release(path: str, force: bool = False, env: str = Field("prod")):
+        return path, force, env
+
+    assert release("old", "no", env="test") == ("b", False, "test")
+    for args in (("a", "yes", "test"), ("a",), ("sly", False, "test")):
+        with pytest.raises(Denied):
+            release(*args)
+
+
+@pytest.mark.filterwarnings("ignore:.*dropped-argument")
+def test_a_rewrite_meets_the_rules_with_its_defaults(guard):
+    hooks = Hooks([{"match": {"args": {"mode": "r"}}, "deny": "No reading."}])
+    hooks.pre_tool_use(lambda call: modify({"path": "a"}))
+    with pytest.raises(Denied, match="No reading"):
+        guard(hooks, read)("a", "w")
+
+
+def test_the_session_and_the_user_are_those_of_the_surrounding_request(guard):
+    hooks = Hooks()
+    events = heard(hooks)
+    with session("s1", user={"id": "u1"}):
+        guard(hooks, read)("a")
+        guard(hooks, read, user=lambda args: {"id": args["path"]})("u2")
+        with session("s2"):
+            hooks.check("read", {})
+        hooks.check("read", {}, session_id="s3")
+    hooks.check("read", {})
+    who = [(event.get("session_id"), event.get("user", {}).get("id")) for event in events]
+    assert who == [*[("s1", "u1")] * 2, *[("s1", "u2")] * 2, ("s2", "u1"), ("s3", "u1"), (None, None)]
+
+
+def test_an_approval_is_for_its_own_session(guard):
+    hooks = Hooks([{"ask": "Sure?"}])
+    guarded = guard(hooks, read)
+    with session("mine"), pytest.raises(ApprovalRequired) as held:
+        guarded("a")
+    hooks.approve(held.value.ticket)
+    with session("yours"), pytest.raises(ApprovalRequired):
+        guarded("a")
+    with session("mine"):
+        assert guarded("a") == "a r"
+
+
+def test_a_session_that_would_be_misread_is_an_error():
+    with pytest.raises(TypeError, match="spelled `session_id`"):
+        Hooks().check("read", {}, sessionId="s1")
+    with pytest.raises(TypeError, match="spelled `session_id`"):
+        Hooks().guard(read, sessionId="s1")("a")
+    with pytest.raises(TypeError, match="not a function"):
+        Hooks().check("read", {}, session_id=lambda: "s1")
+
+
+def test_a_hook_that_ends_the_run_after_the_call_raises(guard):
+    halt = """cat >/dev/null; echo '{"continue": false, "stopReason": "Enough."}'"""
+    with pytest.raises(Denied, match="Enough"):
+        guard(Hooks([{"on": "PostToolUse", "run": halt}]), read)("a")
 
 
 def test_misuse_is_named():

@@ -19,7 +19,7 @@ hookline.Hooks([{"deny": "No."}]).check("Tool", {"n": 1})
 print(*(name for name in set(sys.modules) - before if not name.startswith("hookline")))
 """
     done = python("-S", "-c", program)
-    assert (done.stdout.split(), done.stderr) == (["__future__"], "")
+    assert (sorted(done.stdout.split()), done.stderr) == (["__future__", "_contextvars", "contextvars"], "")
 
 
 def test_a_users_mypy_sees_the_types(project):

@@ -60,7 +60,7 @@
     - resume: approve
       expect: { ran: [write prod/db], scripts: 1, pending: [] }
     - restart: {}
-    - &replay { resume: approve, expect: { ran: [], pending: [] } }
+    - &replay { resume: approve, expect: { end: halted, ran: [], pending: [] } }
     - restart: {}
     - *replay
 

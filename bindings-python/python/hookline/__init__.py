@@ -15,6 +15,7 @@ from ._errors import (
 from ._hooks import Hooks
 from ._native import Event, Verdict, __version__
 from ._rows import Diagnostic, Failure, HookInfo, Match, Record, Review, Ticket
+from ._session import session
 
 __all__ = [
     "ApprovalRequired",
@@ -44,5 +45,6 @@ __all__ = [
     "defer",
     "deny",
     "modify",
+    "session",
     "synthesize",
 ]

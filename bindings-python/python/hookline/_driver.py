@@ -9,22 +9,20 @@ import threading
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from ._native import Verdict
-
 if TYPE_CHECKING:
     from ._native import Progress, Run
 
 T = TypeVar("T")
 
 
-async def drive(progress: Progress) -> Verdict:
-    while not isinstance(progress, Verdict):
+async def drive(progress: Progress[T]) -> T:
+    while isinstance(progress, tuple):
         run, awaitable, seconds = progress
         progress = await (_work(run) if awaitable is None else _answer(run, awaitable, seconds))
     return progress
 
 
-async def _work(run: Run) -> Progress:
+async def _work(run: Run[T]) -> Progress[T]:
     try:
         await in_thread(run.work)
     except BaseException:
@@ -33,7 +31,7 @@ async def _work(run: Run) -> Progress:
     return run.worked()
 
 
-async def _answer(run: Run, awaitable: Awaitable[object], seconds: float | None) -> Progress:
+async def _answer(run: Run[T], awaitable: Awaitable[object], seconds: float | None) -> Progress[T]:
     # A task of its own, so that a callback that swallows its cancellation cannot hold the verdict up.
     task = _start(awaitable)
     try:

@@ -36,12 +36,12 @@ class TicketError(HooklineError):
 class Refusal(HooklineError):
     """A verdict did not let something go on. The message is its reason."""
 
-    def __init__(self, verdict: Verdict) -> None:
-        super().__init__(verdict.reason)
+    def __init__(self, verdict: Verdict, reason: str | None = None) -> None:
+        super().__init__(reason or verdict.reason)
         self.verdict = verdict
 
     def __reduce__(self) -> tuple[object, ...]:
-        return type(self), (self.verdict,), vars(self)
+        return type(self), (self.verdict, *self.args), vars(self)
 
 
 class Denied(Refusal):

@@ -8,98 +8,22 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iter
 from types import AsyncGeneratorType, GeneratorType
 from typing import TYPE_CHECKING, Any
 
-from ._call import Outcome, describe, reviewed, skipped
-from ._errors import ApprovalRequired, Denied, HooklineError, ToolError, warn
-from ._hooks import _drive
-from ._native import Verdict
+from ._errors import HooklineError, ToolError, warn
+from ._host.call import Call, describe, now, refusal, with_context
+from ._host.signature import Arguments, Signature
+from ._host.turn import TOOL_EVENTS, resolver
+from ._native import Host, surrounding
 from ._values import like
 
 if TYPE_CHECKING:
     from ._hooks import Hooks
+    from ._native import Decision
 
 Function = Callable[..., Any]
-Arguments = tuple[tuple[Any, ...], dict[str, Any]]
-Fields = dict[str, Any]
-Parameter = inspect.Parameter
 
 #: How often a call is decided before arguments that keep changing are given up on.
 _ATTEMPTS = 3
-#: Asking whether these can be awaited would cost as much as a check.
-_GENERATORS = (GeneratorType, AsyncGeneratorType)
-_PLAIN_RESULTS = frozenset({str, dict, list, int, bool, type(None)})
-_SIMPLE_KINDS = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
-_ANYTHING = inspect.Signature([Parameter("args", Parameter.VAR_POSITIONAL), Parameter("kwargs", Parameter.VAR_KEYWORD)])
-
-
-class Parameters:
-    """A function's arguments under their names, as rules see them, and back."""
-
-    def __init__(self, function: Function, ignore: Collection[str]) -> None:
-        try:
-            self._signature = inspect.signature(function)
-        except ValueError:  # some built-in functions declare none
-            self._signature = _ANYTHING
-        names = list(self._signature.parameters)
-        if unknown := [name for name in ignore if name not in names]:
-            raise TypeError(f"cannot ignore `{unknown[0]}`: {function!r} has no such parameter")
-        self._ignored = {*ignore, *(name for name in names[:1] if name in ("self", "cls"))}
-        kinds = {parameter.kind: name for name, parameter in self._signature.parameters.items()}
-        self._keywords = kinds.get(Parameter.VAR_KEYWORD)
-        # `Signature.bind` costs more than a check, and most signatures can do without it.
-        simple = [it for it in self._signature.parameters.values() if it.kind in _SIMPLE_KINDS]
-        self._is_simple = len(simple) == len(names)
-        self._defaults = {it.name: it.default for it in simple}
-        self._positional = [it.name for it in simple if it.kind == Parameter.POSITIONAL_OR_KEYWORD]
-        self._required = {it.name for it in simple if it.default is Parameter.empty}
-
-    def bind(self, given: Arguments) -> inspect.BoundArguments:
-        bound = self._signature.bind(*given[0], **given[1])
-        bound.apply_defaults()
-        return bound
-
-    def named(self, given: Arguments) -> dict[str, Any]:
-        if self._is_simple:
-            args, kwargs = given
-            own = dict(zip(self._positional, args, strict=False), **kwargs)
-            named = self._defaults | own
-            if (
-                len(own) == len(args) + len(kwargs)
-                and len(named) == len(self._defaults)
-                and own.keys() >= self._required
-            ):
-                for name in self._ignored:
-                    del named[name]
-                return named
-        bound = self.bind(given)
-        named = {name: value for name, value in bound.arguments.items() if name not in self._ignored}
-        # A keyword that is spelled like a positional-only parameter must hide neither value, so it stays nested.
-        if self._keywords in named and not self._shadows(bound):
-            named.update(named.pop(self._keywords))
-        return named
-
-    def _shadows(self, bound: inspect.BoundArguments) -> bool:
-        return self._keywords is not None and any(name in bound.arguments for name in bound.arguments[self._keywords])
-
-    def rewritten(self, given: Arguments, args: object) -> Arguments:
-        if not isinstance(args, Mapping):
-            raise TypeError(f"a hook rewrote the arguments to {type(args).__name__}, not a mapping")
-        bound, rest = self.bind(given), dict(args)
-        takes_rest = self._keywords not in self._ignored and not self._shadows(bound)
-        for name, parameter in self._signature.parameters.items():
-            if name in self._ignored:
-                continue
-            if name == self._keywords and takes_rest:
-                bound.arguments[name], rest = rest, {}
-            elif name in rest:
-                bound.arguments[name] = rest.pop(name)
-            elif parameter.default is Parameter.empty and parameter.kind != Parameter.VAR_POSITIONAL:
-                raise TypeError(f"a hook's rewrite left out the required argument `{name}`")
-            else:
-                del bound.arguments[name]
-        if rest:
-            raise TypeError(f"a hook's rewrite added `{next(iter(rest))}`, which the function does not take")
-        bound.apply_defaults()
-        return bound.args, bound.kwargs
+_CAPABILITIES = {"name": "guard", "events": TOOL_EVENTS, "is_guard": True}
 
 
 class Guard:
@@ -118,18 +42,19 @@ class Guard:
         bound = function if isinstance(function, functools.partial) else functools.partial(function)
         self._original, function = function, bound.func
         self._bound: Arguments = bound.args, bound.keywords
-        self._hooks, self._function, self._on_context, self._fields = hooks, function, on_context, fields
+        self._hooks, self._function, self._on_context = hooks, function, on_context
+        self._host, self._fields = Host(hooks, _CAPABILITIES), {name: resolver(it) for name, it in fields.items()}
         self._name: str = name or getattr(function, "__name__", type(function).__name__)
-        self._parameters = Parameters(function, [ignore] if isinstance(ignore, str) else ignore)
+        self._signature = Signature(function, [ignore] if isinstance(ignore, str) else ignore)
 
     def wrapper(self) -> Function:
         """A function of the same kind, since frameworks look at that to decide how to call it."""
 
         def call(*args: Any, **kwargs: Any) -> Any:
-            return self._call(self._given(args, kwargs), self._function)
+            return self._call(self._function, args, kwargs)
 
         async def acall(*args: Any, **kwargs: Any) -> Any:
-            return await self._acall(self._given(args, kwargs), self._function)
+            return await self._acall(self._function, args, kwargs)
 
         # Hooks must see the whole result before the caller sees any of it, so a generator runs to its end first.
         def collect(*args: Any, **kwargs: Any) -> list[Any]:
@@ -139,10 +64,10 @@ class Guard:
             return await _collect(self._function(*args, **kwargs))
 
         def generate(*args: Any, **kwargs: Any) -> Iterator[Any]:
-            yield from _items(self._call(self._given(args, kwargs), collect))
+            yield from _items(self._call(collect, args, kwargs))
 
         async def agenerate(*args: Any, **kwargs: Any) -> AsyncIterator[Any]:
-            for item in _items(await self._acall(self._given(args, kwargs), acollect)):
+            for item in _items(await self._acall(acollect, args, kwargs)):
                 yield item
 
         kinds: list[tuple[Callable[[object], bool], Function]] = [
@@ -154,63 +79,80 @@ class Guard:
         wrapper = next((wrapper for is_kind, wrapper in kinds if any(map(is_kind, candidates))), call)
         return functools.wraps(self._original)(wrapper)
 
-    def _given(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Arguments:
-        if not self._bound[0] and not self._bound[1]:
-            return args, kwargs
-        return (*self._bound[0], *args), {**self._bound[1], **kwargs}
+    def _start(self, args: tuple[Any, ...], kwargs: dict[str, Any], *, blocks: bool) -> Call:
+        given = (*self._bound[0], *args), {**self._bound[1], **kwargs}
+        named = self._signature.bind(given).arguments if self._fields else None
+        own = {name: value for name, field in self._fields.items() if (value := field(named)) is not None}
+        fields = {**surrounding.get(), **own, "tool_name": self._name}
+        return Call(self._hooks, self._host, fields, given, self._signature, blocks=blocks)
 
-    def _fields_now(self) -> Fields:
-        fields: Fields = {}
-        for name, given in self._fields.items():
-            if (value := given() if callable(given) else given) is not None:
-                fields[name] = value
-        fields["tool_name"] = self._name
-        return fields
+    def _call(self, function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        call = self._start(args, kwargs, blocks=True)
+        if not (decision := now(call.decide())).goes_on:
+            return self._follow(decision, decision.result)
+        return self._finish_sync(call, lambda: function(*call.args[0], **call.args[1]))
 
-    def _run(self, function: Function, given: Arguments, named: object, final: object) -> Any:
-        args, kwargs = given if final is named else self._parameters.rewritten(given, final)
-        return function(*args, **kwargs)
-
-    def _call(self, given: Arguments, function: Function) -> Any:
-        fields, named = self._fields_now(), self._parameters.named(given)
-        verdict = self._hooks.emit("PreToolUse", args=named, **fields)
-        if not verdict:
-            return self._follow(skipped(verdict))
-        fields["args"] = final = verdict.args
-        return self._finish_sync(verdict, fields, lambda: self._run(function, given, named, final))
-
-    def _finish_sync(self, verdict: Verdict, fields: Fields, run: Callable[[], object]) -> Any:
+    def _finish_sync(self, call: Call, run: Callable[[], object]) -> Any:
         try:
             result = run()
         except Exception as error:
-            text = describe(error)
-            after = self._hooks.emit("PostToolUseFailure", error=text, **fields)
-            outcome = reviewed("failed", text, verdict.context, after)
-            if self._stands(error, outcome):
+            if self._stands(error, decision := now(call.failed(describe(error)))):
                 raise
         else:
-            if type(result) not in _PLAIN_RESULTS:
-                if inspect.isawaitable(result):
-                    return self._finish(verdict, fields, self._later(result, fields["args"]))
-                if isinstance(result, _GENERATORS):
-                    return self._when_read(verdict, fields, result)
-            return self._succeeded(result, verdict, self._hooks.emit("PostToolUse", result=result, **fields))
-        return self._follow(outcome)
+            if inspect.isawaitable(result):
+                call.blocks = False
+                return self._finish(call, self._later(result, call.args))
+            if self._is_gathered(result):
+                return self._when_read(call, result)
+            return self._succeeded(now(call.succeeded(result)), result)
+        raise self._replaced_error(decision)
 
-    def _when_read(self, verdict: Verdict, fields: Fields, items: Any) -> Iterator[Any] | AsyncIterator[Any]:
-        """A generator that the function has returned is yet to run. Hooks get all its items before the caller does."""
+    async def _acall(self, function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        # Other tasks run while the call is decided, and may change what the arguments hold.
+        for _ in range(_ATTEMPTS):
+            call = self._start(args, kwargs, blocks=False)
+            checked = self._hooks._reading(call.seen)
+            if not (decision := await call.decide()).goes_on:
+                return self._follow(decision, decision.result)
+            if self._hooks._reading(call.seen) == checked:
+                return await self._finish(call, functools.partial(function, *call.args[0], **call.args[1]))
+        raise self._unchecked()
+
+    async def _finish(self, call: Call, run: Callable[[], Awaitable[object]]) -> Any:
+        try:
+            result = await run()
+        except Exception as error:
+            if self._stands(error, decision := await call.failed(describe(error))):
+                raise
+        else:
+            if self._is_gathered(result):
+                return self._when_read(call, result)
+            return self._succeeded(await call.succeeded(result), result)
+        raise self._replaced_error(decision)
+
+    def _is_gathered(self, result: object) -> bool:
+        """A generator can stand in for an iterator that has no methods of its own, such as a file's `read`."""
+        if isinstance(result, (GeneratorType, AsyncGeneratorType)):
+            return True
+        is_bare = isinstance(result, (Iterator, AsyncIterator)) and all(name.startswith("_") for name in dir(result))
+        return is_bare and self._host.reads_result(self._name)
+
+    def _when_read(self, call: Call, items: Any) -> Iterator[Any] | AsyncIterator[Any]:
+        """An iterator that the function has returned is yet to run. Hooks get all its items before the caller does."""
 
         def read() -> Iterator[Any]:
-            yield from _items(self._finish_sync(verdict, fields, lambda: list(items)))
+            yield from _items(self._finish_sync(call, lambda: list(items)))
 
         async def aread() -> AsyncIterator[Any]:
-            for item in _items(await self._finish(verdict, fields, lambda: _collect(items))):
+            for item in _items(await self._finish(call, lambda: _collect(items))):
                 yield item
 
-        return read() if isinstance(items, GeneratorType) else aread()
+        call.blocks = isinstance(items, Iterator)
+        return read() if call.blocks else aread()
 
-    def _later(self, result: Awaitable[object], args: object) -> Callable[[], Awaitable[object]]:
+    def _later(self, result: Awaitable[object], given: Arguments) -> Callable[[], Awaitable[object]]:
         """For an async function behind a plain decorator, whose body starts only when it is awaited."""
+        args = self._signature.named(given)
         checked = self._hooks._reading(args)
 
         def start() -> Awaitable[object]:
@@ -221,79 +163,43 @@ class Guard:
 
         return start
 
-    async def _acall(self, given: Arguments, function: Function) -> Any:
-        fields, named = self._fields_now(), self._parameters.named(given)
-        for _ in range(_ATTEMPTS):
-            verdict = self._hooks._begin_call(self._name, named, fields)
-            if isinstance(verdict, Verdict):
-                break
-            # Other tasks run meanwhile, and may change what the arguments hold.
-            checked = self._hooks._reading(named)
-            verdict = await _drive(verdict)
-            if not verdict or self._hooks._reading(named) == checked:
-                break
-        else:
-            raise self._unchecked()
-        if not verdict:
-            return self._follow(skipped(verdict))
-        fields["args"] = final = verdict.args
-        return await self._finish(verdict, fields, lambda: self._run(function, given, named, final))
-
     def _unchecked(self) -> HooklineError:
         return HooklineError(
             f"`{self._name}` was not run: its arguments changed after hooks saw them. Pass it a copy, or name a "
             "parameter that is shared with other tasks in `ignore`"
         )
 
-    async def _finish(self, verdict: Verdict, fields: Fields, run: Callable[[], Awaitable[object]]) -> Any:
-        try:
-            result = await run()
-        except Exception as error:
-            text = describe(error)
-            after = await self._hooks.aemit("PostToolUseFailure", error=text, **fields)
-            outcome = reviewed("failed", text, verdict.context, after)
-            if self._stands(error, outcome):
-                raise
-        else:
-            if isinstance(result, _GENERATORS):
-                return self._when_read(verdict, fields, result)
-            return self._succeeded(result, verdict, await self._hooks.aemit("PostToolUse", result=result, **fields))
-        return self._follow(outcome)
+    def _succeeded(self, decision: Decision, result: object) -> Any:
+        return self._follow(decision, result if decision.goes_on else like(result, decision.result))
 
-    def _succeeded(self, result: object, before: Verdict, after: Verdict) -> Any:
-        if after.action == "allow" and not before.context and not after.context:
-            return result
-        outcome = reviewed("succeeded", result, before.context, after)
-        outcome.result = like(result, outcome.result)
-        return self._follow(outcome)
-
-    def _stands(self, error: Exception, outcome: Outcome) -> bool:
+    def _stands(self, error: Exception, decision: Decision) -> bool:
         """Whether the function's own exception goes on. If not, it must not be chained either: it may hold a secret."""
-        if outcome.is_replaced:
+        if not decision.goes_on or decision.halt is not None:
             return False
-        if outcome.context and not self._hand_over(outcome):
-            vars(error).setdefault("__notes__", []).extend(outcome.context)  # `add_note` came with Python 3.11
+        if context := self._context_left(decision):
+            vars(error).setdefault("__notes__", []).extend(context)  # `add_note` came with Python 3.11
         return True
 
-    def _follow(self, outcome: Outcome) -> Any:
-        if outcome.status == "denied":
-            raise Denied(outcome.verdict)
-        if outcome.status == "held":
-            raise ApprovalRequired(outcome.verdict)
-        if outcome.context and self._hand_over(outcome):
-            outcome.context = ()
-        if outcome.status == "failed":
-            raise ToolError(outcome.text())
-        if outcome.context and isinstance(outcome.result, str):
-            return outcome.text()
-        if outcome.context:
-            warn([f"`{self._name}` returned no text to add a hook's context to; pass `on_context` to `guard`"])
-        return outcome.result
+    def _replaced_error(self, decision: Decision) -> HooklineError:
+        if decision.is_refusal or decision.halt is not None:
+            return refusal(decision)
+        return ToolError(with_context(decision) if self._context_left(decision) else decision.text)
 
-    def _hand_over(self, outcome: Outcome) -> bool:
-        if self._on_context is not None:
-            self._on_context(list(outcome.context))
-        return self._on_context is not None
+    def _follow(self, decision: Decision, result: object) -> Any:
+        if decision.is_refusal or decision.halt is not None:
+            raise refusal(decision)
+        if (context := self._context_left(decision)) and isinstance(result, str):
+            return "\n\n".join([result, *context])
+        if context:
+            warn([f"`{self._name}` returned no text to add a hook's context to; pass `on_context` to `guard`"])
+        return result
+
+    def _context_left(self, decision: Decision) -> list[str]:
+        """The decision's context, unless `on_context` takes it."""
+        if self._on_context is None or not decision.context:
+            return decision.context
+        self._on_context(decision.context)
+        return []
 
 
 async def _collect(items: AsyncIterator[Any]) -> list[Any]:

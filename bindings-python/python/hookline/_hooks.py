@@ -7,16 +7,16 @@ import time
 
 from ._callbacks import Callbacks
 from ._errors import TicketError
-from ._native import Verdict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
     from typing import Any, TypeVar, overload
 
-    from ._native import Path, Progress
+    from ._native import Host, Operation, Path, Progress, Verdict
     from ._rows import Record, Review, Ticket
 
+    T = TypeVar("T")
     Self = TypeVar("Self", bound="Hooks")
     Function = TypeVar("Function", bound=Callable[..., Any])
     OnContext = Callable[[list[str]], object]
@@ -38,13 +38,20 @@ class Hooks(Callbacks):
 
     async def acheck(self, tool_name: str, args: object = None, **fields: object) -> Verdict:
         """`check`, without blocking the event loop."""
-        progress = self._begin_call(tool_name, args, fields)
-        return progress if isinstance(progress, Verdict) else await _drive(progress)
+        return await _drive(self._begin_call(tool_name, args, fields))
 
     async def aemit(self, event: str | Mapping[str, object], /, **fields: object) -> Verdict:
         """`emit`, without blocking the event loop."""
-        progress = self._begin_event(event, fields)
-        return progress if isinstance(progress, Verdict) else await _drive(progress)
+        return await _drive(self._begin_event(event, fields))
+
+    async def _perform(self, operation: Operation[T], *, blocks: bool) -> T:
+        return self._finish(operation) if blocks else await _drive(self._begin(operation))
+
+    @property
+    def _hosts(self) -> dict[object, Host]:
+        """The frameworks that this policy has been attached to."""
+        hosts: dict[object, Host] = vars(self).setdefault("_attached_hosts", {})
+        return hosts
 
     if TYPE_CHECKING:
 
@@ -84,7 +91,7 @@ class Hooks(Callbacks):
 
         A refused call raises `Denied` and a held one `ApprovalRequired`. Hooks do not see the parameters in `ignore`.
         Context goes to `on_context`, or else is added to a text result. `fields`, such as `session_id`, go on every
-        event; one that is a function is called for each call.
+        event; one that is a function is called for each call, with its arguments by name if it takes a parameter.
         """
         from ._guard import Guard  # it imports inspect, which is slow
 
@@ -153,7 +160,9 @@ class Hooks(Callbacks):
         return self._trust([review.current["fingerprint"] for review in reviews])
 
 
-async def _drive(progress: Progress) -> Verdict:
+async def _drive(progress: Progress[T]) -> T:
+    if not isinstance(progress, tuple):
+        return progress
     from ._driver import drive  # it imports asyncio, which is slow
 
     return await drive(progress)

@@ -98,7 +98,9 @@ def as_sent(value: object, render: Callable[[object], object]) -> object:
             return {key: convert(item) for key, item in part.items()}
         if type(part) in (list, tuple):
             return [convert(item) for item in part]
-        return part if part is None or type(part) in (str, bytes, int, float, bool) else render(part)
+        # Rendering an iterator could use it up.
+        is_kept = part is None or type(part) in (str, bytes, int, float, bool) or isinstance(part, Iterator)
+        return part if is_kept else render(part)
 
     try:
         return convert(value)

@@ -58,6 +58,16 @@ async fn resolve(runner: &Runner, ticket: &str, approves: bool, resolution: Reso
     resolved.map(drop).or_else(|error| if matches!(error, Error::Ticket(_)) { Ok(()) } else { Err(error) })
 }
 
+/// A ticket that was left waiting would take the same stale answer the next time.
+async fn close_as_stale(runner: &Runner, ticket: &str, why: &str) -> Result<Decision, Error> {
+    resolve(runner, ticket, false, by_hookline(why)).await?;
+    Ok(Decision::refusal(format!("Rejected by hookline: {why}")))
+}
+
+fn answer_not_taken(error: Error) -> Decision {
+    Decision::refusal(format!("The answer cannot be taken: {error}."))
+}
+
 /// The model's history keeps the arguments that it gave. It is told only names, as a hook may have put in a credential.
 fn note_of_rewrite(given: &Value, changed: &Value) -> String {
     let names: Vec<_> = match (given.as_object(), changed.as_object()) {
@@ -172,7 +182,7 @@ impl ToolCall {
 
     pub(super) async fn resumed(&self, runner: &Runner, answer: PersonAnswer) -> Decision {
         let outcome = self.take_answer(runner, answer).await;
-        self.keep(outcome.unwrap_or_else(|error| Decision::refusal(format!("The answer cannot be taken: {error}."))))
+        self.keep(outcome.unwrap_or_else(answer_not_taken))
     }
 
     async fn take_answer(&self, runner: &Runner, answer: PersonAnswer) -> Result<Decision, Error> {
@@ -210,18 +220,29 @@ impl ToolCall {
         let why = match earlier.map(|ticket| ticket.state) {
             Some(TicketState::Spent) if !may_be_own => ALREADY_RAN,
             None if !may_be_own => {
-                let message = format!(
-                    "`{}` was resumed with no ticket; to outlive a restart, one needs a store",
-                    event.tool_name
-                );
-                self.host.warn("store", message);
+                self.warn_of_lost_ticket();
                 if approves.is_none() { return Ok(decision) } else { NO_TICKET }
             }
             _ => return Ok(decision),
         };
-        // A ticket that was left waiting would take the same stale answer the next time.
-        resolve(runner, again, false, by_hookline(why)).await?;
-        Ok(Decision::refusal(format!("Rejected by hookline: {why}")))
+        close_as_stale(runner, again, why).await
+    }
+
+    fn warn_of_lost_ticket(&self) {
+        let tool = self.state().event.tool_name.clone();
+        self.host
+            .warn("store", format!("`{tool}` was resumed with no ticket; to outlive a restart, one needs a store"));
+    }
+
+    /// Refuses a call that has only just been held, and for which the framework already has an answer. That answer was
+    /// given to an earlier ticket, which is lost.
+    pub fn refuse_stale_answer(&self) -> Operation<Decision> {
+        self.start(async |call, runner| {
+            let decision = call.decided(&runner).await;
+            let Some(ticket) = decision.ticket() else { return decision };
+            call.warn_of_lost_ticket();
+            call.keep(close_as_stale(&runner, ticket, NO_TICKET).await.unwrap_or_else(answer_not_taken))
+        })
     }
 
     /// Becomes the call that a person has written in its place. It meets every deny, and needs no second approval.

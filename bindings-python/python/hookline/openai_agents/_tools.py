@@ -23,10 +23,12 @@ from agents import (
     ToolSearchTool,
 )
 from agents.agent_tool_state import get_agent_tool_state_scope, peek_agent_tool_run_result
+from agents.function_schema import function_schema
 from agents.run_internal import turn_resolution
 from agents.tool import (
     _DEFAULT_FAILURE_HANDLED_ATTR,
     ProgrammaticToolCallingTool,
+    _FailureHandlingFunctionToolInvoker,
     _get_function_tool_invoke_context,
     _invoke_function_tool_with_metadata,
     _is_programmatic_tool_call,
@@ -35,10 +37,11 @@ from agents.tool import (
 from agents.tool_context import ToolContext
 from agents.util._approvals import evaluate_function_tool_approval, parse_function_tool_arguments
 
-from .._agent import AgentRun, running
-from .._call import Outcome, ToolCall, as_args, as_text, describe
 from .._errors import ToolError
-from .._support import Support
+from .._host.arguments import Schema, parse
+from .._host.call import Call, as_text, describe, with_context
+from .._host.turn import Turn
+from .._native import Decision
 from .._values import as_sent
 
 _active: ContextVar[tuple[Toolbox, ...]] = ContextVar("hookline.openai_agents", default=())
@@ -47,12 +50,12 @@ _active: ContextVar[tuple[Toolbox, ...]] = ContextVar("hookline.openai_agents", 
 class Toolbox:
     """The tools of one run, and of every agent that it reaches."""
 
-    def __init__(self, run: AgentRun, support: Support) -> None:
-        self._run, self._support = run, support
+    def __init__(self, turn: Turn, runtime: object) -> None:
+        self._turn, self._runtime = turn, runtime
         self._never_ask: set[tuple[str, str]] = set()
         self.has_held = False
-        #: The ids of the calls that were paused in the state that this run resumes.
-        self.resumed: set[str] = set()
+        #: The calls that were paused in the state that this run resumes, and whether the state approves each.
+        self.resumed: dict[str, bool | None] = {}
         #: Texts that go with the next request to the model.
         self.context: list[str] = []
 
@@ -61,20 +64,26 @@ class Toolbox:
         with _lock:
             _intercept(AgentBase)
             _go_on_after_refusals()
-        token = _active.set((*(it for it in _active.get() if it._run.hooks is not self._run.hooks), self))
+        token = _active.set((*(it for it in _active.get() if it._turn.hooks is not self._turn.hooks), self))
         try:
             yield
         finally:
             _active.reset(token)
 
+    def turn_of(self, agent: AgentBase[Any]) -> Turn:
+        """An agent that runs within a tool is a subagent."""
+        turn = Turn(self._turn.attachment, self._runtime, self._turn.session_id, agent.name)
+        return turn if turn.is_subagent else self._turn
+
     def guard(self, agent: AgentBase[Any], tools: Sequence[Tool]) -> list[Tool]:
         # The last two only find or call other tools.
         shown = (FunctionTool, ToolSearchTool, ProgrammaticToolCallingTool)
-        self._support.hidden_tools(tool.name for tool in tools if not isinstance(tool, shown))
         functions = [tool for tool in tools if isinstance(tool, FunctionTool)]
+        hidden = [tool.name for tool in tools if not isinstance(tool, shown)]
+        self._turn.attachment.offer({tool.name: tool.params_json_schema.copy for tool in functions}, hidden)
         self._never_ask.update((agent.name, tool.name) for tool in functions if tool.needs_approval is False)
-        run = AgentRun(self._run.hooks, self._run.fields["session_id"], agent.name)
-        return [_Guard(self, run, tool).tool if isinstance(tool, FunctionTool) else tool for tool in tools]
+        turn = self.turn_of(agent)
+        return [_Guard(self, turn, tool).tool if isinstance(tool, FunctionTool) else tool for tool in tools]
 
     async def resume(self, state: RunState[Any]) -> None:
         """A person may have answered the state or the ticket, so each learns of the other."""
@@ -82,11 +91,15 @@ class Toolbox:
             owner, own = state._find_nested_approval_state(item) or (state, item)
             name, call_id = item.name or "", item.call_id or ""
             approves = owner._context and owner._context.get_approval_status(name, call_id, existing_pending=own)
-            ticket = await self._run.call(name, None, call_id).answer(approves if isinstance(approves, bool) else None)
-            self.resumed.add(call_id)
-            if ticket is not None and approves and owner._context:
+            self.resumed[call_id] = approves = approves if isinstance(approves, bool) else None
+            call = self._turn.call(name, None, call_id)
+            if (ticket := await call.ticket_state()) is None:
+                continue
+            if approves:
                 _approve_once(owner, own)
-            if ticket is not None and approves is None and ticket.state != "pending":
+            elif approves is False:  # the SDK answers this call itself
+                await call.resume(False)
+            elif ticket != "pending":
                 state.approve(item)  # so that the call is decided again, by its ticket
 
     def without_false_pauses(self, result: Any) -> RunState[Any] | None:
@@ -110,15 +123,15 @@ def _approve_once(state: Any, item: Any) -> None:
 
 
 class _Guard:
-    def __init__(self, toolbox: Toolbox, run: AgentRun, original: FunctionTool) -> None:
-        self._toolbox, self._run, self._original = toolbox, run, original
-        self._calls: dict[str, ToolCall] = {}
+    def __init__(self, toolbox: Toolbox, turn: Turn, original: FunctionTool) -> None:
+        self._toolbox, self._turn, self._original = toolbox, turn, original
+        self._calls: dict[str, Call] = {}
         self._errors: dict[str, Exception] = {}
         self.tool = copy.copy(original)
         self._invoke: Any = self.tool.on_invoke_tool
         # The SDK turns most exceptions into a result, which would pass for a success.
-        if (log := getattr(self._invoke, "_on_handled_error", None)) is not None:
-            vars(self._invoke).update(_on_handled_error=functools.partial(self._note_error, log))
+        if isinstance(self._invoke, _FailureHandlingFunctionToolInvoker):
+            self._invoke._on_handled_error = functools.partial(self._note_error, self._invoke._on_handled_error)
         if original.timeout_seconds is not None:  # it is for the tool alone, and hooks must hear of it
             timed = copy.copy(self.tool)
             timed.timeout_error_function, timed._is_agent_tool = self._note_timeout, False
@@ -136,54 +149,58 @@ class _Guard:
         setattr(ctx, _DEFAULT_FAILURE_HANDLED_ATTR, True)
         return default_tool_timeout_error_message(tool_name=error.tool_name, timeout_seconds=error.timeout_seconds)
 
-    def _call(self, args: object, call_id: str) -> ToolCall:
-        hints = self._original.mcp_annotations
-        return self._run.call(self.tool.name, args, call_id, hints.model_dump(by_alias=True) if hints else None)
+    def _call(self, args: object, call_id: str, *, can_pause: bool) -> Call:
+        function, hints = getattr(self._original, "__wrapped__", None), self._original.mcp_annotations
+        schema = Schema(function and _validator(function), self.tool.params_json_schema)
+        annotations = hints and hints.model_dump(by_alias=True)
+        return self._turn.call(self.tool.name, args, call_id, schema, annotations, can_pause=can_pause)
 
     async def _needs_approval(self, ctx: RunContextWrapper[Any], args: dict[str, Any], call_id: str) -> bool:
-        call = self._calls.setdefault(call_id, self._call(args, call_id))
-        if (outcome := await call.instead()) is not None:
-            self._toolbox.has_held |= outcome.status == "held"
-            return outcome.status == "held"
-        own = await evaluate_function_tool_approval(self._original, ctx, json.dumps(call.args), call_id)
-        return own.outcome == "require_approval"
+        call = self._calls.setdefault(call_id, self._call(args, call_id, can_pause=True))
+        decision = await call.decide()
+        self._toolbox.has_held |= decision.ticket is not None
+        own = decision.goes_on and await evaluate_function_tool_approval(
+            self._original, ctx, json.dumps(call.args), call_id
+        )
+        return call.pauses(own is not False and own.outcome == "require_approval")
 
     async def _on_invoke(self, ctx: ToolContext, arguments: str) -> Any:
+        given, resumed = parse(arguments), self._toolbox.resumed
         if (call := self._calls.pop(ctx.tool_call_id, None)) is None:
-            call = self._call(as_args(arguments), ctx.tool_call_id)
-            if ctx.tool_call_id in self._toolbox.resumed or await call.ticket():
-                await call.resume(None)
-        if (outcome := await call.instead()) is not None:
-            return self._reply(ctx, outcome)
-        if call.is_rewritten:
+            call = self._call(given, ctx.tool_call_id, can_pause=False)
+            if (was_held := await call.ticket_state() is not None) or ctx.tool_call_id in resumed:
+                may_be_own = not was_held and self._original.needs_approval is not False
+                await call.resume(resumed.pop(ctx.tool_call_id, None), may_be_own=may_be_own)
+        if not (decision := await call.decide()).goes_on:
+            return self._reply(ctx, decision, decision.result)
+        if as_text(call.args) != as_text(given):
             arguments = ctx.tool_arguments = json.dumps(call.args)
         try:
-            with running(call):
+            with call.running():
                 is_timed = self._original.timeout_seconds is not None
                 own = ctx if is_timed else _get_function_tool_invoke_context(self._original, ctx)
                 result = await self._invoke(own, arguments)
         except Exception as error:
-            outcome = await call.failed(describe(error))
-            if not outcome.is_replaced:
+            if (decision := await call.failed(describe(error))).goes_on:
                 raise
         else:
             return await self._report(ctx, call, result)
-        raise ToolError(outcome.text())
+        raise ToolError(with_context(decision))
 
-    async def _report(self, ctx: ToolContext, call: ToolCall, result: object) -> Any:
+    async def _report(self, ctx: ToolContext, call: Call, result: object) -> Any:
         nested = ctx.tool_call and peek_agent_tool_run_result(ctx.tool_call, scope_id=get_agent_tool_state_scope(ctx))
         if getattr(nested, "interruptions", None):
-            await call.interrupted()
+            await call.renew()
             return result
         if (error := self._errors.pop(ctx.tool_call_id, None)) is None:
-            outcome = await call.succeeded(self._shown(ctx, result) if call.hooks.hears("PostToolUse") else result)
+            decision = await call.succeeded(self._shown(ctx, result) if call.hooks.hears("PostToolUse") else result)
         else:
             # The SDK's own text for the model says nothing of the cause.
             is_generic = getattr(ctx, _DEFAULT_FAILURE_HANDLED_ATTR, False)
-            outcome = await call.failed(describe(error) if is_generic else as_text(result))
-        if not outcome.is_replaced:
-            outcome.result = result
-        return self._reply(ctx, outcome) if outcome.is_replaced or outcome.context else result
+            decision = await call.failed(describe(error) if is_generic else as_text(result))
+        if decision.goes_on and not decision.context:
+            return result
+        return self._reply(ctx, decision, result if decision.goes_on else decision.result, has_failed=error is not None)
 
     def _shown(self, ctx: ToolContext, result: Any) -> object:
         """A result as the model reads it: JSON if it has a schema or goes to a program, and else as it prints."""
@@ -198,27 +215,42 @@ class _Guard:
             )
         except Exception:  # the SDK is about to say so itself
             return result
-        return result if schema is None and isinstance(result, str) else as_args(item["output"])
+        return result if schema is None and isinstance(result, str) else parse(item["output"])
 
-    def _reply(self, ctx: ToolContext, outcome: Outcome) -> Any:
-        if outcome.is_error:
+    def _reply(self, ctx: ToolContext, decision: Decision, result: Any, *, has_failed: bool = False) -> Any:
+        if decision.is_refusal or has_failed:
             setattr(ctx, _DEFAULT_FAILURE_HANDLED_ATTR, True)  # which exempts it from the tool's output schema
-            if outcome.status != "failed":
-                ctx._custom_data = {**(ctx._custom_data or {}), "hookline": outcome.status}
-            return outcome.text()
-        if outcome.status == "succeeded" and outcome.is_replaced and self.tool._output_type_adapter is not None:
+            if decision.is_refusal:
+                ctx._custom_data = {**(ctx._custom_data or {}), "hookline": "held" if decision.ticket else "denied"}
+            return with_context(decision, as_text(result))
+        if decision.ruling == "replace" and self.tool._output_type_adapter is not None:
             # Parsed again, it would lack its excluded fields and get its computed ones back.
             setattr(ctx, _DEFAULT_FAILURE_HANDLED_ATTR, True)
-            outcome.result = outcome.result if _is_programmatic_tool_call(ctx.tool_call) else as_text(outcome.result)
+            result = result if _is_programmatic_tool_call(ctx.tool_call) else as_text(result)
         may_be_final = getattr(ctx.agent, "tool_use_behavior", "run_llm_again") != "run_llm_again"
-        if may_be_final or self.tool.output_json_schema is not None or not outcome.context or ctx.tool_call is None:
-            self._toolbox.context += outcome.context
-            return outcome.result
-        output = ItemHelpers.tool_call_output_item(ctx.tool_call, outcome.result)["output"]
+        if may_be_final or self.tool.output_json_schema is not None or not decision.context or ctx.tool_call is None:
+            self._toolbox.context += decision.context
+            return result
+        output = ItemHelpers.tool_call_output_item(ctx.tool_call, result)["output"]
         if isinstance(output, str):
-            return "\n\n".join([output, *outcome.context])
-        parts = outcome.result if isinstance(outcome.result, (list, tuple)) else [outcome.result]
-        return [*parts, *({"type": "text", "text": text} for text in outcome.context)]
+            return "\n\n".join([output, *decision.context])
+        parts = result if isinstance(result, (list, tuple)) else [result]
+        return [*parts, *({"type": "text", "text": text} for text in decision.context)]
+
+
+_models: weakref.WeakKeyDictionary[object, Any] = weakref.WeakKeyDictionary()
+
+
+def _validator(function: Any) -> Any:
+    """The model that the SDK builds for a function's parameters. It keeps its own out of reach."""
+    try:
+        if function not in _models:
+            _models[function] = function_schema(
+                function, use_docstring_info=False, strict_json_schema=False
+            ).params_pydantic_model
+        return _models[function].model_validate
+    except Exception:  # a callable that only `function_tool` can read is known by its JSON schema
+        return None
 
 
 async def _invoke_timed(tool: FunctionTool, ctx: ToolContext, arguments: str) -> Any:
