@@ -9,8 +9,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::engine::Handle;
-use crate::run::{RunHandle, Steps, running};
-use crate::tape::{Tape, read};
+use crate::run::{Slot, Steps, fill};
+use crate::tape::{Tape, converted, read};
 use crate::{failed, to_json};
 
 fn checked<T>(outcome: Result<T, Error>) -> napi::Result<T> {
@@ -22,12 +22,13 @@ fn event_on(tape: &[u8], engine: &Engine) -> napi::Result<Event> {
     checked(Tape::new(tape, &engine.limits()).fill(&mut event)).map(|()| event)
 }
 
-pub(crate) fn started<T: Serialize + 'static>(
+pub(crate) fn start<T: Serialize + 'static>(
+    slot: &mut Slot,
     engine: &Arc<Engine>,
     operation: Operation<Result<T, Error>>,
-) -> RunHandle {
+) {
     let operation = operation.map(|outcome| outcome.map(|value| json!(value)));
-    running(engine, Steps::Operation(operation), None)
+    fill(slot, engine, Steps::Operation(operation), None);
 }
 
 /// An error carries the verdict behind a refusal. The verdict on anything else is of no use to an adapter.
@@ -79,78 +80,100 @@ impl Host {
     }
 
     #[napi(catch_unwind)]
-    pub fn recall(&self, turn: &[u8], calls: &[u8]) -> napi::Result<RunHandle> {
-        let calls = checked(Tape::new(calls, &self.engine.limits()).lenient().and_then(crate::tape::converted))?;
-        Ok(started(&self.engine, self.host.recall(event_on(turn, &self.engine)?, calls).map(Ok)))
+    pub fn recall(&self, slot: &mut Slot, turn: &[u8], calls: &[u8]) -> napi::Result<()> {
+        let calls = checked(Tape::new(calls, &self.engine.limits()).lenient().and_then(converted))?;
+        start(slot, &self.engine, self.host.recall(event_on(turn, &self.engine)?, calls).map(Ok));
+        Ok(())
     }
 
     #[napi(catch_unwind)]
-    pub fn begin(&self, turn: &[u8], is_first: bool) -> napi::Result<RunHandle> {
-        Ok(started(&self.engine, self.host.begin(event_on(turn, &self.engine)?, is_first).map(with_verdict)))
+    pub fn begin(&self, slot: &mut Slot, turn: &[u8], is_first: bool) -> napi::Result<()> {
+        start(slot, &self.engine, self.host.begin(event_on(turn, &self.engine)?, is_first).map(with_verdict));
+        Ok(())
     }
 
     #[napi(catch_unwind)]
-    pub fn report(&self, event: &[u8]) -> napi::Result<RunHandle> {
-        Ok(started(&self.engine, self.host.report(event_on(event, &self.engine)?).map(with_verdict)))
-    }
-
-    #[napi(catch_unwind)]
-    pub fn call(&self, event: &[u8], can_pause: bool) -> napi::Result<ToolCall> {
-        let call = self.host.call(event_on(event, &self.engine)?, can_pause);
-        Ok(ToolCall { engine: Arc::clone(&self.engine), call })
+    pub fn report(&self, slot: &mut Slot, event: &[u8]) -> napi::Result<()> {
+        start(slot, &self.engine, self.host.report(event_on(event, &self.engine)?).map(with_verdict));
+        Ok(())
     }
 }
 
+/// It holds one call at a time, and can be used again, as a [`Slot`] can.
 #[napi]
-pub struct ToolCall {
-    engine: Arc<Engine>,
-    call: host::ToolCall,
-}
+pub struct ToolCall(Option<(Arc<Engine>, host::ToolCall)>);
 
 #[napi]
 impl ToolCall {
-    fn deciding(&self, operation: Operation<Decision>) -> RunHandle {
-        started(&self.engine, operation.map(with_verdict))
+    #[napi(factory, catch_unwind)]
+    pub fn empty() -> Self {
+        Self(None)
     }
 
     #[napi(catch_unwind)]
-    pub fn decide(&self) -> RunHandle {
-        self.deciding(self.call.decide())
+    pub fn open(&mut self, host: &Host, event: &[u8], can_pause: bool) -> napi::Result<()> {
+        self.0 = Some((Arc::clone(&host.engine), host.host.call(event_on(event, &host.engine)?, can_pause)));
+        Ok(())
     }
 
     #[napi(catch_unwind)]
-    pub fn admit(&self) {
-        self.call.admit();
+    pub fn close(&mut self) {
+        self.0 = None;
+    }
+
+    fn opened(&self) -> napi::Result<&(Arc<Engine>, host::ToolCall)> {
+        self.0.as_ref().ok_or_else(|| napi::Error::from_reason("the call has ended"))
+    }
+
+    fn deciding(
+        &self,
+        slot: &mut Slot,
+        decide: impl FnOnce(&host::ToolCall) -> Operation<Decision>,
+    ) -> napi::Result<()> {
+        self.opened().map(|(engine, call)| start(slot, engine, decide(call).map(with_verdict)))
     }
 
     #[napi(catch_unwind)]
-    pub fn pauses(&self, would_ask: bool) -> bool {
-        self.call.pauses(would_ask)
+    pub fn decide(&self, slot: &mut Slot) -> napi::Result<()> {
+        self.deciding(slot, host::ToolCall::decide)
     }
 
     #[napi(catch_unwind)]
-    pub fn confirm(&self, args: &[u8]) -> napi::Result<RunHandle> {
-        Ok(self.deciding(self.call.confirm(checked(Tape::new(args, &self.engine.limits()).whole())?)))
+    pub fn admit(&self) -> napi::Result<()> {
+        self.opened().map(|(_, call)| call.admit())
     }
 
     #[napi(catch_unwind)]
-    pub fn resume(&self, answer: &[u8]) -> napi::Result<RunHandle> {
-        Ok(self.deciding(self.call.resume(checked(read(answer))?)))
+    pub fn pauses(&self, would_ask: bool) -> napi::Result<bool> {
+        self.opened().map(|(_, call)| call.pauses(would_ask))
     }
 
     #[napi(catch_unwind)]
-    pub fn ticket(&self) -> RunHandle {
-        started(&self.engine, self.call.ticket())
+    pub fn confirm(&self, slot: &mut Slot, args: &[u8]) -> napi::Result<()> {
+        let args = checked(Tape::new(args, &self.opened()?.0.limits()).whole())?;
+        self.deciding(slot, |call| call.confirm(args))
     }
 
     #[napi(catch_unwind)]
-    pub fn renew(&self) -> RunHandle {
-        started(&self.engine, self.call.renew())
+    pub fn resume(&self, slot: &mut Slot, answer: &[u8]) -> napi::Result<()> {
+        let answer = checked(read(answer))?;
+        self.deciding(slot, |call| call.resume(answer))
     }
 
     #[napi(catch_unwind)]
-    pub fn finish(&self, outcome: &[u8]) -> napi::Result<RunHandle> {
-        Ok(self.deciding(self.call.finish(event_on(outcome, &self.engine)?)))
+    pub fn ticket(&self, slot: &mut Slot) -> napi::Result<()> {
+        self.opened().map(|(engine, call)| start(slot, engine, call.ticket()))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn renew(&self, slot: &mut Slot) -> napi::Result<()> {
+        self.opened().map(|(engine, call)| start(slot, engine, call.renew()))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn finish(&self, slot: &mut Slot, outcome: &[u8]) -> napi::Result<()> {
+        let outcome = event_on(outcome, &self.opened()?.0)?;
+        self.deciding(slot, |call| call.finish(outcome))
     }
 }
 
@@ -168,29 +191,35 @@ impl ClaudeSdk {
         Ok(Self { engine: Arc::clone(engine), sdk })
     }
 
-    fn replying(&self, event: &[u8], start: impl FnOnce(Event) -> Operation<Value>) -> napi::Result<RunHandle> {
-        Ok(started(&self.engine, start(event_on(event, &self.engine)?).map(Ok)))
+    fn replying(
+        &self,
+        slot: &mut Slot,
+        event: &[u8],
+        reply: impl FnOnce(Event) -> Operation<Value>,
+    ) -> napi::Result<()> {
+        start(slot, &self.engine, reply(event_on(event, &self.engine)?).map(Ok));
+        Ok(())
     }
 
     #[napi(catch_unwind)]
-    pub fn answer(&self, event: &[u8], session_id: Option<String>) -> napi::Result<RunHandle> {
-        self.replying(event, |event| self.sdk.answer(event, session_id))
+    pub fn answer(&self, slot: &mut Slot, event: &[u8], session_id: Option<String>) -> napi::Result<()> {
+        self.replying(slot, event, |event| self.sdk.answer(event, session_id))
     }
 
     #[napi(catch_unwind)]
-    pub fn backstop(&self, event: &[u8], session_id: Option<String>) -> napi::Result<RunHandle> {
-        self.replying(event, |event| self.sdk.backstop(event, session_id))
+    pub fn backstop(&self, slot: &mut Slot, event: &[u8], session_id: Option<String>) -> napi::Result<()> {
+        self.replying(slot, event, |event| self.sdk.backstop(event, session_id))
     }
 
     #[napi(catch_unwind)]
-    pub fn before_prompt(&self, event: &[u8]) -> napi::Result<RunHandle> {
-        self.replying(event, |event| self.sdk.before_prompt(event))
+    pub fn before_prompt(&self, slot: &mut Slot, event: &[u8]) -> napi::Result<()> {
+        self.replying(slot, event, |event| self.sdk.before_prompt(event))
     }
 
     #[napi(catch_unwind)]
-    pub fn after_prompt(&self, event: &[u8], answer: &[u8]) -> napi::Result<RunHandle> {
+    pub fn after_prompt(&self, slot: &mut Slot, event: &[u8], answer: &[u8]) -> napi::Result<()> {
         let answer = checked(read(answer))?;
-        self.replying(event, |event| self.sdk.after_prompt(event, answer))
+        self.replying(slot, event, |event| self.sdk.after_prompt(event, answer))
     }
 }
 

@@ -84,15 +84,21 @@ impl Drop for Running {
     }
 }
 
-/// It is emptied when the run ends, so that a large event does not wait for the garbage collector.
-pub(crate) type RunHandle = External<Option<Running>>;
+/// A place for one run at a time. JavaScript uses each many times, since Node frees a handle only between turns of its
+/// event loop, and a loop of checks would pile them up.
+pub(crate) type Slot = External<Option<Running>>;
 
-pub(crate) fn running(engine: &Arc<Engine>, run: Steps, pending: Option<Step<Outcome>>) -> RunHandle {
-    let state = Mutex::new(State { engine: Arc::clone(engine), run, pending, shown: None });
-    External::new(Some(Running(Arc::new(Shared { state, is_cancelled: false.into() }))))
+#[napi(catch_unwind)]
+pub fn new_slot() -> Slot {
+    External::new(None)
 }
 
-fn shared(run: &RunHandle) -> napi::Result<&Arc<Shared>> {
+pub(crate) fn fill(slot: &mut Slot, engine: &Arc<Engine>, run: Steps, pending: Option<Step<Outcome>>) {
+    let state = Mutex::new(State { engine: Arc::clone(engine), run, pending, shown: None });
+    **slot = Some(Running(Arc::new(Shared { state, is_cancelled: false.into() })));
+}
+
+fn shared(run: &Slot) -> napi::Result<&Arc<Shared>> {
     Option::as_ref(run).map(|running| &running.0).ok_or_else(|| napi::Error::from_reason("the run has ended"))
 }
 
@@ -167,28 +173,31 @@ impl Shared {
     }
 }
 
-/// Gives null if no hook has anything to say, the last message if there is no step to take, or else the run.
+/// Gives null if no hook has anything to say, the last message if there is no step to take, or else true: the run is in the slot.
 /// Most events end the first way, and parsing their verdict would take longer than deciding it.
 #[napi(catch_unwind)]
-pub fn start(engine: &Handle, tape: &[u8]) -> napi::Result<Either3<Null, String, RunHandle>> {
+pub fn start(slot: &mut Slot, engine: &Handle, tape: &[u8]) -> napi::Result<Either3<Null, String, bool>> {
     let mut run = engine.start(Event::new(EventKind::PreToolUse));
     let (event, limits) = run.draft();
     Tape::new(tape, limits).fill(event).map_err(|error| failed(&error))?;
     Ok(match run.step() {
         Step::Done(verdict) if verdict.is_blank() && !engine.has_warnings() => Either3::A(Null),
         Step::Done(verdict) => Either3::B(done(engine, verdict.without_own_args())?),
-        step => Either3::C(running(engine, Steps::Run(run), Some(widened(step)))),
+        step => {
+            fill(slot, engine, Steps::Run(run), Some(widened(step)));
+            Either3::C(true)
+        }
     })
 }
 
 #[napi(catch_unwind)]
-pub fn step(run: &RunHandle) -> napi::Result<String> {
+pub fn step(run: &Slot) -> napi::Result<String> {
     shared(run)?.state().step()
 }
 
 /// The tape holds what the function returned, then the arguments and the result, if it changed them in place.
 #[napi(catch_unwind)]
-pub fn returned(run: &RunHandle, tape: &[u8], has_args: bool, has_result: bool) -> napi::Result<String> {
+pub fn returned(run: &Slot, tape: &[u8], has_args: bool, has_result: bool) -> napi::Result<String> {
     let mut state = shared(run)?.state();
     let limits = *state.run.limits();
     let mut tape = Tape::new(tape, &limits);
@@ -208,7 +217,7 @@ pub fn returned(run: &RunHandle, tape: &[u8], has_args: bool, has_result: bool) 
 
 /// The function threw this, or with no message ran out of time.
 #[napi(catch_unwind)]
-pub fn failed_with(run: &RunHandle, message: Option<String>) -> napi::Result<String> {
+pub fn failed_with(run: &Slot, message: Option<String>) -> napi::Result<String> {
     let mut state = shared(run)?.state();
     state.shown = None;
     state.run.reply(message.map_or(Reply::TimedOut, Reply::Failed), None);
@@ -216,12 +225,12 @@ pub fn failed_with(run: &RunHandle, message: Option<String>) -> napi::Result<Str
 }
 
 #[napi(catch_unwind)]
-pub fn work_sync(run: &RunHandle) -> napi::Result<()> {
+pub fn work_sync(run: &Slot) -> napi::Result<()> {
     shared(run).map(|run| run.work())
 }
 
 #[napi(catch_unwind)]
-pub fn work<'env>(env: &'env Env, run: &RunHandle) -> napi::Result<Object<'env>> {
+pub fn work<'env>(env: &'env Env, run: &Slot) -> napi::Result<Object<'env>> {
     let run = Arc::clone(shared(run)?);
     in_background(env, move || {
         run.work();
@@ -231,6 +240,6 @@ pub fn work<'env>(env: &'env Env, run: &RunHandle) -> napi::Result<Object<'env>>
 
 /// Stops any scripts, and frees the run.
 #[napi(catch_unwind)]
-pub fn end(run: &mut RunHandle) {
+pub fn end(run: &mut Slot) {
     run.take();
 }

@@ -3,13 +3,15 @@
 import type { Message } from "./driver.js";
 import type { Hooks } from "./hooks.js";
 import type { Decision } from "./host/decision.js";
-import type { AuditRecord, Diagnostic, HookInfo, Review, RulesToolResult, Ticket, Verdict } from "./types.js";
+import type { AuditRecord, Diagnostic, HookInfo, Review, RulesToolResult, Ticket } from "./types.js";
 
 declare const kind: unique symbol;
 
 export type EngineHandle = { readonly [kind]: "engine" };
-/** A run or an operation of the host layer, which ends in a `T`. */
-export type Operation<T> = { readonly [kind]: [T] };
+/** A place for one run, or one operation of the host layer, at a time. */
+export type Slot = { readonly [kind]: "slot" };
+/** What a function gives that has put in its slot something that ends in a `T`. */
+export type Fills<T> = undefined | { readonly [kind]: T };
 /** The JSON text of a `T`. */
 export type Json<T> = string & { readonly [kind]?: T };
 /** The most bytes and levels in an event. */
@@ -21,29 +23,30 @@ export interface NativeHost {
   readsResult(tool: string): boolean;
   wantsHistory(sessionId: string): boolean;
   haltOf(sessionId: string): string | null;
-  recall(turn: Uint8Array, calls: Uint8Array): Operation<null>;
-  begin(turn: Uint8Array, isFirst: boolean): Operation<Decision>;
-  report(event: Uint8Array): Operation<Decision>;
-  call(event: Uint8Array, canPause: boolean): NativeCall;
+  recall(slot: Slot, turn: Uint8Array, calls: Uint8Array): Fills<null>;
+  begin(slot: Slot, turn: Uint8Array, isFirst: boolean): Fills<Decision>;
+  report(slot: Slot, event: Uint8Array): Fills<Decision>;
 }
 
 export interface NativeCall {
-  decide(): Operation<Decision>;
+  open(host: NativeHost, event: Uint8Array, canPause: boolean): void;
+  close(): void;
+  decide(slot: Slot): Fills<Decision>;
   admit(): void;
   pauses(wouldAsk: boolean): boolean;
-  confirm(args: Uint8Array): Operation<Decision>;
-  resume(answer: Uint8Array): Operation<Decision>;
-  ticket(): Operation<Ticket | null>;
-  renew(): Operation<null>;
-  finish(outcome: Uint8Array): Operation<Decision>;
+  confirm(slot: Slot, args: Uint8Array): Fills<Decision>;
+  resume(slot: Slot, answer: Uint8Array): Fills<Decision>;
+  ticket(slot: Slot): Fills<Ticket | null>;
+  renew(slot: Slot): Fills<null>;
+  finish(slot: Slot, outcome: Uint8Array): Fills<Decision>;
 }
 
 /** Each operation ends in a reply for the SDK. */
 interface NativeClaudeSdk {
-  answer(event: Uint8Array, sessionId?: string): Operation<unknown>;
-  backstop(event: Uint8Array, sessionId?: string): Operation<unknown>;
-  beforePrompt(event: Uint8Array): Operation<unknown>;
-  afterPrompt(event: Uint8Array, answer: Uint8Array): Operation<unknown>;
+  answer(slot: Slot, event: Uint8Array, sessionId?: string): Fills<unknown>;
+  backstop(slot: Slot, event: Uint8Array, sessionId?: string): Fills<unknown>;
+  beforePrompt(slot: Slot, event: Uint8Array): Fills<unknown>;
+  afterPrompt(slot: Slot, event: Uint8Array, answer: Uint8Array): Fills<unknown>;
 }
 
 interface Addon {
@@ -73,20 +76,22 @@ interface Addon {
   bytesAsText(bytes: Uint8Array): string;
 
   Host: new (engine: EngineHandle, capabilities: Uint8Array) => NativeHost;
+  ToolCall: { empty(): NativeCall };
   ClaudeSdk: new (engine: EngineHandle, options: Uint8Array) => NativeClaudeSdk;
   unanswered(kinds: Uint8Array): Json<{ prompts: number[]; prefill: number[]; is_first: boolean }>;
   newSessionId(): string;
   checkVersion(name: string, found: string, least: string, below: string): void;
 
-  /** Gives null if no hook has anything to say, the last message if there is no step to take, or else the run. */
-  start(engine: EngineHandle, event: Uint8Array): null | Json<Message> | Operation<Verdict>;
-  step(run: Operation<unknown>): Json<Message>;
-  returned(run: Operation<unknown>, tape: Uint8Array, hasArgs: boolean, hasResult: boolean): Json<Message>;
+  /** Gives null if no hook has anything to say, the last message if there is no step to take, or else true: the run is in the slot. */
+  start(slot: Slot, engine: EngineHandle, event: Uint8Array): null | Json<Message> | true;
+  newSlot(): Slot;
+  step(run: Slot): Json<Message>;
+  returned(run: Slot, tape: Uint8Array, hasArgs: boolean, hasResult: boolean): Json<Message>;
   /** With no message, the function ran out of time. */
-  failedWith(run: Operation<unknown>, message: string | null): Json<Message>;
-  workSync(run: Operation<unknown>): void;
-  work(run: Operation<unknown>): Promise<void>;
-  end(run: Operation<unknown>): void;
+  failedWith(run: Slot, message: string | null): Json<Message>;
+  workSync(run: Slot): void;
+  work(run: Slot): Promise<void>;
+  end(run: Slot): void;
 }
 
 function load(): Addon {

@@ -1,8 +1,9 @@
 // Performs a run's steps. It never looks at a decision.
 
-import { addon, type Bounds, type Json, type Operation, parse } from "./addon.js";
+import { addon, type Bounds, type Json, parse, type Slot } from "./addon.js";
 import { throwTyped, warn } from "./errors.js";
 import { camel, type Parts, readEvent } from "./events.js";
+import { Pool } from "./pool.js";
 import type { HookEvent, Verdict } from "./types.js";
 import { describe, type Fields, isThenable, readsAs } from "./values/read.js";
 import { withValues } from "./values/tape.js";
@@ -20,6 +21,8 @@ export type Message = Done | { step: "work" } | Call;
 /** What callbacks have put in place of the arguments and of the result, in order. */
 export type Replacements = { args: unknown[]; result: unknown[] };
 export type Functions = Map<number, (argument: never) => unknown>;
+
+export const slots: Pool<Slot> = new Pool(addon.newSlot);
 
 /** A copy of a JSON value, which shares its strings. */
 function copy(json: unknown): unknown {
@@ -64,7 +67,7 @@ export class Driver<T> {
   readonly #replacements: Replacements = { args: [], result: [] };
 
   constructor(
-    private readonly run: Operation<unknown>,
+    private readonly run: Slot,
     private readonly functions: Functions,
     private readonly bounds: Bounds,
     private readonly conclude: (value: unknown, replacements: Replacements) => T,
@@ -109,6 +112,11 @@ export class Driver<T> {
     return withValues([value, args, result], reply, this.bounds);
   }
 
+  #end(): void {
+    addon.end(this.run);
+    slots.give(this.run);
+  }
+
   #done({ value, warnings }: Done): T {
     warn(warnings);
     return this.conclude(value, this.#replacements);
@@ -130,7 +138,7 @@ export class Driver<T> {
     } catch (error) {
       return throwTyped(error);
     } finally {
-      addon.end(this.run);
+      this.#end();
     }
   }
 
@@ -155,10 +163,10 @@ export class Driver<T> {
     } catch (error) {
       return throwTyped(error);
     } finally {
-      if (!(next instanceof Promise)) addon.end(this.run);
+      if (!(next instanceof Promise)) this.#end();
     }
     const fail = (error: unknown) => {
-      addon.end(this.run);
+      this.#end();
       return throwTyped(error);
     };
     return next.then((message) => this.advance(signal, message), fail);

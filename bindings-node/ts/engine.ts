@@ -1,7 +1,7 @@
 // The native engine behind one `Hooks` object, with the functions that it knows by number.
 
-import { addon, type Bounds, type EngineHandle, type Operation, parse } from "./addon.js";
-import { type Done, Driver, type Functions, type Replacements, type Started } from "./driver.js";
+import { addon, type Bounds, type EngineHandle, type Fills, parse, type Slot } from "./addon.js";
+import { type Done, Driver, type Functions, type Replacements, type Started, slots } from "./driver.js";
 import { typed, warn } from "./errors.js";
 import { argsIn, type Given, resultIn, writeEvent } from "./events.js";
 import type { Verdict } from "./types.js";
@@ -60,15 +60,23 @@ export class Engine {
     return result;
   }
 
-  drive<T>(operation: Operation<T>, conclude = (value: T, _: Replacements): T => value): Driver<T> {
-    return new Driver(operation, this.functions, this.bounds, (value, replaced) => conclude(value as T, replaced));
+  /** Starts an operation of the host layer. `conclude` makes the driver's outcome from the operation's. */
+  drive<T>(start: (slot: Slot) => Fills<T>, conclude = (value: T, _: Replacements): T => value): Driver<T> {
+    const slot = slots.take();
+    start(slot);
+    return new Driver(slot, this.functions, this.bounds, (value, replaced) => conclude(value as T, replaced));
   }
 
   start(given: Given): Started<Verdict> {
-    const started = this.send(given, (event) => addon.start(this.handle, event));
+    const slot = slots.take();
+    const started = this.send(given, (event) => addon.start(slot, this.handle, event));
+    if (started === true) {
+      return new Driver(slot, this.functions, this.bounds, (value, replaced) =>
+        this.restored(value as Verdict, given, replaced),
+      );
+    }
+    slots.give(slot);
     if (started === null) return blankVerdict(argsIn(given));
-    if (typeof started !== "string")
-      return this.drive(started, (verdict, replaced) => this.restored(verdict, given, replaced));
     const { value, warnings } = parse(started) as Done;
     warn(warnings);
     return this.restored(value as Verdict, given);

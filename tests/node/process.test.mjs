@@ -150,3 +150,19 @@ test("a script may end after the only worker that loaded the addon is gone", asy
   await until(() => child.exitCode !== null || child.signalCode !== null);
   assert.deepEqual([child.exitCode, child.signalCode], [0, null]);
 });
+
+test("a loop of calls that never yields holds on to no memory", async () => {
+  const { stdout } = await program(
+    `
+    const read = new Hooks({ hooks: { preToolUse() {} } }).guard("read", ({ text }) => text.length);
+    const loop = () => {
+      for (let n = 0; n < 2000; n++) read({ text: "a".repeat(20_000) });
+      globalThis.gc();
+      return process.memoryUsage.rss();
+    };
+    const before = loop();
+    console.log((loop() - before) >> 20);`,
+    "--expose-gc",
+  );
+  assert.ok(Number(stdout) < 20, `it grew by ${stdout} MB`);
+});

@@ -1,7 +1,7 @@
 // `hooks.guard`: a function that runs only as the policy says.
 
 import { types } from "node:util";
-import type { NativeCall, Operation } from "../addon.js";
+import { addon, type Fills, type Slot } from "../addon.js";
 import type { Driver } from "../driver.js";
 import { HooklineError, warn } from "../errors.js";
 import type { Given } from "../events.js";
@@ -11,6 +11,7 @@ import { type Decision, goesOn, isError, type Outcome, reviewed, skipped } from 
 import { Host, TOOL_EVENTS } from "../host/host.js";
 import { withContext } from "../host/text.js";
 import { optionValue } from "../host/turn.js";
+import { Pool } from "../pool.js";
 import type { Fields, GuardOptions } from "../types.js";
 import { isThenable, kindOf, type Fields as Values } from "../values/read.js";
 import { readingOf, withValue } from "../values/tape.js";
@@ -25,6 +26,8 @@ const ATTEMPTS = 3;
 /** A wrapper's own source does not name its parameters, so a second wrapper finds them here. */
 const parametersOf = new WeakMap<object, Parameters>();
 
+const calls = new Pool(() => addon.ToolCall.empty());
+
 interface Tool {
   host: Host;
   name: string;
@@ -35,7 +38,7 @@ interface Tool {
 
 /** One call of a guarded function. Its methods give what the caller is to get, or throw it. */
 class GuardedCall {
-  #native!: NativeCall;
+  readonly #native = calls.take();
   #reading!: Reading;
 
   constructor(
@@ -45,10 +48,10 @@ class GuardedCall {
     private readonly fields: Fields,
   ) {}
 
-  #drive(operation: Operation<Decision>, { fields }: Given = {}): Driver<Decision> {
+  #drive(start: (slot: Slot) => Fills<Decision>, { fields }: Given = {}): Driver<Decision> {
     const { engine } = this.tool.host;
     const given = { args: this.#reading.args, fields };
-    return engine.drive(operation, (decision, replaced) => engine.restored(decision, given, replaced));
+    return engine.drive(start, (decision, replaced) => engine.restored(decision, given, replaced));
   }
 
   #decide(): Driver<Decision> {
@@ -56,8 +59,8 @@ class GuardedCall {
     this.#reading = parameters.read(this.values);
     const { args, unknown } = this.#reading;
     const fields = unknown.length > 0 ? { ...this.fields, unknownArgs: unknown } : this.fields;
-    this.#native = host.engine.send({ toolName, args, fields }, (event) => host.native.call(event, false));
-    return this.#drive(this.#native.decide());
+    host.engine.send({ toolName, args, fields }, (event) => this.#native.open(host.native, event, false));
+    return this.#drive((slot) => this.#native.decide(slot));
   }
 
   /** The values to call the function with. */
@@ -70,10 +73,8 @@ class GuardedCall {
     if (!goesOn(decision) || decision.args === this.#reading.args) return undefined;
     const { args } = this.tool.parameters.read(this.#valuesFor(decision));
     const { engine } = this.tool.host;
-    const operation = withValue(args, (tape) => this.#native.confirm(tape));
-    return engine.drive(operation, (confirmed) =>
-      goesOn(confirmed) ? decision : engine.restored(confirmed, { args }),
-    );
+    const start = (slot: Slot) => withValue(args, (tape) => this.#native.confirm(slot, tape));
+    return engine.drive(start, (confirmed) => (goesOn(confirmed) ? decision : engine.restored(confirmed, { args })));
   }
 
   /** It gives a promise only if the function returns one. */
@@ -146,13 +147,13 @@ class GuardedCall {
 
   #report(status: "succeeded" | "failed", result: unknown): Driver<Decision> {
     const event = eventAfter(status, result);
-    return this.#drive(
-      this.tool.host.engine.send(event, (tape) => this.#native.finish(tape)),
-      event,
-    );
+    return this.#drive((slot) => this.tool.host.engine.send(event, (tape) => this.#native.finish(slot, tape)), event);
   }
 
+  /** This ends the call. */
   #follow(outcome: Outcome): unknown {
+    this.#native.close();
+    calls.give(this.#native);
     const { result, context } = outcome;
     const { onContext, name } = this.tool;
     if (context.length > 0) {

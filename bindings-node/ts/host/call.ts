@@ -1,6 +1,6 @@
 // One call of an agent's tool.
 
-import type { NativeCall, Operation } from "../addon.js";
+import { addon, type Fills, type Slot } from "../addon.js";
 import type { Given } from "../events.js";
 import { surroundings } from "../session.js";
 import type { Args, Fields, Ticket } from "../types.js";
@@ -28,7 +28,7 @@ export function eventAfter(status: "succeeded" | "failed", result: unknown): Giv
 }
 
 export class ToolCall {
-  readonly #native: NativeCall;
+  readonly #native = addon.ToolCall.empty();
   #decision: Promise<Decision> | undefined;
 
   constructor(
@@ -38,16 +38,16 @@ export class ToolCall {
     readonly fields: Fields,
     canPause: boolean,
   ) {
-    this.#native = host.engine.send({ toolName, args, fields }, (event) => host.native.call(event, canPause));
+    host.engine.send({ toolName, args, fields }, (event) => this.#native.open(host.native, event, canPause));
   }
 
-  #deciding(operation: Operation<Decision>): Promise<Decision> {
-    this.#decision = this.host.decide(operation, { args: this.args, fields: this.fields });
+  #deciding(start: (slot: Slot) => Fills<Decision>): Promise<Decision> {
+    this.#decision = this.host.decide(start, { args: this.args, fields: this.fields });
     return this.#decision;
   }
 
   decide(): Promise<Decision> {
-    return this.#decision ?? this.#deciding(this.#native.decide());
+    return this.#decision ?? this.#deciding((slot) => this.#native.decide(slot));
   }
 
   /** Takes the call as allowed: it was decided before it paused midway. */
@@ -56,7 +56,7 @@ export class ToolCall {
   }
 
   resume(answer: PersonAnswer): Promise<Decision> {
-    return this.#deciding(withValue(answer, (tape) => this.#native.resume(tape)));
+    return this.#deciding((slot) => withValue(answer, (tape) => this.#native.resume(slot, tape)));
   }
 
   /** The decision on the arguments as the tool's schema makes a rewrite. It throws if they do not fit the schema. */
@@ -64,7 +64,7 @@ export class ToolCall {
     const decision = await this.decide();
     if (!goesOn(decision) || decision.args === this.args) return decision;
     const args = await validated(parse, this.args, decision.args);
-    return { ...(await this.#deciding(withValue(args, (tape) => this.#native.confirm(tape)))), args };
+    return { ...(await this.#deciding((slot) => withValue(args, (tape) => this.#native.confirm(slot, tape)))), args };
   }
 
   /** Whether the framework is to pause. `wouldAsk` says whether it would of its own accord, for the final arguments. */
@@ -74,12 +74,12 @@ export class ToolCall {
   }
 
   ticket(): Promise<Ticket | null> {
-    return this.host.engine.drive(this.#native.ticket()).finish(this.fields.signal);
+    return this.host.engine.drive((slot) => this.#native.ticket(slot)).finish(this.fields.signal);
   }
 
   /** The tool has paused of its own accord, and will be called again. */
   renew(): Promise<null> {
-    return this.host.engine.drive(this.#native.renew()).finish(this.fields.signal);
+    return this.host.engine.drive((slot) => this.#native.renew(slot)).finish(this.fields.signal);
   }
 
   /** Runs the tool's code in the call's session. */
@@ -92,8 +92,8 @@ export class ToolCall {
     const { host } = this;
     const sent = status === "succeeded" && host.hooks.hears("PostToolUse") ? asSent(result) : result;
     const event = eventAfter(status, sent);
-    const operation = host.engine.send(event, (tape) => this.#native.finish(tape));
-    const decision = await host.decide(operation, {
+    const start = (slot: Slot) => host.engine.send(event, (tape) => this.#native.finish(slot, tape));
+    const decision = await host.decide(start, {
       args: this.args,
       fields: { ...event.fields, signal: this.fields.signal },
     });

@@ -1,6 +1,6 @@
 // A framework under a policy. The host layer in the core decides; this moves values to it and back.
 
-import { addon, type NativeHost, type Operation } from "../addon.js";
+import { addon, type Fills, type NativeHost, type Slot } from "../addon.js";
 import { type Engine, engineOf } from "../engine.js";
 import { typed } from "../errors.js";
 import type { Given } from "../events.js";
@@ -82,8 +82,8 @@ export class Host {
   }
 
   /** An agent takes only JSON from a hook, so the values in callbacks' answers are not restored. */
-  async decide(operation: Operation<Decision>, given: Given): Promise<Decision> {
-    const decision = await this.engine.drive(operation).finish(given.fields?.signal as AbortSignal | undefined);
+  async decide(start: (slot: Slot) => Fills<Decision>, given: Given): Promise<Decision> {
+    const decision = await this.engine.drive(start).finish(given.fields?.signal as AbortSignal | undefined);
     return this.engine.restored(decision, given);
   }
 }

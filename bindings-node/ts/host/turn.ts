@@ -1,6 +1,6 @@
 // The events of an agent's turn other than its tool calls.
 
-import { addon, parse } from "../addon.js";
+import { addon, parse, type Slot } from "../addon.js";
 import { blankVerdict } from "../engine.js";
 import { Denied, Refusal } from "../errors.js";
 import { type Surroundings, surroundings } from "../session.js";
@@ -97,10 +97,7 @@ export class Turn {
 
   #report(name: EventName, fields: Fields): Promise<Decision> {
     const [{ host }, given] = [this, this.#given(name, fields)];
-    return host.decide(
-      host.engine.send(given, (event) => host.native.report(event)),
-      given,
-    );
+    return host.decide((slot) => host.engine.send(given, (event) => host.native.report(slot, event)), given);
   }
 
   /** Arms the guards that the conversation's earlier calls have armed, if this process has not seen those calls. */
@@ -108,10 +105,11 @@ export class Turn {
     const { engine, native } = this.host;
     if (this.fields.agentId || !native.wantsHistory(this.fields.sessionId)) return;
     const calls = await history();
-    const operation = engine.send(this.#given("SessionStart", {}), (turn) =>
-      withValue(calls, (tape) => native.recall(turn, tape)),
-    );
-    await engine.drive(operation).finish(this.fields.signal);
+    const start = (slot: Slot) =>
+      engine.send(this.#given("SessionStart", {}), (turn) =>
+        withValue(calls, (tape) => native.recall(slot, turn, tape)),
+      );
+    await engine.drive(start).finish(this.fields.signal);
   }
 
   /** Gives context for the model, or throws a `Refusal` if the model is not to read the prompts. */
@@ -119,7 +117,7 @@ export class Turn {
     const { host } = this;
     const given = this.#given("UserPromptSubmit", { prompt: prompts.length > 0 ? prompts.join("\n") : undefined });
     const decision = await host.decide(
-      host.engine.send(given, (turn) => host.native.begin(turn, isFirst)),
+      (slot) => host.engine.send(given, (turn) => host.native.begin(slot, turn, isFirst)),
       given,
     );
     if (!goesOn(decision)) throw refusal(decision);

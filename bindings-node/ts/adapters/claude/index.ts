@@ -8,7 +8,7 @@ import type {
   HookJSONOutput,
   Options,
 } from "@anthropic-ai/claude-agent-sdk" with { "resolution-mode": "import" };
-import { addon, type Operation } from "../../addon.js";
+import { addon, type Fills, type Slot } from "../../addon.js";
 import { engineOf } from "../../engine.js";
 import { refuseUnknown } from "../../errors.js";
 import type { Hooks } from "../../hooks.js";
@@ -70,11 +70,11 @@ export function attach(hooks: Hooks, options: Options = {}, own: AttachOptions =
   const sdk = withValue(setup, (tape) => new addon.ClaudeSdk(engine.handle, tape));
   engine.warn();
 
-  /** `start` is given the payload, and the session if that is not Claude Code's. */
+  /** `start` is given a slot, the payload, and the session if that is not Claude Code's. */
   async function ask<T>(
     input: HookInput,
     signal: AbortSignal | undefined,
-    start: (event: Uint8Array, session?: string) => Operation<unknown>,
+    start: (slot: Slot, event: Uint8Array, session?: string) => Fills<unknown>,
   ): Promise<T> {
     const call = "tool_input" in input ? { toolName: input.tool_name, args: input.tool_input as Args } : undefined;
     const given = {
@@ -82,8 +82,8 @@ export function attach(hooks: Hooks, options: Options = {}, own: AttachOptions =
       wire: input,
       fields: { user: optionValue(user, input, call) ?? outer?.user },
     };
-    const operation = engine.send(given, (event) => start(event, optionValue(sessionId, input)));
-    return engine.drive(operation as Operation<T>).finish(signal);
+    const session = optionValue(sessionId, input);
+    return engine.drive((slot) => engine.send(given, (event) => start(slot, event, session))).finish(signal) as T;
   }
 
   /** The calls that are under way, by id, each with the latest reply about it. */
@@ -92,7 +92,7 @@ export function attach(hooks: Hooks, options: Options = {}, own: AttachOptions =
   const callback =
     (method: "answer" | "backstop"): HookCallback =>
     (input, _, { signal }) => {
-      const start = () => ask<HookJSONOutput>(input, signal, (event, session) => sdk[method](event, session));
+      const start = () => ask<HookJSONOutput>(input, signal, (...given) => sdk[method](...given));
       if (input.hook_event_name === "PostToolBatch")
         for (const call of input.tool_calls) calls.delete(call.tool_use_id);
       if (input.hook_event_name !== "PreToolUse") return start();
@@ -113,15 +113,17 @@ export function attach(hooks: Hooks, options: Options = {}, own: AttachOptions =
         tool_input: args,
         tool_use_id: toolUseID,
       } as HookInput;
-      const before = await ask<Permission | { ask: Args }>(input, signal, (event) => sdk.beforePrompt(event));
+      const before = await ask<Permission | { ask: Args }>(input, signal, (slot, event) =>
+        sdk.beforePrompt(slot, event),
+      );
       if (!("ask" in before)) return before;
       const reply = await own(toolName, before.ask, details);
       const approves = reply?.behavior === "allow";
       const person = approves
         ? { approves, args: reply.updatedInput ?? before.ask }
         : { approves, reason: reply?.message };
-      const after = await ask<Permission>(input, signal, (event) =>
-        withValue(person, (tape) => sdk.afterPrompt(event, tape)),
+      const after = await ask<Permission>(input, signal, (slot, event) =>
+        withValue(person, (tape) => sdk.afterPrompt(slot, event, tape)),
       );
       return after.behavior === reply?.behavior ? ({ ...reply, ...after } as Permission) : after;
     };
