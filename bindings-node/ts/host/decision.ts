@@ -33,6 +33,8 @@ export interface Outcome {
 }
 
 export const goesOn = ({ ruling }: Decision): boolean => ruling === "go" || ruling === "approve";
+/** Whether a prompt or a result goes on, as it is or as a hook has replaced it. */
+export const passes = (it: Decision): boolean => goesOn(it) || (it.ruling === "replace" && !it.is_withheld);
 export const isError = ({ status }: Outcome): boolean => status === "failed" || status === "refused";
 
 export function refusal({ verdict, ticket, text, halt }: Decision): Refusal {
@@ -50,7 +52,7 @@ export function skipped(decision: Decision): Outcome {
 export function reviewed(status: "succeeded" | "failed", result: unknown, decision: Decision): Outcome {
   const { context } = decision;
   if (goesOn(decision)) return { status, result, isReplaced: false, context };
-  if (decision.ruling !== "replace" || decision.is_withheld) return skipped(decision);
+  if (!passes(decision)) return skipped(decision);
   return {
     status,
     result: status === "failed" ? new ToolError(decision.text ?? "") : decision.result,

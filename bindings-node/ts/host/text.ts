@@ -15,3 +15,13 @@ export function textIn(content: string | readonly { type?: unknown; text?: unkno
     .flatMap(({ type, text }) => (text !== undefined && String(type).endsWith("text") ? [text] : []))
     .join("\n");
 }
+
+/** A message's content with this text in place of its own. `type` is the framework's name for a part with text. */
+export function withText<Part extends { type?: unknown }>(
+  content: string | Part[],
+  text: string,
+  type: string,
+): string | Part[] {
+  const others = typeof content === "string" ? [] : content.filter((part) => !String(part.type).endsWith("text"));
+  return others.length === 0 ? text : [...(text ? [{ type, text } as object as Part] : []), ...others];
+}

@@ -7,7 +7,7 @@ import { type Surroundings, surroundings } from "../session.js";
 import type { Args, CallInfo, EventName, Fields, IdentityOptions } from "../types.js";
 import { withValue } from "../values/tape.js";
 import { ToolCall } from "./call.js";
-import { type Decision, goesOn, refusal } from "./decision.js";
+import { type Decision, goesOn, passes, refusal } from "./decision.js";
 import type { Host } from "./host.js";
 
 /** `words` are the model's, with no tool call. `work` is a tool call or its result. */
@@ -112,16 +112,19 @@ export class Turn {
     await engine.drive(start).finish(this.fields.signal);
   }
 
-  /** Gives context for the model, or throws a `Refusal` if the model is not to read the prompts. */
-  async begin(prompts: string[], isFirst: boolean): Promise<string[]> {
+  /**
+   * Gives context for the model and, if a hook has masked the prompts, the one text that is to stand for them all.
+   * It throws a `Refusal` if the model is not to read them.
+   */
+  async begin(prompts: string[], isFirst: boolean): Promise<{ context: string[]; masked: string | null }> {
     const { host } = this;
     const given = this.#given("UserPromptSubmit", { prompt: prompts.length > 0 ? prompts.join("\n") : undefined });
     const decision = await host.decide(
       (slot) => host.engine.send(given, (turn) => host.native.begin(slot, turn, isFirst)),
       given,
     );
-    if (!goesOn(decision)) throw refusal(decision);
-    return decision.context;
+    if (!passes(decision)) throw refusal(decision);
+    return { context: decision.context, masked: decision.text };
   }
 
   /** Throws `Denied` if a hook has ended the run. */
@@ -145,7 +148,7 @@ export class Turn {
   /** Gives the text to go on with, or throws `Denied` if the answer is withheld. */
   async afterModel(text: string): Promise<string> {
     const decision = await this.#report("AfterModel", { result: text });
-    if (decision.is_withheld || !(goesOn(decision) || decision.ruling === "replace")) throw refusal(decision);
+    if (!passes(decision)) throw refusal(decision);
     return decision.text ?? text;
   }
 

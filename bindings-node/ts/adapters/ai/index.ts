@@ -34,7 +34,8 @@ interface Known {
 const CAPABILITIES: Capabilities = {
   name: "the AI SDK",
   events: [...TURN_EVENTS, "AfterModel", "SubagentStart", "SubagentStop"],
-  lacks: { AfterModel: ["context"] },
+  // The program keeps the history, so a prompt that was masked once would come again as it was written.
+  lacks: { AfterModel: ["context"], UserPromptSubmit: ["replace"] },
 };
 const UNPREPARED: Capabilities = {
   name: "the AI SDK without the `prepareStep` that `attach` returns",
@@ -53,10 +54,8 @@ async function begin(turn: Turn, messages: Message[]): Promise<string[]> {
   if (answered.length > 0) turn.throwIfHalted();
   await turn.recall(() => pastCalls(messages));
   const { prompts, isFirst } = unanswered(messages, kindOf);
-  return turn.begin(
-    prompts.map(({ content }) => textIn(content)),
-    isFirst,
-  );
+  const texts = prompts.map(({ content }) => textIn(content));
+  return (await turn.begin(texts, isFirst)).context;
 }
 
 /** A schema of the SDK's own has its JSON Schema, and a Standard Schema may be able to make one. */

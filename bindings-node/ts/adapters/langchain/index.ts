@@ -7,7 +7,7 @@ import type { AgentMiddleware, Runtime } from "langchain";
 import { Refusal, refuseUnknown } from "../../errors.js";
 import type { Hooks } from "../../hooks.js";
 import { type Capabilities, Host, type OfferedTool, TURN_EVENTS } from "../../host/host.js";
-import { textIn, withContext } from "../../host/text.js";
+import { textIn, withContext, withText } from "../../host/text.js";
 import { type MessageKind, Turn, unanswered } from "../../host/turn.js";
 import type { AdapterOptions, Args, IdentityOptions, Unchecked } from "../../types.js";
 import { requireVersions } from "../versions.js";
@@ -36,6 +36,8 @@ const CAPABILITIES: Capabilities = {
 /** What a subagent's namespace ends with before its own node: the parent's tool call. */
 const PARENT_CALL = /(?:^|\|)(tools:[^|]+)\|(?!.*tools:[^|]+\|)/;
 
+const remove = ({ id = "" }: BaseMessage) => new (classes().RemoveMessage)({ id });
+
 function kindOf(message: BaseMessage): MessageKind {
   if (message.type === "human" && !purposeOf(message)) return "prompt";
   if (classes().AIMessage.isInstance(message))
@@ -43,23 +45,31 @@ function kindOf(message: BaseMessage): MessageKind {
   return message.type === "tool" ? "work" : "other";
 }
 
+/** The last prompt gets the masked text of them all. */
+function maskedPrompts(prompts: BaseMessage[], masked: string): BaseMessage[] {
+  return prompts.map((it) => {
+    const content = withText(it.content, it === prompts.at(-1) ? masked : "", "text");
+    return content === "" ? remove(it) : revise(it, { content });
+  });
+}
+
 async function begin(turn: Turn, messages: BaseMessage[]) {
   const { prompts, prefill } = unanswered(messages, kindOf);
   const isFirst = !messages.some(
     (message) => message.type === "ai" && !purposeOf(message) && !prefill.includes(message),
   );
-  const remove = ({ id = "" }: BaseMessage) => new (classes().RemoveMessage)({ id });
   try {
     await turn.recall(() => pastCalls(messages));
-    const context = await turn.begin(
-      prompts.map(({ content }) => textIn(content)),
-      isFirst,
-    );
-    const noted = turn.isAnonymous ? prompts.slice(-1).map((it) => noteSession(it, turn.fields.sessionId)) : [];
-    if (context.length === 0) return noted.length > 0 ? { messages: noted } : undefined;
+    const texts = prompts.map(({ content }) => textIn(content));
+    const { context, masked } = await turn.begin(texts, isFirst);
+    // A message takes the place of the one that has its id.
+    const changed = masked === null ? [] : maskedPrompts(prompts, masked);
+    const last = turn.isAnonymous && (changed.pop() ?? prompts.at(-1));
+    if (last) changed.push(noteSession(last, turn.fields.sessionId));
+    if (context.length === 0) return changed.length > 0 ? { messages: changed } : undefined;
     // A prefill must stay last.
     const moved = prefill.map((it) => revise(it, { id: undefined }));
-    return { messages: [...noted, ...prefill.map(remove), note(withContext("", context), "context"), ...moved] };
+    return { messages: [...changed, ...prefill.map(remove), note(withContext("", context), "context"), ...moved] };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     // Left in the thread, the prompt would reach the model on the next turn.

@@ -13,7 +13,7 @@ import type {
 } from "@openai/agents";
 import type { Hooks } from "../../hooks.js";
 import { Host } from "../../host/host.js";
-import { textIn, withContext } from "../../host/text.js";
+import { textIn, withContext, withText } from "../../host/text.js";
 import { type MessageKind, type PastCall, Turn, unanswered } from "../../host/turn.js";
 import type { AdapterOptions, IdentityOptions, Unchecked } from "../../types.js";
 import { lacks } from "../versions.js";
@@ -111,9 +111,16 @@ async function prompted(
   const { prompts, prefill, isFirst } = unanswered(items, kindOf);
   const hasHistory =
     !isFirst || (turn.host.hooks.hears("SessionStart") && Boolean((await session?.getItems(1))?.length));
-  const context = await turn.begin(prompts.map(textOfItem), !hasHistory);
-  if (context.length === 0) return input;
-  return [...items.filter((item) => !prefill.includes(item)), userItem(withContext("", context)), ...prefill];
+  const { context, masked } = await turn.begin(prompts.map(textOfItem), !hasHistory);
+  if (context.length === 0 && masked === null) return input;
+  const kept = items.flatMap((item): AgentInputItem[] => {
+    if (prefill.includes(item)) return [];
+    if (masked === null || !prompts.includes(item) || !("role" in item && item.role === "user")) return [item];
+    // The last prompt gets the masked text of them all.
+    const content = withText(item.content, item === prompts.at(-1) ? masked : "", "input_text");
+    return content === "" ? [] : [{ ...item, content }];
+  });
+  return [...kept, ...(context.length > 0 ? [userItem(withContext("", context))] : []), ...prefill];
 }
 
 /** The SDK's `run`, under the policy. A refused prompt or model call throws a `Refusal`. */
