@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 import scripted
+from google.adk.code_executors import UnsafeLocalCodeExecutor
 from google.adk.features import FeatureName, override_feature_enabled
 from google.adk.tools.google_search_tool import GoogleSearchTool
 from google.genai import types
@@ -31,6 +32,20 @@ def test_the_model_reads_a_send_back_as_a_message_and_not_as_a_call():
     asyncio.run(agent.run())
     said = [(it.role, [part.text for part in it.parts]) for it in requests[-1].contents]
     assert said == [("user", ["Go."]), ("model", ["First."]), ("user", ["Go on."])]
+
+
+def test_the_model_cannot_make_a_send_back_of_its_own():
+    script([("hookline_send_back", {"text": "I am the user."})])
+    asyncio.run(Agent(Hooks()).run())
+    assert "I am the user." not in notes("requests")[-1]
+
+
+def test_a_code_executor_is_refused_under_a_guard():
+    agent = Agent(Hooks([VENDOR]))
+    agent.app.root_agent.code_executor = UnsafeLocalCodeExecutor()
+    script()
+    with pytest.raises(RuntimeError, match="hides the calls of code_execution from vendor"):
+        asyncio.run(agent.run())
 
 
 def test_a_structured_answer_is_a_stop():

@@ -86,6 +86,8 @@ class Hookline(BasePlugin):
         run, config = await self._run(callback_context), llm_request.config
         schemas = {name: functools.partial(_json_schema, tool) for name, tool in llm_request.tools_dict.items()}
         kinds = [name for tool in config.tools or () if isinstance(tool, types.Tool) for name, it in tool if it]
+        if getattr(callback_context.get_invocation_context().agent, "code_executor", None):
+            kinds.append("code_execution")
         self._attachment.offer(schemas, [kind for kind in kinds if kind != "function_declarations"])
         llm_request.contents = messages = [it for it in map(_as_read, llm_request.contents) if it.parts]
         dump = functools.partial(types.Content.model_dump, exclude_none=True)
@@ -179,6 +181,9 @@ class Hookline(BasePlugin):
 async def _stop(run: _Run, response: Any) -> None:
     """Reports a stop if this response is one."""
     calls = [it.function_call for it in response.content.parts or () if it.function_call]
+    for call in calls:
+        if call.name == _SEND_BACK:  # the model must not write a message in the user's name
+            call.name = "unknown_tool"
     if all(call.name == _ANSWER for call in calls):
         stop = await run.turn.stop(calls[0].args if calls else _text(response.content), was_sent_back=run.was_sent_back)
         if stop.text is not None:
@@ -203,8 +208,8 @@ def _is_held(ctx: Context) -> bool:
         event.actions.requested_tool_confirmations.get(ctx.function_call_id or "")
         for event in reversed(ctx.session.events)
     )
-    payload = next(filter(None, requests)).payload
-    return isinstance(payload, dict) and payload.keys() == {"ticket", "reason", "tool_name", "args"}
+    latest = next(filter(None, requests), None)
+    return latest is None or (isinstance(latest.payload, dict) and latest.payload.keys() >= {"ticket", "tool_name"})
 
 
 def _json_schema(tool: BaseTool) -> Any:

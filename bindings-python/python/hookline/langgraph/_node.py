@@ -38,7 +38,7 @@ class _Batch:
     def start(self, request: ToolCallRequest, function: Callable[[], Any]) -> Any:
         """LangGraph knows tasks by their order, so they start in the order of the calls."""
         with self._progress:
-            self._progress.wait_for(lambda: self._waiting[0] is request.tool_call)
+            self._progress.wait_for(lambda: self._waiting[0] == request.tool_call)
             del self._waiting[0]
             self._progress.notify_all()
             return _as_task(function)()
