@@ -1,5 +1,6 @@
 //! Other people's text: reading it as JSON, and making it safe to show.
 
+pub(crate) mod editor;
 pub(crate) mod json;
 pub(crate) mod python_json;
 

@@ -6,8 +6,6 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::locate::{self, Place};
-use super::outline::Piece;
-use super::splice::Text;
 use super::{Change, file, neo};
 use crate::error::Error;
 use crate::policy::diagnostic::{Diagnostic, Severity};
@@ -16,6 +14,7 @@ use crate::policy::document::{self, Node, Problem};
 use crate::policy::hook::{Dialect, Hook, Origin, Scope};
 use crate::policy::load::{self, Loaded, Options};
 use crate::system::store::Store;
+use crate::text::editor::{Editor, Outline};
 
 /// A change that is ready to be shown, and then applied. The file's comments and layout are kept.
 #[derive(Clone, Debug)]
@@ -86,7 +85,7 @@ impl Edit {
                 return Err(unusable(path, format!("it holds {} hooks, and this rule is not one", other.name())));
             }
         };
-        let after = draft.text().add(draft.outline.as_ref(), locate::list_key(&draft.document), &rule);
+        let after = draft.editor().add(draft.outline.as_ref(), locate::list_key(&draft.document), &rule);
         let entries = [draft.entries(), vec![rule.clone()]].concat();
         draft.finish(after, &entries, rule)
     }
@@ -100,25 +99,25 @@ impl Edit {
         let list = locate::list_key(&draft.document).map_or(root, |key| root?.get(key));
         let at = place.among(locate::entries(&draft.document));
         let (list, at) = list.zip(at).filter(|(list, at)| *at < list.children.len()).ok_or_else(|| draft.by_hand())?;
-        let (text, mut entries) = (draft.text(), draft.entries());
+        let (editor, mut entries) = (draft.editor(), draft.entries());
         let (entry, rule) = (&list.children[at].value, entries[at].clone());
         let enables = matches!(change, Change::Enable(_));
         if matches!(change, Change::Delete(_)) {
             entries.remove(at);
-            return draft.finish(text.remove(list, at), &entries, rule);
+            return draft.finish(editor.remove(list, at), &entries, rule);
         }
         if (rule["enabled"] != false) == enables {
             return draft.finish(Some(draft.before.clone()), &entries, rule);
         }
         let mut fields = rule.as_object().cloned().ok_or_else(|| draft.by_hand())?;
-        // Taking the key out again restores the entry as it was trusted.
+        // Without the key, the entry reads as it did when a person trusted it.
         fields.shift_remove("enabled");
         entries[at] = fields.into();
-        if enables && let Ok(edit) = draft.finish(text.unset(entry, "enabled"), &entries, entries[at].clone()) {
+        if enables && let Ok(edit) = draft.finish(editor.unset(entry, "enabled"), &entries, entries[at].clone()) {
             return Ok(edit);
         }
         entries[at]["enabled"] = json!(enables);
-        draft.finish(text.set(entry, "enabled", &json!(enables)), &entries, entries[at].clone())
+        draft.finish(editor.set(entry, "enabled", &json!(enables)), &entries, entries[at].clone())
     }
 }
 
@@ -126,7 +125,7 @@ fn unusable(path: &Path, why: impl std::fmt::Display) -> Error {
     Error::Usage(format!("{} cannot be edited: {why}", path.display()))
 }
 
-/// A native or a Neo rule, on its own.
+/// Compiles one native or Neo rule, outside any file.
 pub(super) fn compile(loaded: &Loaded, rule: &Value) -> Result<Hook, Error> {
     let (mut hooks, diagnostics) = loaded.session_hooks([(rule, None)].into_iter());
     hooks.pop().flatten().ok_or(Error::Policy(diagnostics))
@@ -141,7 +140,7 @@ struct Draft<'d> {
     is_json: bool,
     document: Node,
     dialect: Dialect,
-    outline: Option<Piece>,
+    outline: Option<Outline>,
 }
 
 impl<'d> Draft<'d> {
@@ -152,12 +151,12 @@ impl<'d> Draft<'d> {
         let is_json = path.extension().is_some_and(|extension| extension == "json" || extension == "jsonc")
             || !before.trim().is_empty() && document::parse(&before, true).is_ok();
         let document = document::parse(&before, is_json).map_err(broken)?;
-        let (dialect, outline) = (Dialect::of(&document, path), Piece::of(&before, is_json));
+        let (dialect, outline) = (Dialect::of(&document, path), Outline::of(&before, is_json));
         Ok(Self { loaded, path, original, before, is_json, document, dialect, outline })
     }
 
-    fn text(&self) -> Text<'_> {
-        Text { text: &self.before, is_json: self.is_json }
+    fn editor(&self) -> Editor<'_> {
+        Editor { text: &self.before, is_json: self.is_json }
     }
 
     fn entries(&self) -> Vec<Value> {

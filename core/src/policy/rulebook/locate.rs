@@ -21,6 +21,7 @@ impl Place {
         Some(Self { file: hook.origin.file.clone()?, line: hook.line, config: hook.config.clone() })
     }
 
+    /// The position of this entry in a file's list.
     pub(super) fn among(&self, entries: &[Node]) -> Option<usize> {
         entries.iter().position(|entry| entry.line == self.line && entry.to_json() == self.config)
     }

@@ -21,9 +21,6 @@ mod edit;
 mod file;
 mod locate;
 mod neo;
-mod outline;
-mod render;
-mod splice;
 #[cfg(test)]
 mod tests;
 mod tool;

@@ -1,8 +1,8 @@
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::render::Syntax;
 use super::{Change, Edit};
+use crate::text::editor::Syntax;
 use crate::{Action, Engine, Event, LogFilter, Options, Resolution, read_document};
 
 fn engine(rules: Vec<Value>) -> Engine {

@@ -2,31 +2,51 @@
 
 use std::path::Path;
 
-use jsonc_parser::ast::Value as Node;
-use jsonc_parser::common::Ranged;
 use serde_json::{Value, json};
 
 use super::file::BYTE_ORDER_MARK;
 use super::settings::is_call;
-use super::splice::{Document, members};
 use crate::host::agents::{Agent, Entry};
+use crate::policy::document;
+use crate::text::editor::{Editor, Outline};
 use crate::text::shell_quote;
 
-/// The way to a member: each container from the root down, with the position of the next step in it.
-type Trail<'d, 't> = Vec<(&'d Node<'t>, usize)>;
+const BAD_LAYOUT: &str = "its layout cannot be edited";
 
-/// Of a repeated name, the last counts, as it does for the agents.
-fn property<'d, 't>(object: &'d Node<'t>, name: &str) -> Option<(usize, &'d Node<'t>)> {
-    let mut properties = object.as_object()?.properties.iter().enumerate();
-    properties.rfind(|(_, it)| it.name.as_str() == name).map(|(at, it)| (at, &it.value))
+struct Document<'t> {
+    editor: Editor<'t>,
+    /// `None` if there are only comments and white space.
+    root: Option<Outline>,
 }
 
-fn items<'d, 't>(list: &'d Node<'t>) -> impl Iterator<Item = (usize, &'d Node<'t>)> {
-    list.as_array().into_iter().flat_map(|list| list.elements.iter().enumerate())
+impl<'t> Document<'t> {
+    fn parse(text: &'t str) -> Result<Self, String> {
+        // The agents accept a repeated key.
+        if let Some(problem) = document::parse(text, true).err().filter(|it| it.code != "duplicate-key") {
+            return Err(format!("line {}: {problem}; mend it and try again", problem.line));
+        }
+        Ok(Self { editor: Editor { text, is_json: true }, root: Outline::of(text, true) })
+    }
+
+    fn source(&self, part: &Outline) -> &str {
+        &self.editor.text[part.span.clone()]
+    }
+
+    fn value(&self, part: &Outline) -> Value {
+        crate::read_document(self.source(part).as_bytes()).unwrap_or_default()
+    }
+
+    /// Adds a last member. One that is put into empty brackets shows by its place that they were there before.
+    fn append(&self, container: &Outline, name: Option<&str>, value: &Value) -> Result<String, String> {
+        let label = name.map(|name| format!("{}: ", Value::from(name))).unwrap_or_default();
+        let add = if container.children.is_empty() { Editor::prepend } else { Editor::push };
+        Ok(add(&self.editor, container, &(label + &self.editor.pretty(value))).ok_or(BAD_LAYOUT)?)
+    }
 }
 
-fn value_of(document: &Document<'_>, node: &Node<'_>) -> Value {
-    crate::read_document(node.text(document.text).as_bytes()).unwrap_or_default()
+/// The items of a list, with their positions.
+fn items(list: &Outline) -> impl Iterator<Item = (usize, &Outline)> {
+    list.children.iter().filter(|child| child.key.is_none()).map(|child| &child.value).enumerate()
 }
 
 /// The shell line with which a handler calls hookline, if it does.
@@ -48,40 +68,43 @@ fn call_in(handler: &Value, agent: Agent) -> Option<String> {
 pub(super) fn lines(settings: &Path, agent: Agent) -> Vec<String> {
     let text = super::file::read(settings).ok().flatten().unwrap_or_default();
     let Ok(document) = Document::parse(&text) else { return Vec::new() };
-    let entries = find(&document, agent).into_iter().map(|found| value_of(&document, found.node));
+    let entries = find(&document, agent).into_iter().map(|found| document.value(found.node));
     entries.filter_map(|entry| call_in(entry.pointer("/hooks/0").unwrap_or(&entry), agent)).collect()
 }
 
 /// One of hookline's entries, as a file has it.
-struct Found<'d, 't> {
+struct Found<'d> {
     list: Option<&'d str>,
-    trail: Trail<'d, 't>,
-    node: &'d Node<'t>,
+    /// Each container from the root down, with the position of the next one in it.
+    parents: Vec<(&'d Outline, usize)>,
+    node: &'d Outline,
     /// It is a handler in a group that has others.
     has_neighbours: bool,
 }
 
-fn find<'d, 't>(document: &'d Document<'t>, agent: Agent) -> Vec<Found<'d, 't>> {
-    let Some(root) = &document.root else { return Vec::new() };
-    let Some((at, hooks)) = property(root, "hooks") else { return Vec::new() };
+fn find<'d>(document: &'d Document<'_>, agent: Agent) -> Vec<Found<'d>> {
+    let Some((root, at)) = document.root.as_ref().and_then(|root| Some((root, root.position("hooks")?))) else {
+        return Vec::new();
+    };
+    let hooks = &root.children[at].value;
     let mut lists = vec![(None, vec![(root, at)], hooks)];
-    for (position, list) in hooks.as_object().into_iter().flat_map(|object| object.properties.iter().enumerate()) {
-        lists.push((Some(list.name.as_str()), vec![(root, at), (hooks, position)], &list.value));
+    for (position, list) in hooks.children.iter().enumerate().filter(|(_, list)| list.key.is_some()) {
+        lists.push((list.key.as_deref(), vec![(root, at), (hooks, position)], &list.value));
     }
-    let is_ours = |handler: &Node<'_>| call_in(&value_of(document, handler), agent).is_some();
+    let is_ours = |handler: &Outline| call_in(&document.value(handler), agent).is_some();
     let mut found = Vec::new();
-    for (list, trail, entries) in lists {
+    for (list, parents, entries) in lists {
         for (position, entry) in items(entries) {
-            let trail = [&trail[..], &[(entries, position)]].concat();
-            match property(entry, "hooks") {
-                Some((at, handlers)) if members(handlers).len() > 1 => {
+            let parents = [&parents[..], &[(entries, position)]].concat();
+            match entry.position("hooks").zip(entry.get("hooks")) {
+                Some((at, handlers)) if handlers.children.len() > 1 => {
                     for (position, node) in items(handlers).filter(|(_, handler)| is_ours(handler)) {
-                        let trail = [&trail[..], &[(entry, at), (handlers, position)]].concat();
-                        found.push(Found { list, trail, node, has_neighbours: true });
+                        let parents = [&parents[..], &[(entry, at), (handlers, position)]].concat();
+                        found.push(Found { list, parents, node, has_neighbours: true });
                     }
                 }
                 group if is_ours(group.and_then(|(_, it)| items(it).next()).map_or(entry, |(_, only)| only)) => {
-                    found.push(Found { list, trail, node: entry, has_neighbours: false });
+                    found.push(Found { list, parents, node: entry, has_neighbours: false });
                 }
                 _ => {}
             }
@@ -90,22 +113,21 @@ fn find<'d, 't>(document: &'d Document<'t>, agent: Agent) -> Vec<Found<'d, 't>> 
     found
 }
 
-impl Found<'_, '_> {
+impl Found<'_> {
     fn stands_for(&self, entry: &Entry, document: &Document<'_>) -> bool {
-        let has_same_id = || value_of(document, self.node)["id"] == entry.value["id"];
+        let has_same_id = || document.value(self.node)["id"] == entry.value["id"];
         !self.has_neighbours && self.list == entry.list && (self.list.is_some() || has_same_id())
     }
 
     /// The text without this entry, and without the containers that were made for it.
-    fn removed(&self, document: &Document<'_>) -> String {
-        let Some((root, hooks_at)) = self.trail.first().copied() else { return document.text.into() };
-        let kept = self.trail.iter().rfind(|(container, _)| !document.is_disposable(container));
+    fn removed(&self, editor: &Editor<'_>) -> Option<String> {
+        let (root, hooks_at) = *self.parents.first()?;
+        let kept = self.parents.iter().rfind(|(container, _)| !editor.only_wraps_child(container));
         // A `version` behind `hooks` was added with it, and goes first.
-        let version = property(root, "version").filter(|(at, _)| *at == hooks_at + 1);
-        match (kept, version) {
-            (Some((container, _)), Some((at, _))) if std::ptr::eq(*container, root) => document.remove(root, at),
-            (Some((container, position)), _) => document.remove(container, *position),
-            (None, _) => [&document.text[..root.start()], &document.text[root.end()..]].concat(),
+        match (kept, root.position("version").filter(|at| *at == hooks_at + 1)) {
+            (Some((container, _)), Some(at)) if std::ptr::eq(*container, root) => editor.remove(root, at),
+            (Some((container, position)), _) => editor.remove(container, *position),
+            (None, _) => editor.replace(root, ""),
         }
     }
 }
@@ -118,41 +140,46 @@ fn remove_others(mut text: String, agent: Agent, wanted: &[Entry]) -> Result<Str
         let first = |entry| found.iter().position(|it| it.stands_for(entry, &document));
         let kept: Vec<_> = wanted.iter().filter_map(first).collect();
         let Some(unwanted) = (0..found.len()).rfind(|at| !kept.contains(at)) else { return Ok(text) };
-        text = found[unwanted].removed(&document);
+        text = found[unwanted].removed(&document.editor).ok_or(BAD_LAYOUT)?;
     }
 }
 
 /// An entry that is there already keeps its place: Codex remembers which hooks are trusted by their positions.
 fn put(text: &str, agent: Agent, entry: &Entry) -> Result<String, String> {
     let document = Document::parse(text)?;
+    let editor = &document.editor;
     if let Some(found) = find(&document, agent).iter().find(|found| found.stands_for(entry, &document)) {
-        let is_same = value_of(&document, found.node) == entry.value;
-        return Ok(if is_same { text.into() } else { document.replace(found.node.range(), &entry.value) });
+        if document.value(found.node) == entry.value {
+            return Ok(text.into());
+        }
+        return Ok(editor.replace(found.node, &editor.pretty(&entry.value)).ok_or(BAD_LAYOUT)?);
     }
     let names: Vec<_> = ["hooks"].into_iter().chain(entry.list).collect();
     let nested = |names: &[&str]| names.iter().rfold(json!([entry.value]), |inner, name| json!({*name: inner}));
     let Some(mut container) = document.root.as_ref() else {
-        return Ok(document.render(&nested(&names), "") + text);
+        return Ok(editor.replace(&Outline::default(), &editor.pretty(&nested(&names))).ok_or(BAD_LAYOUT)?);
     };
     for (depth, name) in names.iter().enumerate() {
-        if container.as_object().is_none() {
+        if !document.source(container).starts_with('{') {
             return Err(if depth == 0 { "it is not a JSON object" } else { "`hooks` is not an object" }.into());
         }
-        match property(container, name) {
-            Some((_, inner)) => container = inner,
-            None => return Ok(document.append(container, Some(name), &nested(&names[depth + 1..]))),
+        match container.get(name) {
+            Some(inner) => container = inner,
+            None => return document.append(container, Some(name), &nested(&names[depth + 1..])),
         }
     }
-    container.as_array().ok_or_else(|| format!("`{}` is not a list", names.join(".")))?;
-    Ok(document.append(container, None, &entry.value))
+    if !document.source(container).starts_with('[') {
+        return Err(format!("`{}` is not a list", names.join(".")));
+    }
+    document.append(container, None, &entry.value)
 }
 
 pub(super) fn install(text: &str, agent: Agent, entries: &[Entry], is_versioned: bool) -> Result<String, String> {
     let text = entries.iter().try_fold(text.to_owned(), |text, entry| put(&text, agent, entry))?;
     let text = remove_others(text, agent, entries)?;
     let document = Document::parse(&text)?;
-    let unversioned = document.root.as_ref().filter(|root| is_versioned && property(root, "version").is_none());
-    Ok(unversioned.map_or_else(|| text.clone(), |root| document.append(root, Some("version"), &1.into())))
+    let unversioned = document.root.as_ref().filter(|root| is_versioned && root.get("version").is_none());
+    unversioned.map_or_else(|| Ok(text.clone()), |root| document.append(root, Some("version"), &1.into()))
 }
 
 /// `None` if nothing is left of a file that `install` has made.

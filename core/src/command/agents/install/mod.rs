@@ -6,7 +6,6 @@ mod file;
 mod json;
 mod script;
 mod settings;
-mod splice;
 mod switches;
 
 use std::io::{self, Write};

@@ -7,13 +7,14 @@ use serde_json::{Value, json};
 
 use super::file;
 use crate::command::failure::Failure;
+use crate::text::editor::{Child, Editor, Layout, Outline};
 
 const NAME: &str = "hookline.sh";
 const HEADER: &str = "#!/bin/sh\n# Written by `hookline install gitagent`.\n";
 /// Ends every line that is added, so that `uninstall` knows its own.
 const MARK: &str = " # hookline";
 /// The entry in a list that is written in brackets.
-const FLOW_ENTRY: &str = "{script: hookline.sh}, ";
+const FLOW_ENTRY: &str = "{script: hookline.sh}";
 
 pub(super) fn install(settings: &Path, events: &[&str], line: &str) -> Result<bool, Failure> {
     let script = |text: Option<&str>| match text {
@@ -27,7 +28,7 @@ pub(super) fn install(settings: &Path, events: &[&str], line: &str) -> Result<bo
 }
 
 pub(super) fn uninstall(settings: &Path) -> Result<bool, Failure> {
-    let unlisted = |text: Option<&str>| match text.map(|text| (text, without_entries(text))) {
+    let unlisted = |text: Option<&str>| match text.zip(text.map(without_entries).transpose()?) {
         Some((_, left)) if is_listed(&left) => Err(format!("{NAME} was listed there by hand; take it out by hand")),
         Some((text, left)) => Ok((!left.is_empty() || left == text).then_some(left)),
         None => Ok(None),
@@ -55,95 +56,88 @@ fn read(text: &str) -> Result<Value, String> {
     crate::read_document(text.as_bytes()).map_err(invalid)
 }
 
-fn indent(line: &str) -> usize {
-    line.len() - line.trim_start_matches(' ').len()
-}
-
-fn has_content(line: &str) -> bool {
-    !line.trim().is_empty() && !line.trim_start().starts_with('#')
-}
-
-/// What follows the colon, if the line starts with this key.
-fn after_key<'l>(line: &'l str, key: &str) -> Option<&'l str> {
-    let rest = line.trim_start().trim_start_matches(['"', '\'']).strip_prefix(key)?;
-    rest.trim_start_matches(['"', '\'', ' ']).strip_prefix(':')
-}
-
-/// The lines with content that are nested under line `at`, by their positions.
-fn nested(lines: &[String], at: usize) -> impl Iterator<Item = usize> {
-    let depth = indent(&lines[at]);
-    let is_nested = move |line: &str| indent(line) > depth || indent(line) == depth && line.trim().starts_with("- ");
-    (at + 1..lines.len()).filter(|at| has_content(&lines[*at])).take_while(move |at| is_nested(&lines[*at]))
-}
-
-/// Puts `text` right behind the bracket that opens the value of `key`.
-fn insert_in_flow(line: &mut String, key: &str, bracket: char, text: &str) -> bool {
-    let inside = after_key(line, key).and_then(|rest| rest.trim_start().strip_prefix(bracket));
-    inside.map(|inside| line.len() - inside.len()).map(|at| line.insert_str(at, text)).is_some()
-}
-
-fn add_entry(lines: &mut Vec<String>, event: &str, ending: &str) {
-    let own = |depth: usize, text: &str| format!("{}{text}{MARK}{ending}", " ".repeat(depth));
-    let hooks = lines.iter().position(|line| indent(line) == 0 && after_key(line, "hooks").is_some());
-    let hooks = hooks.unwrap_or_else(|| {
-        let end = lines.iter().rposition(|line| !line.is_empty()).map_or(0, |last| last + 1);
-        lines.insert(end, own(0, "hooks:"));
-        end
-    });
-    if insert_in_flow(&mut lines[hooks], "hooks", '{', &format!("{event}: [{FLOW_ENTRY}], ")) {
-        return;
+/// Makes a change to whole lines, in a file whose last line may lack its ending.
+fn with_last_line_ended(text: &str, change: impl FnOnce(String) -> Option<String>) -> Option<String> {
+    if text.is_empty() || text.ends_with('\n') {
+        return change(text.into());
     }
-    let depth = nested(lines, hooks).next().map_or(2, |first| indent(&lines[first]));
-    let key = nested(lines, hooks).find(|at| indent(&lines[*at]) == depth && after_key(&lines[*at], event).is_some());
-    let key = key.unwrap_or_else(|| {
-        lines.insert(hooks + 1, own(depth, &format!("{event}:")));
-        hooks + 1
-    });
-    if !insert_in_flow(&mut lines[key], event, '[', FLOW_ENTRY) {
-        let depth = nested(lines, key).next().map_or(depth + 2, |first| indent(&lines[first]));
-        lines.insert(key + 1, own(depth, &format!("- script: {NAME}")));
+    let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let changed = change([text, ending].concat())?;
+    Some(changed.strip_suffix(ending).unwrap_or(&changed).into())
+}
+
+/// Makes one change under the key `hooks`.
+fn in_hooks(text: &str, change: impl FnOnce(Editor<'_>, &Child) -> Option<String>) -> Option<String> {
+    let root = Outline::of(text, false).filter(|root| root.layout == Layout::Block)?;
+    change(Editor { text, is_json: false }, root.child("hooks")?)
+}
+
+fn add_entry(mut text: String, event: &str) -> Option<String> {
+    if read(&text).ok()?.get("hooks").is_none() {
+        text += &format!("hooks:{MARK}{}", if text.contains("\r\n") { "\r\n" } else { "\n" });
     }
+    let text = in_hooks(&text, |editor, hooks| match (hooks.value.child(event), hooks.value.layout) {
+        (Some(_), _) => Some(editor.text.into()),
+        (None, Layout::Flow) => editor.prepend(&hooks.value, &format!("{event}: [ {FLOW_ENTRY} ]")),
+        (None, _) => editor.prepend_line(hooks, &format!("{event}:{MARK}")),
+    })?;
+    in_hooks(&text, |editor, hooks| match hooks.value.child(event)? {
+        list if own_entry(&editor, &list.value).is_some() => Some(editor.text.into()),
+        list if list.value.layout == Layout::Flow => editor.prepend(&list.value, FLOW_ENTRY),
+        list => editor.prepend_line(list, &format!("- script: {NAME}{MARK}")),
+    })
 }
 
 fn with_entries(text: &str, events: &[&str]) -> Result<String, String> {
-    let text = without_entries(text);
+    let text = without_entries(text)?;
     let mut expected = read(&text)?;
     if !(expected.is_null() || expected.is_object()) || !(expected["hooks"].is_null() || expected["hooks"].is_object())
     {
         return Err("`hooks` must map each event to a list of scripts".into());
     }
-    let mut lines: Vec<_> = text.split('\n').map(String::from).collect();
-    for event in events.iter().rev() {
+    let mut missing = events.iter().rev().filter(|event| !names_script(&expected["hooks"][event]));
+    let edited = with_last_line_ended(&text, |text| missing.try_fold(text, |text, event| add_entry(text, event)));
+    for event in events {
         let list = &mut expected["hooks"][event];
         if !names_script(list) {
             let others = list.as_array().cloned().unwrap_or_default();
             *list = [json!({"script": NAME})].into_iter().chain(others).collect();
-            add_entry(&mut lines, event, if text.contains("\r\n") { "\r" } else { "" });
         }
     }
-    let edited = lines.join("\n");
-    // Lines are a rough guide to YAML, so the parser has the last word.
-    if read(&edited).ok() != Some(expected) {
-        return Err("its layout cannot be added to; write `hooks:` and each event on a line of its own".into());
-    }
-    Ok(edited)
+    // An anchor or an alias could make the change reach further than it should.
+    let bad_layout = "its layout cannot be added to; write `hooks:` and each event on a line of its own";
+    Ok(edited.filter(|edited| read(edited).ok() == Some(expected)).ok_or(bad_layout)?)
 }
 
-fn without_entries(text: &str) -> String {
-    let mut text = text.replace(FLOW_ENTRY, "\0");
-    for (event, _) in crate::policy::dialect::gitagent::EVENTS {
-        text = text.replace(&format!("{event}: [\0], "), "");
-    }
-    let mut lines: Vec<_> = text.replace('\0', "").split('\n').map(String::from).collect();
-    for at in (0..lines.len()).rev() {
-        let Some(own) = lines[at].trim_end().strip_suffix(MARK) else { continue };
-        if own.trim() == format!("- script: {NAME}") {
-            let fields = (at + 1..lines.len()).take_while(|next| indent(&lines[*next]) > indent(&lines[at])).count();
-            lines.drain(at..=at + fields);
-        // A key that others have since put entries under stays.
-        } else if own.ends_with(':') && nested(&lines, at).next().is_none() {
-            lines.remove(at);
+fn is_marked(editor: &Editor<'_>, child: &Child) -> bool {
+    editor.text[child.start..].lines().next().is_some_and(|line| line.trim_end().ends_with(MARK))
+}
+
+/// The position of the entry that `install` has put in this list.
+fn own_entry(editor: &Editor<'_>, list: &Outline) -> Option<usize> {
+    let source = |part: &Outline| &editor.text[part.span.clone()];
+    list.children.iter().position(|entry| match list.layout {
+        Layout::Flow => source(&entry.value) == FLOW_ENTRY,
+        _ => is_marked(editor, entry) && entry.value.get("script").map(source) == Some(NAME),
+    })
+}
+
+/// Takes out one thing that `install` has added. A key that others have since put entries under stays.
+fn remove_one(editor: Editor<'_>, hooks: &Child) -> Option<String> {
+    for (position, Child { value: list, .. }) in hooks.value.children.iter().enumerate() {
+        match (own_entry(&editor, list), hooks.value.layout, list.layout) {
+            (None, ..) => {}
+            (_, Layout::Flow, _) if editor.only_wraps_child(list) => return editor.remove(&hooks.value, position),
+            (Some(at), _, Layout::Flow) => return editor.remove(list, at),
+            (Some(at), ..) => return editor.remove_lines(&list.children[at]),
         }
     }
-    lines.join("\n")
+    let mut keys = hooks.value.children.iter().chain([hooks]);
+    editor.remove_lines(keys.find(|key| key.value.span.is_empty() && is_marked(&editor, key))?)
+}
+
+fn without_entries(text: &str) -> Result<String, String> {
+    read(text)?;
+    let last = |text| std::iter::successors(Some(text), |text: &String| in_hooks(text, remove_one)).last();
+    Ok(with_last_line_ended(text, last).unwrap_or_else(|| text.into()))
 }

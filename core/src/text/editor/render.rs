@@ -10,7 +10,7 @@ use crate::text::visible;
 const RESERVED: [&str; 9] = ["true", "false", "null", "yes", "no", "on", "off", "y", "n"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Syntax {
+pub(crate) enum Syntax {
     Json,
     YamlFlow,
     /// Outside brackets, where a comma is only a comma.
@@ -19,7 +19,7 @@ pub(super) enum Syntax {
 
 impl Syntax {
     /// A value on one line.
-    pub(super) fn inline(self, value: &Value) -> String {
+    pub(crate) fn inline(self, value: &Value) -> String {
         let inner = if self == Self::YamlBlock { Self::YamlFlow } else { self };
         match value {
             Value::String(text) => self.text(text),
@@ -31,13 +31,13 @@ impl Syntax {
         }
     }
 
-    pub(super) fn entry(self, key: &str, value: &Value) -> String {
+    pub(crate) fn entry(self, key: &str, value: &Value) -> String {
         let key = if key == "on" && self != Self::Json { key.into() } else { self.text(key) };
         format!("{key}: {}", self.inline(value))
     }
 
     /// A map's entries, each on one line.
-    pub(super) fn entries(self, map: &Value) -> Vec<String> {
+    pub(crate) fn entries(self, map: &Value) -> Vec<String> {
         map.as_object().into_iter().flatten().map(|(key, value)| self.entry(key, value)).collect()
     }
 

@@ -7,7 +7,7 @@ use jsonc_parser::ast::Value as Ast;
 use jsonc_parser::common::Ranged;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Layout {
+pub(crate) enum Layout {
     /// A scalar or an alias.
     #[default]
     Leaf,
@@ -18,33 +18,38 @@ pub(super) enum Layout {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Piece {
+pub(crate) struct Outline {
     /// Without the comments and blank lines that follow it.
-    pub(super) span: Range<usize>,
-    pub(super) layout: Layout,
-    pub(super) children: Vec<Child>,
+    pub(crate) span: Range<usize>,
+    pub(crate) layout: Layout,
+    pub(crate) children: Vec<Child>,
 }
 
 /// An item of a list, or an entry of a map.
 #[derive(Debug)]
-pub(super) struct Child {
+pub(crate) struct Child {
     /// Where its key starts, or else its value.
-    pub(super) start: usize,
-    pub(super) key: Option<String>,
-    pub(super) value: Piece,
+    pub(crate) start: usize,
+    pub(crate) key: Option<String>,
+    pub(crate) value: Outline,
 }
 
-impl Piece {
-    pub(super) fn position(&self, key: &str) -> Option<usize> {
-        self.children.iter().position(|child| child.key.as_deref() == Some(key))
+impl Outline {
+    /// If the key is repeated, this is the last, which is the one that JSON parsers keep.
+    pub(crate) fn position(&self, key: &str) -> Option<usize> {
+        self.children.iter().rposition(|child| child.key.as_deref() == Some(key))
     }
 
-    pub(super) fn get(&self, key: &str) -> Option<&Self> {
-        Some(&self.children[self.position(key)?].value)
+    pub(crate) fn child(&self, key: &str) -> Option<&Child> {
+        self.children.get(self.position(key)?)
     }
 
-    /// `text` has been parsed as a policy file, which bounds its depth. It is `None` if it holds no value.
-    pub(super) fn of(text: &str, is_json: bool) -> Option<Self> {
+    pub(crate) fn get(&self, key: &str) -> Option<&Self> {
+        Some(&self.child(key)?.value)
+    }
+
+    /// `text` has been parsed as a document, which bounds its depth. It is `None` if it holds no value.
+    pub(crate) fn of(text: &str, is_json: bool) -> Option<Self> {
         if is_json {
             return jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default()).ok()?.value.map(json);
         }
@@ -52,16 +57,16 @@ impl Piece {
         loop {
             match yaml.next()? {
                 (Event::StreamStart { .. } | Event::DocumentStart { .. } | Event::DocumentEnd { .. }, _) => {}
-                (event, span) => match yaml.piece(event, span, 0)? {
-                    piece if piece.span.is_empty() => {}
-                    piece => return Some(piece),
+                (event, span) => match yaml.outline(event, span, 0)? {
+                    outline if outline.span.is_empty() => {}
+                    outline => return Some(outline),
                 },
             }
         }
     }
 }
 
-fn json(value: Ast<'_>) -> Piece {
+fn json(value: Ast<'_>) -> Outline {
     let span = value.start()..value.end();
     let children = match value {
         Ast::Array(list) => {
@@ -73,9 +78,9 @@ fn json(value: Ast<'_>) -> Piece {
                 .map(|it| Child { start: it.start(), key: Some(it.name.as_str().into()), value: json(it.value) })
                 .collect()
         }
-        _ => return Piece { span, ..Piece::default() },
+        _ => return Outline { span, ..Outline::default() },
     };
-    Piece { span, layout: Layout::Flow, children }
+    Outline { span, layout: Layout::Flow, children }
 }
 
 struct Yaml<'t> {
@@ -90,51 +95,51 @@ impl<'t> Yaml<'t> {
     }
 
     /// A value that is left out is placed at `previous`, the end of what comes before it.
-    fn piece(&mut self, event: Event<'t>, span: Range<usize>, previous: usize) -> Option<Piece> {
+    fn outline(&mut self, event: Event<'t>, span: Range<usize>, previous: usize) -> Option<Outline> {
         let written = self.text.get(span.clone())?;
         let (is_map, bracket) = match event {
             Event::Scalar { value, style: ScalarStyle::Plain { .. }, .. }
-                if value != written.trim() && is_void(&value) =>
+                if value != written.trim() && is_left_out(&value) =>
             {
-                return Some(Piece { span: previous..previous, ..Piece::default() });
+                return Some(Outline { span: previous..previous, ..Outline::default() });
             }
             Event::Scalar { value, .. } if value.is_empty() && !written.starts_with(['"', '\'']) => {
-                return Some(Piece { span: previous..previous, ..Piece::default() });
+                return Some(Outline { span: previous..previous, ..Outline::default() });
             }
             Event::Scalar { .. } | Event::Alias { .. } => {
-                return Some(Piece { span: span.start..span.start + written.trim_end().len(), ..Piece::default() });
+                return Some(Outline { span: span.start..span.start + written.trim_end().len(), ..Outline::default() });
             }
             Event::MappingStart { .. } => (true, '{'),
             Event::SequenceStart { .. } => (false, '['),
             _ => return None,
         };
         let layout = if written.starts_with(bracket) { Layout::Flow } else { Layout::Block };
-        let mut piece = Piece { span: span.start..span.start, layout, children: Vec::new() };
+        let mut outline = Outline { span: span.start..span.start, layout, children: Vec::new() };
         loop {
             let (event, span) = self.next()?;
             let (start, mut key) = (span.start, None);
             let value = match event {
                 Event::MappingEnd { .. } | Event::SequenceEnd { .. } => {
-                    piece.span.end = if layout == Layout::Flow { span.start + 1 } else { piece.span.end };
-                    return Some(piece);
+                    outline.span.end = if layout == Layout::Flow { span.start + 1 } else { outline.span.end };
+                    return Some(outline);
                 }
                 Event::Scalar { value: name, .. } if is_map => {
                     key = Some(name.into_owned());
                     let colon = self.text[span.end..].find(|c| c != ' ').map(|gap| span.end + gap);
                     let end = colon.filter(|at| self.text[*at..].starts_with(':')).map_or(span.end, |at| at + 1);
                     let (event, span) = self.next()?;
-                    self.piece(event, span, end)?
+                    self.outline(event, span, end)?
                 }
                 _ if is_map => return None,
-                event => self.piece(event, span, piece.span.end)?,
+                event => self.outline(event, span, outline.span.end)?,
             };
-            piece.span.end = value.span.end;
-            piece.children.push(Child { start, key, value });
+            outline.span.end = value.span.end;
+            outline.children.push(Child { start, key, value });
         }
     }
 }
 
 /// How the parser reports a value that is left out.
-fn is_void(value: &str) -> bool {
+fn is_left_out(value: &str) -> bool {
     matches!(value, "" | "~")
 }

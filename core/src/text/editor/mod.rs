@@ -1,16 +1,20 @@
-//! Changing a list or a map in a file's text, and leaving every other byte as it is.
+//! Changing a list or a map in the text of a YAML or JSON file, and leaving every other byte as it is.
+
+#![cfg_attr(not(feature = "cli"), allow(dead_code, reason = "only `hookline install` uses some of the changes"))]
+
+mod outline;
+mod render;
 
 use std::ops::Range;
 
+pub(crate) use outline::{Child, Layout, Outline};
+pub(crate) use render::Syntax;
 use serde_json::{Value, json};
 
-use super::outline::{Child, Layout, Piece};
-use super::render::Syntax;
-
-/// A file's text. Each change gives the whole new text.
-pub(super) struct Text<'t> {
-    pub(super) text: &'t str,
-    pub(super) is_json: bool,
+/// A file's text. Each change gives the whole new text, or `None` if the file's layout does not allow it.
+pub(crate) struct Editor<'t> {
+    pub(crate) text: &'t str,
+    pub(crate) is_json: bool,
 }
 
 /// Text to put in place of a range, with `\n` for the file's own line ending.
@@ -24,9 +28,9 @@ fn cut(range: Range<usize>) -> Patch {
     (range, String::new())
 }
 
-impl Text<'_> {
+impl Editor<'_> {
     /// Adds a rule to the list under `key`, or to the root if that is a list. A missing list is made.
-    pub(super) fn add(&self, root: Option<&Piece>, key: Option<&str>, rule: &Value) -> Option<String> {
+    pub(crate) fn add(&self, root: Option<&Outline>, key: Option<&str>, rule: &Value) -> Option<String> {
         let Some(root) = root else {
             let hooks = match self.is_json {
                 true => format!("{{\n  \"hooks\": [\n    {}\n  ]\n}}\n", Syntax::Json.inline(rule)),
@@ -44,7 +48,7 @@ impl Text<'_> {
                 self.patched([cut(start..list.span.end), self.lines_at(self.next_line(list.span.end), &first_item)])
             }
             (Some(list), _) if list.layout == Layout::Flow => self.append(list, rule),
-            (Some(null), _) => self.patched([(null.span.clone(), self.flow().inline(&json!([rule])))]),
+            (Some(null), _) => self.replace(null, &self.flow().inline(&json!([rule]))),
             (None, Layout::Block) => self.patched([
                 self.lines_at(self.end_of(root.span.end, indent), &format!("{:indent$}{key}:\n{first_item}", ""))
             ]),
@@ -53,10 +57,10 @@ impl Text<'_> {
     }
 
     /// Gives a key of a map a value.
-    pub(super) fn set(&self, map: &Piece, key: &str, value: &Value) -> Option<String> {
+    pub(crate) fn set(&self, map: &Outline, key: &str, value: &Value) -> Option<String> {
         match (map.get(key), map.layout) {
             (Some(old), _) if old.span.is_empty() => self.patched([insert(old.span.start, format!(" {value}"))]),
-            (Some(old), _) => self.patched([(old.span.clone(), self.flow().inline(value))]),
+            (Some(old), _) => self.replace(old, &self.flow().inline(value)),
             (None, Layout::Flow) => self.push(map, &self.flow().entry(key, value)),
             (None, _) => {
                 let neighbour = map.position("id").map_or(map.children.last(), |at| map.children.get(at))?;
@@ -67,8 +71,51 @@ impl Text<'_> {
         }
     }
 
-    /// Removes an item of a list. Comments above it stay, since they may be about its neighbours too.
-    pub(super) fn remove(&self, list: &Piece, at: usize) -> Option<String> {
+    /// Puts other text in the place of a value.
+    pub(crate) fn replace(&self, old: &Outline, new: &str) -> Option<String> {
+        self.patched([(old.span.clone(), indented(new, self.indent(old.span.start)))])
+    }
+
+    /// Adds a first child between brackets. If there is no other, it stands right behind the opening bracket.
+    pub(crate) fn prepend(&self, parent: &Outline, child: &str) -> Option<String> {
+        let child = indented(child, self.indent(parent.span.start));
+        self.patched([match parent.children.is_empty() {
+            true => insert(parent.span.start + 1, child),
+            false => insert(self.skip_comments(parent.span.start + 1), child + ", "),
+        }])
+    }
+
+    /// Adds a first line to the block under a key.
+    pub(crate) fn prepend_line(&self, entry: &Child, line: &str) -> Option<String> {
+        let first =
+            entry.value.children.first().and_then(|it| if it.key.is_some() { Some(it.start) } else { self.dash(it) });
+        let indent = first.map_or(self.column(entry.start) + 2, |first| self.column(first));
+        self.patched([self.lines_at(self.next_line(entry.start), &format!("{:indent$}{line}\n", ""))])
+    }
+
+    /// Removes the whole lines that a child of a block lies on.
+    pub(crate) fn remove_lines(&self, child: &Child) -> Option<String> {
+        self.patched([cut(self.line_start(child.start)..self.next_line(child.value.span.end))])
+    }
+
+    /// Whether the brackets hold one child and only white space around it, with some before it. That is never so of
+    /// a child that [`Self::prepend`] has put into empty brackets.
+    pub(crate) fn only_wraps_child(&self, parent: &Outline) -> bool {
+        let ([child], Layout::Flow) = (&parent.children[..], parent.layout) else { return false };
+        let (before, after) = (parent.span.start + 1..child.start, child.value.span.end..parent.span.end - 1);
+        !before.is_empty() && self.text[before].trim().is_empty() && self.text[after].trim().is_empty()
+    }
+
+    /// JSON over several lines, with the file's own step of indentation.
+    pub(crate) fn pretty(&self, value: &Value) -> String {
+        let mut before_quotes = self.text.lines().filter_map(|line| Some(line.split_once('"')?.0));
+        let step = before_quotes.find(|it| !it.is_empty() && it.trim().is_empty()).unwrap_or("  ");
+        let line = |line: &str| step.repeat((line.len() - line.trim_start().len()) / 2) + line.trim_start();
+        format!("{value:#}").lines().map(line).collect::<Vec<_>>().join("\n")
+    }
+
+    /// Removes an item of a list, or any child between brackets. Comments above it stay, since they may be about its neighbours too.
+    pub(crate) fn remove(&self, list: &Outline, at: usize) -> Option<String> {
         if list.layout == Layout::Flow {
             return self.remove_from_flow(list, at);
         }
@@ -86,7 +133,7 @@ impl Text<'_> {
     }
 
     /// Removes a key of a map, unless something else would go with its line.
-    pub(super) fn unset(&self, map: &Piece, key: &str) -> Option<String> {
+    pub(crate) fn unset(&self, map: &Outline, key: &str) -> Option<String> {
         let at = map.position(key)?;
         let (start, end) = (map.children[at].start, map.children[at].value.span.end);
         match map.layout {
@@ -95,15 +142,15 @@ impl Text<'_> {
         }
     }
 
-    fn append(&self, list: &Piece, rule: &Value) -> Option<String> {
+    fn append(&self, list: &Outline, rule: &Value) -> Option<String> {
         let last = list.children.last();
         if list.layout == Layout::Flow {
             let spread =
                 last.filter(|last| self.text[last.value.span.clone()].contains('\n') && self.starts_line(last.start));
             let text = match spread.and_then(|last| Some((self.indent(last.start), last.value.children.first()?))) {
                 Some((outer, field)) if self.starts_line(field.start) => {
-                    let inner = self.indent(field.start);
-                    format!("{{\n{inner}{}\n{outer}}}", self.flow().entries(rule).join(&format!(",\n{inner}")))
+                    let step = self.indent(field.start).strip_prefix(outer).unwrap_or_default();
+                    format!("{{\n{step}{}\n}}", indented(&self.flow().entries(rule).join(",\n"), step))
                 }
                 _ => self.flow().inline(rule),
             };
@@ -115,16 +162,16 @@ impl Text<'_> {
         let item = block_item(rule, outer, inner.map_or(0, |field| self.column(field.start)).max(outer + 2));
         let before_last =
             list.children.iter().rev().nth(1).map(|it| &self.text[self.next_line(it.value.span.end)..dash]);
-        let is_airy = before_last
+        let has_blank_lines = before_last
             .is_some_and(|gap| gap.split_inclusive('\n').any(|it| it.ends_with('\n') && it.trim().is_empty()));
-        let item = if is_airy { format!("\n{item}") } else { item };
+        let item = if has_blank_lines { format!("\n{item}") } else { item };
         self.patched([self.lines_at(self.end_of(last.value.span.end, outer), &item)])
     }
 
     /// Adds a last child between brackets, on a line of its own if its neighbour has one.
-    fn push(&self, parent: &Piece, child: &str) -> Option<String> {
+    pub(crate) fn push(&self, parent: &Outline, child: &str) -> Option<String> {
         let close = parent.span.end.checked_sub(1)?;
-        // After any comments, which stay with what they follow.
+        // The child goes after any comments, so that they stay with what they follow.
         let end = self.text[..close].trim_end().len();
         let Some(last) = parent.children.last() else {
             let outer = self.indent(parent.span.start);
@@ -137,30 +184,39 @@ impl Text<'_> {
         };
         let after = last.value.span.end;
         let (comma, trailing) = if self.comma_after(after).is_some() { ("", ",") } else { (",", "") };
+        let indent = self.indent(last.start);
         match self.starts_line(last.start) {
-            true => self.patched([
-                insert(after, comma),
-                insert(end, format!("\n{}{child}{trailing}", self.indent(last.start))),
-            ]),
-            false => self.patched([insert(after, format!(", {child}"))]),
+            true => {
+                self.patched([insert(after, comma), insert(end, indented(&format!("\n{child}{trailing}"), indent))])
+            }
+            false => self.patched([insert(after, indented(&format!(", {child}"), indent))]),
         }
     }
 
-    fn remove_from_flow(&self, parent: &Piece, at: usize) -> Option<String> {
+    /// This undoes [`Self::push`] and [`Self::prepend`] exactly, except for a push into empty brackets.
+    fn remove_from_flow(&self, parent: &Outline, at: usize) -> Option<String> {
         let end = parent.children.get(at)?.value.span.end;
         let earlier_comma = at.checked_sub(1).and_then(|it| self.comma_after(parent.children[it].value.span.end));
+        let previous = earlier_comma.unwrap_or(parent.span.start) + 1;
         // An anchor lies before the span of its value.
-        let start = self.skip_comments(earlier_comma.unwrap_or(parent.span.start) + 1);
-        let tidy = |range: Range<usize>| cut(self.whole_lines(range.clone()).unwrap_or(range));
+        let start = self.skip_comments(previous);
         let past_spaces = |at: usize| self.text.len() - self.text[at..].trim_start_matches(' ').len();
+        // The white space before the child goes with it, unless the rest of its line would join the line above.
+        let cut_up_to = |end: usize| {
+            let follows_comment = self.text[previous..start].contains(if self.is_json { "//" } else { "#" });
+            let is_before_bracket = past_spaces(end) + 1 == parent.span.end && !follows_comment;
+            match is_before_bracket || self.whole_lines(start..end).is_some() {
+                true => cut(self.text[..start].trim_end().len()..end),
+                false => cut(start..past_spaces(end)),
+            }
+        };
         match (self.comma_after(end), earlier_comma) {
             (_, Some(comma)) if past_spaces(comma + 1) == start => self.patched([cut(comma..end)]),
-            (Some(comma), _) if self.text[end..comma].trim().is_empty() => {
-                self.patched([tidy(start..past_spaces(comma + 1))])
-            }
+            (Some(comma), _) if self.text[end..comma].trim().is_empty() => self.patched([cut_up_to(comma + 1)]),
             (Some(comma), _) => self.patched([cut(start..end), cut(comma..comma + 1)]),
-            (None, Some(comma)) => self.patched([cut(comma..comma + 1), tidy(start..past_spaces(end))]),
-            (None, None) => self.patched([tidy(start..past_spaces(end))]),
+            (None, Some(comma)) => self.patched([cut(comma..comma + 1), cut_up_to(end)]),
+            (None, None) if start == previous => self.patched([cut(start..end)]),
+            (None, None) => self.patched([cut_up_to(end)]),
         }
     }
 
@@ -253,6 +309,11 @@ impl Text<'_> {
             };
         }
     }
+}
+
+/// `text` with `indent` before each line but the first.
+fn indented(text: &str, indent: &str) -> String {
+    text.replace('\n', &format!("\n{indent}"))
 }
 
 /// A rule as an item of a block list, with its dash and its keys at these columns.
