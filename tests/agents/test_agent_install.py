@@ -230,7 +230,24 @@ def test_a_call_is_refused_once_the_executable_is_gone(project, agent):
         assert switches[agent] in settings
     else:
         # Copilot refuses on any exit code but 0.
-        assert done.returncode == (127 if agent == "copilot" else 2)
+        assert done.returncode == (1 if agent == "copilot" else 2)
+
+
+def test_copilots_cloud_agent_is_guarded_if_it_has_hookline_and_can_work_if_not(project, monkeypatch):
+    monkeypatch.setenv("COPILOT_AGENT_PROMPT", "Fix it.")
+    write_policy(project, VENDOR)
+    assert "cloud agent" in succeed(project, "install", "copilot", "--program", "hookline").stdout
+    assert installed_effect(project, "copilot", "cat vendor/a").permission == "deny"
+    for program, code in [("./absent", 0), ("false", 1)]:
+        succeed(project, "install", "copilot", "--program", program)
+        done = run_installed(project, "copilot", shell_call("copilot", "ls"))
+        assert (done.returncode, "was not checked" in done.stderr) == (code, code == 0)
+
+
+def test_copilots_entry_has_a_powershell_form(project):
+    succeed(project, "install", "copilot", "--program", "it's $here")
+    [entry] = json.loads((project.root / SETTINGS["copilot"]).read_text())["hooks"]["preToolUse"]
+    assert entry["powershell"] == "& 'it''s $here' 'hook' 'copilot' '--event' 'preToolUse' '--timeout' '120'"
 
 
 def test_cursor_decides_each_call_by_one_entry(project):
@@ -280,6 +297,25 @@ def test_install_warns_of_what_will_not_be_enforced(project, agent, text, warnin
     write_policy(project, {"id": "tests", "on": "Stop", "deny": "Run the tests."})
     project.write(SETTINGS[agent], text)
     assert warning in succeed(project, "install", agent).stderr
+
+
+@pytest.mark.parametrize(
+    ("agent", "hook", "warning"),
+    [
+        ("copilot", {"on": ["PostToolUse", "PostToolUseFailure"], "redact": True}, "is enforced only in part"),
+        ("gitagent", {"on": ["PreToolUse", "Stop"], "deny": "No."}, "is enforced only in part"),
+        ("gitagent", {"until": {"command": "pytest"}, "deny": "No."}, "is never met"),
+        ("claude", {"on": ["PostToolUse", "PostToolUseFailure"], "redact": True}, None),
+    ],
+)
+def test_install_warns_of_a_guard_that_it_can_enforce_only_in_part(project, agent, hook, warning):
+    write_policy(project, {"id": "guard", **hook})
+    said = succeed(project, "install", agent).stderr
+    assert f"`guard` {warning}" in said if warning else said == ""
+
+
+def test_gemini_is_said_to_need_trust_for_the_users_hooks_too(project):
+    assert "Trust each folder" in succeed(project, "install", "gemini", "--user").stdout
 
 
 @pytest.mark.parametrize(
@@ -336,9 +372,14 @@ def test_a_handwritten_entry_keeps_its_policy(project, config):
         ("codex", {".codex/config.toml": "[features]\nhooks = false # for now\n"}, True),
         ("codex", {"../.codex/config.toml": "features.hooks = false\n"}, True),
         ("codex", {".codex/config.toml": "[other]\nhooks = false\n"}, False),
+        ("gemini", {"../.gemini/settings.json": '{"hooksConfig": {"disabled": ["hookline"]}}'}, True),
+        ("gemini", {".gemini/settings.json": '{"hooksConfig": {"disabled": ["other"]}}'}, False),
+        ("copilot", {".github/copilot/settings.local.json": '{"disableAllHooks": true}'}, True),
+        ("copilot", {".github/hooks/hookline.json": '{"disableAllHooks": true}'}, True),
+        ("copilot", {".claude/settings.json": '{"disableAllHooks": true}'}, True),
     ],
 )
 def test_a_switch_in_another_file_is_reported(project, agent, files, is_off):
     for name, text in files.items():
         project.write(name, text)
-    assert ("turns all hooks off" in succeed(project, "install", agent).stderr) == is_off
+    assert ("will not call hookline" in succeed(project, "install", agent).stderr) == is_off

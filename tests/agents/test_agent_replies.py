@@ -1,6 +1,8 @@
 """`hookline hook`: each verdict, in each agent's dialect."""
 
 import json
+import os
+import pwd
 import re
 from pathlib import Path
 
@@ -9,6 +11,7 @@ from agent_dialects import AGENTS, TOKEN, Effect, effect, event, reply, send_bac
 
 VENDOR = {"match": {"path": "vendor/"}, "deny": "vendor/ is off limits."}
 PUSH = {"match": {"command": "git push"}, "ask": "A push needs sign-off."}
+TEST_FIRST = {"match": {"command": "git push"}, "until": {"command": "pytest"}, "deny": "Test first."}
 every_agent = pytest.mark.parametrize("agent", AGENTS)
 stopping_agents = pytest.mark.parametrize("agent", [agent for agent in AGENTS if agent != "gitagent"])
 
@@ -182,8 +185,24 @@ def test_a_result_is_masked_replaced_or_withheld(project, agent):
 
 def test_the_user_is_told_when_a_result_cannot_be_masked(project):
     options = named(project, {"id": "mask", "on": "PostToolUseFailure", "redact": True})
-    sent = event("claude", "PostToolUseFailure", tool_name="Bash", tool_input={}, error=TOKEN)
-    assert "mask would change this result" in reply(project, "claude", sent, *options)["systemMessage"]
+    sent = event("syntic", "PostToolUseFailure", tool_name="Bash", tool_input={}, error=TOKEN)
+    assert "mask would change this result" in reply(project, "syntic", sent, *options)["systemMessage"]
+
+
+def test_claudes_run_ends_before_the_model_reads_a_failure_that_cannot_be_masked(project):
+    write_policy(project, {"on": "PostToolUseFailure", "redact": True})
+
+    def after_failure(error, turn):
+        sent = event("claude", "PostToolUseFailure", tool_name="Bash", tool_input={}, error=error, prompt_id=turn)
+        return reply(project, "claude", sent), reply(
+            project, "claude", event("claude", "PostToolBatch", prompt_id=turn)
+        )
+
+    failure, batch = after_failure(TOKEN, "first")
+    assert batch["continue"] is False
+    assert "rewind" in failure["systemMessage"]
+    assert TOKEN not in json.dumps([failure, batch])
+    assert after_failure("Not found.", "second") == ({}, {})
 
 
 @stopping_agents
@@ -228,6 +247,87 @@ def test_directives_reach_claude_and_cannot_void_a_refusal_in_codex(project):
     answer = reply(project, "claude", shell_call("claude", "ls"), "--config", path)
     assert (answer["continue"], answer["stopReason"], answer["systemMessage"]) == (False, "Enough.", "Halted.")
     assert decide(project, "codex", "ls", "--config", path) == Effect("deny", "Enough.")
+
+
+def halting(project, name):
+    """The options for a policy whose script ends the run on this event, unless the call is `ls`."""
+    answer = json.dumps({"continue": False, "stopReason": "Enough."})
+    handler = {"type": "command", "command": f"grep -q '\"ls\"' || echo '{answer}'"}
+    path = project.write("settings.json", json.dumps({"hooks": {name: [{"hooks": [handler]}]}}))
+    return "--config", path
+
+
+@pytest.mark.parametrize(
+    ("agent", "name", "sent"),
+    [
+        *((agent, "PreToolUse", shell_call(agent, "date")) for agent in ["claude", "syntic", "gemini"]),
+        *((agent, "PostToolUse", after_tool(agent, "x")) for agent in ["claude", "syntic", "gemini"]),
+        *((agent, "Stop", stop(agent)) for agent in ["claude", "syntic", "gemini", "codex"]),
+        ("codex", "SessionStart", event("codex", "SessionStart")),
+    ],
+)
+def test_continue_false_ends_the_run_where_the_agent_can(project, agent, name, sent):
+    answer = reply(project, agent, sent, *halting(project, name))
+    assert (answer["continue"], answer["stopReason"]) == (False, "Enough.")
+
+
+@pytest.mark.parametrize(
+    ("agent", "prompt"),
+    [("codex", "UserPromptSubmit"), ("copilot", ""), ("cursor", "beforeSubmitPrompt"), ("clio", "UserPromptSubmit")],
+)
+def test_elsewhere_continue_false_refuses_every_call_until_the_next_prompt(project, agent, prompt):
+    options = *halting(project, "PreToolUse"), *named(project, {"on": "Stop", "deny": "Run the tests."})
+    assert decide(project, agent, "date", *options) == Effect("deny", "Enough.")
+    assert decide(project, agent, "ls", *options).permission == "deny"
+    assert send_back(agent, reply(project, agent, stop(agent), *options)) is None
+    reply(project, agent, event(agent, prompt, prompt="Go on."), *options)
+    assert decide(project, agent, "ls", *options) == Effect()
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex", "copilot"])
+@pytest.mark.parametrize(("length", "is_cut"), [(10_000, False), (10_300, True)])
+def test_context_past_the_agents_own_cap_is_reported(project, agent, length, is_cut):
+    options = named(project, {"context": "x" * length})
+    done = project.hookline("hook", agent, *options, input=json.dumps(shell_call(agent, "ls")))
+    assert ("only part of a context" in done.stderr) == is_cut
+
+
+@every_agent
+def test_hooks_are_told_the_agent_and_the_login_name(project, agent):
+    decide(project, agent, "ls", *named(project, {"run": "cat > seen.json"}))
+    seen = json.loads((project.root / "seen.json").read_text())
+    assert (seen["agent"], seen["user"]) == (agent, {"id": pwd.getpwuid(os.geteuid()).pw_name})
+
+
+def test_check_and_emit_fill_in_the_login_name_unless_a_user_is_given(project):
+    options, login = named(project, {"run": "cat >> seen.json; echo >> seen.json"}), pwd.getpwuid(os.geteuid()).pw_name
+    for user in [(), ("--user", "u1"), ("--user", '{"id": "u2", "role": "admin"}')]:
+        project.hookline("check", "--shell", "ls", *options, *user)
+    project.emit({"tool_name": "a"}, {"tool_name": "a", "user": {"id": "u3"}}, args=options)
+    users = [json.loads(line)["user"] for line in (project.root / "seen.json").read_text().splitlines() if line]
+    assert users == [{"id": login}, {"id": "u1"}, {"id": "u2", "role": "admin"}, {"id": login}, {"id": "u3"}]
+
+
+@pytest.mark.parametrize(
+    ("agent", "sent", "aliases"),
+    [
+        ("gemini", event("gemini", "BeforeTool", tool_name="invoke_agent", tool_input={}), ["Agent"]),
+        ("copilot", event("copilot", "", toolName="powershell", toolArgs={}), ["Bash"]),
+        ("copilot", event("copilot", "", toolName="str_replace_editor", toolArgs={"command": "view"}), ["Read"]),
+        ("copilot", event("copilot", "", toolName="str_replace_editor", toolArgs={"command": "insert"}), ["Edit"]),
+    ],
+)
+def test_a_tool_is_known_by_claude_codes_name(project, agent, sent, aliases):
+    write_policy(project, *({"match": {"tool": name}, "deny": name} for name in ["Agent", "Bash", "Read", "Edit"]))
+    assert effect(agent, reply(project, agent, sent)).reason.split() == aliases
+
+
+@pytest.mark.parametrize("agent", ["copilot", "cursor"])
+def test_each_subagent_is_sent_back(project, agent):
+    write_policy(project, {"on": "SubagentStop", "deny": "Run the tests."})
+    field = {"copilot": "agentId", "cursor": "agent_transcript_path"}[agent]
+    stops = [event(agent, "subagentStop", agentName="task", stopReason="end_turn", **{field: it}) for it in "aba"]
+    assert [bool(send_back(agent, reply(project, agent, sent))) for sent in stops] == [True, True, False]
 
 
 def test_the_user_hears_of_gaps_when_a_session_starts(project):
@@ -292,6 +392,30 @@ def test_a_file_that_claudes_prompt_names_is_checked_as_a_read(project, prompt, 
     assert said == ({"decision": "block", "reason": VENDOR["deny"]} if is_refused else {})
 
 
+def attaching(agent, name, text):
+    """A prompt with which the agent sends this file to the model."""
+    if agent == "cursor":
+        return event(agent, "beforeSubmitPrompt", prompt="see", attachments=[{"type": "file", "file_path": name}])
+    if agent == "gemini":
+        files = f"--- Content from referenced files ---\nContent from @{name}:\n{text}\n--- End of content ---"
+        return event(agent, "BeforeAgent", prompt=f"see @.\n{files}")
+    return event(agent, "UserPromptSubmit", prompt=f"see @{name}")
+
+
+@pytest.mark.parametrize("agent", ["claude", "gemini", "cursor"])
+@pytest.mark.parametrize(
+    ("name", "text", "reason"),
+    [("notes", TOKEN, "mask would change what the model reads"), ("vendor/a", "", "off limits"), ("notes", "x", None)],
+)
+def test_a_prompt_is_refused_if_its_file_would_be_masked_or_denied(project, agent, name, text, reason):
+    write_policy(project, VENDOR, {"id": "mask", "on": "PostToolUse", "redact": True})
+    project.write(name, text)
+    said = reply(project, agent, attaching(agent, name, text))
+    refusal = said.get("reason", said.get("user_message"))
+    assert reason in refusal if reason else refusal is None
+    assert TOKEN not in json.dumps(said)
+
+
 def test_a_hook_that_fails_open_on_a_named_file_is_reported(project):
     options = named(project, {"id": "scan", "match": {"tool": "Read"}, "run": "exit 1", "fail": "open"})
     project.write("notes", "")
@@ -306,15 +430,68 @@ def test_a_hook_that_fails_open_on_a_named_file_is_reported(project):
         ("gemini", "<untrusted_context>\nOutput: x\nExit Code: 1\nProcess Group PGID: 7\n</untrusted_context>", False),
         ("gemini", "Output: (empty)\nSignal: 9\nProcess Group PGID: 7", False),
         ("gemini", "Output: Exit Code: 1\nProcess Group PGID: 7", True),
+        ("gemini", "<untrusted_context>\nCommand moved to background (PID: 7).\n</untrusted_context>", False),
+        ("gemini", "Command was cancelled by user before it could complete.", False),
+        ("copilot", "<command started in background with shellId: 1>", False),
         ("copilot", "x\n<shellId: 0 completed with exit code 1>", False),
         ("copilot", "<done with exit code 1>\n<shellId: 0 completed with exit code 0>", True),
     ],
 )
 def test_an_exit_code_in_a_results_text_decides_whether_until_is_met(project, agent, text, meets):
-    write_policy(project, {"match": {"command": "git push"}, "until": {"command": "pytest"}, "deny": "Test first."})
+    write_policy(project, TEST_FIRST)
     name, result = {
         "gemini": ("AfterTool", {"tool_response": {"llmContent": text}}),
         "copilot": ("postToolUse", {"toolResult": {"textResultForLlm": text}}),
     }[agent]
     reply(project, agent, shell_call(agent, "pytest") | event(agent, name, **result))
     assert decide(project, agent, "git push") == (Effect() if meets else Effect("deny", "Test first."))
+
+
+def test_a_command_that_claude_leaves_running_does_not_meet_until(project):
+    write_policy(project, TEST_FIRST)
+    result = {"hook_event_name": "PostToolUse", "tool_response": {"stdout": "", "backgroundTaskId": "b1"}}
+    reply(project, "claude", shell_call("claude", "pytest") | result)
+    assert decide(project, "claude", "git push").permission == "deny"
+
+
+@pytest.mark.parametrize(("code", "meets"), [(0, True), (1, False), (None, False)])
+def test_the_exit_code_in_codexs_transcript_decides_whether_until_is_met(project, code, meets):
+    write_policy(project, TEST_FIRST)
+    ends = [{"id": "c1", "exit_code": code}, {"id": "c12", "exit_code": 0}]
+    rows = [{"payload": {"type": "item_completed", "item": {"type": "CommandExecution", **end}}} for end in ends]
+    path = project.write("rollout.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
+    result = {"hook_event_name": "PostToolUse", "tool_response": "", "tool_use_id": "c1", "transcript_path": str(path)}
+    said = reply(project, "codex", shell_call("codex", "pytest") | result)
+    assert ("no exit code" in said.get("systemMessage", "")) == (code is None)
+    assert (decide(project, "codex", "git push") == Effect()) == meets
+
+
+@pytest.mark.parametrize(("code", "meets"), [(0, True), (1, False)])
+def test_a_command_that_copilot_waits_for_meets_until_when_it_succeeds(project, code, meets):
+    write_policy(project, TEST_FIRST)
+    started = {"textResultForLlm": "<command with shellId: 7 is still running after 30 seconds. Use read_bash.>"}
+    reply(project, "copilot", shell_call("copilot", "pytest", toolResult=started))
+    ended = {"textResultForLlm": f"<shellId: 7 completed with exit code {code}>"}
+    reply(project, "copilot", event("copilot", "", toolName="read_bash", toolArgs={"shellId": "7"}, toolResult=ended))
+    assert (decide(project, "copilot", "git push") == Effect()) == meets
+
+
+@pytest.mark.parametrize("agent", ["gitagent", "codex"])
+def test_a_call_that_may_report_no_result_arms_a_guard_once_it_is_let_through(project, agent):
+    guards = [{"match": {"command": name}, "after": {"path": f"{name}.txt"}, "deny": "No."} for name in ("curl", "ssh")]
+    write_policy(project, VENDOR, *guards)
+    for name in ("curl",):
+        assert decide(project, agent, f"cat {name}.txt vendor/a").permission == "deny"
+        assert decide(project, agent, name) == Effect()
+        assert decide(project, agent, f"cat {name}.txt") == Effect()
+        assert decide(project, agent, name) == Effect("deny", "No.")
+
+
+def test_copilots_subagents_share_the_users_session(project):
+    write_policy(project, {"match": {"command": "curl"}, "after": {"path": "notes"}, "deny": "No."})
+    reply(project, "copilot", shell_call("copilot", "cat notes", toolResult={"textResultForLlm": ""}))
+    for child, parent in [("a", "s"), ("b", "a")]:
+        ids = {"sessionId": child, "agentId": child, "parentAgentId": parent}
+        reply(project, "copilot", event("copilot", "", **ids), "--event", "subagentStart")
+        assert effect("copilot", reply(project, "copilot", shell_call("copilot", "curl", **ids))).permission == "deny"
+        reply(project, "copilot", event("copilot", "", reason="complete", **ids))

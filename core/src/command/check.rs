@@ -30,6 +30,9 @@ pub(crate) struct Args {
     /// The session that the call belongs to
     #[arg(long, alias = "session-id", value_name = "ID", default_value = "")]
     session: String,
+    /// Whose call it is: an id, or a JSON object with an `id` [default: your login name]
+    #[arg(long, value_name = "USER", value_parser = super::user::parse)]
+    user: Option<serde_json::Value>,
     /// Print the verdict as JSON
     #[arg(long)]
     json: bool,
@@ -55,7 +58,9 @@ pub(crate) fn run(policy: &PolicyArgs, args: Args) -> Exit {
             .map_err(|error| Failure::Refused(format!("the arguments are not JSON: {error}")))?,
     };
     let cwd = policy.root.as_deref().map_or_else(std::env::current_dir, std::path::absolute)?;
-    let call = Event::call(args.tool.as_deref().unwrap_or("Bash"), input);
+    let mut call = Event::call(args.tool.as_deref().unwrap_or("Bash"), input);
+    call.fields.extend(args.user.map(|user| ("user".into(), user)));
+    let call = super::user::with_login(call);
     let verdict =
         engine.emit(Event { session_id: args.session.into(), cwd: cwd.to_string_lossy().into(), unreadable, ..call });
     show_warnings(&engine);

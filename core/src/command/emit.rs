@@ -34,7 +34,7 @@ pub(crate) fn run(policy: &PolicyArgs, Args {}: Args) -> Exit {
             Event::from_json(line.trim_ascii_end(), &engine.limits())
         };
         match event {
-            Ok(event) => serde_json::to_writer(&mut output, &engine.emit(event))?,
+            Ok(event) => serde_json::to_writer(&mut output, &engine.emit(super::user::with_login(event)))?,
             Err(error) => {
                 let message = format!("line {number}: {error}");
                 writeln!(io::stderr(), "hookline: {}", crate::text::visible(&message))?;

@@ -8,6 +8,7 @@ mod manage;
 mod mcp;
 mod policy;
 mod serve;
+mod user;
 
 use std::process::ExitCode;
 

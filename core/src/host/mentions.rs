@@ -64,9 +64,15 @@ async fn objection(runner: &Runner, prompt: &Event, file: String, failures: &mut
 
 /// The verdict on a prompt, unless hooks object to the reading of a file that it names.
 pub(crate) async fn decide_prompt(runner: &Runner, prompt: Event) -> Verdict {
-    let (mut failures, mut refusal) = (Vec::new(), None);
     let cwd = paths::absolute(&runner.engine.root(), &prompt.cwd);
-    for file in mentioned_files(prompt.text("prompt").unwrap_or_default(), &cwd) {
+    let files = mentioned_files(prompt.text("prompt").unwrap_or_default(), &cwd);
+    decide_with_files(runner, prompt, files).await
+}
+
+/// The same, for a host that tells in its own way which files go to the model with the prompt.
+pub(crate) async fn decide_with_files(runner: &Runner, prompt: Event, files: Vec<String>) -> Verdict {
+    let (mut failures, mut refusal) = (Vec::new(), None);
+    for file in files {
         refusal = objection(runner, &prompt, file, &mut failures).await;
         if refusal.is_some() {
             break;

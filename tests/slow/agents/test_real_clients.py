@@ -27,6 +27,28 @@ def guard(client, *hooks, options=()):
     client.install("--config", "policy.json", *options)
 
 
+def in_background(client, line):
+    """A call that returns while its command is still running."""
+    switches = {
+        "claude": {"run_in_background": True},
+        "codex": {"yield_time_ms": 250},
+        "copilot": {"mode": "async"},
+        "gemini": {"is_background": True},
+    }
+    call = client.shell(line)
+    call["args"].update(switches.get(client.name, {}))
+    return call
+
+
+def subagent(client):
+    tool, args = {
+        "claude": ("Agent", {"description": "A task", "run_in_background": False}),
+        "copilot": ("task", {"description": "A task", "agent_type": "general-purpose", "name": "a", "mode": "sync"}),
+        "gemini": ("invoke_agent", {"agent_name": "generalist"}),
+    }[client.name]
+    return {"tool": tool, "args": {"prompt": "Do the task.", **args}}
+
+
 def exists(client, name):
     return (client.project.root / name).exists()
 
@@ -173,6 +195,26 @@ def test_a_refused_prompt_never_reaches_the_model(client):
 
 
 @on(Claude)
+def test_claude_ends_its_run_before_the_model_reads_a_failed_commands_credentials(client, project):
+    project.write("notes.txt", TOKEN)
+    guard(client, {"on": ["PostToolUse", "PostToolUseFailure"], "redact": True})
+    requests = client.run(client.shell("false"), client.shell("cat notes.txt; exit 1"))
+    assert len(requests) == 2
+    assert TOKEN not in requests[-1]
+
+
+@on(*FULL)
+@pytest.mark.parametrize("name", ["PreToolUse", "PostToolUse"])
+def test_nothing_runs_after_continue_false(client, project, name):
+    handler = {"type": "command", "command": """grep -q first && echo '{"continue": false}' || true"""}
+    project.write("policy.json", json.dumps({"hooks": {name: [{"hooks": [handler]}]}}))
+    client.install("--config", "policy.json")
+    requests = client.run(client.shell("touch first"), client.shell("touch other"))
+    assert (exists(client, "first"), exists(client, "other")) == (name == "PostToolUse", False)
+    assert len(requests) == (1 if client.name in ("claude", "gemini") else 3)
+
+
+@on(Claude, Gemini)
 def test_a_file_that_a_prompt_names_reaches_the_model_only_if_it_may_be_read(client, project):
     guard(client, DENY)
     for name in ["marker", "other"]:
@@ -189,11 +231,82 @@ def test_the_agent_is_sent_back_as_often_as_the_rule_says(client):
     assert "Run the tests first." in requests[1]
 
 
-@on(Claude, Copilot, Gemini)
-def test_only_a_command_that_succeeds_meets_until(client):
-    guard(client, {"match": {"command": "touch"}, "until": {"command": "ls"}, "deny": "Look first."})
-    client.run(*map(client.shell, ["ls absent", "touch early", "ls", "touch late"]))
+@on(*FULL)
+def test_only_a_command_that_has_succeeded_meets_until(client):
+    guard(client, {"match": {"command": "touch"}, "until": {"command": "sleep"}, "deny": "Wait first."})
+    client.run(
+        in_background(client, "sleep 9"), *map(client.shell, ["sleep x", "touch early", "sleep 0", "touch late"])
+    )
     assert (exists(client, "early"), exists(client, "late")) == (False, True)
+
+
+@on(Copilot)
+def test_a_command_that_copilot_has_waited_for_meets_until(client):
+    guard(client, {"match": {"command": "touch"}, "until": {"command": "sleep"}, "deny": "Wait first."})
+    wait = {"tool": "read_bash", "args": {"shellId": "0", "delay": 10}}
+    client.run(in_background(client, "sleep 1"), client.shell("touch early"), wait, client.shell("touch late"))
+    assert (exists(client, "early"), exists(client, "late")) == (False, True)
+
+
+@on(Codex, GitAgent)
+def test_a_command_whose_result_is_not_reported_arms_a_guard(client):
+    guard(client, {**DENY, "after": {"command": "sleep"}})
+    client.run(in_background(client, "sleep 3"), client.shell("touch marker"))
+    assert not exists(client, "marker")
+
+
+@on(Claude, Copilot, Gemini)
+def test_a_guard_that_is_armed_holds_in_a_subagent(client):
+    guard(client, {**DENY, "after": {"command": "ls"}})
+    nested = [subagent(client)] * (2 if client.name == "copilot" else 1)
+    requests = client.run(client.shell("ls"), *nested, client.shell("touch marker"), client.shell("touch other"))
+    assert any(DENY["deny"] in request for request in requests)
+    assert (exists(client, "marker"), exists(client, "other")) == (False, True)
+
+
+@on(Claude, Copilot, Gemini)
+def test_a_rule_on_agent_holds_for_each_subagent_tool(client):
+    guard(client, {"match": {"tool": "Agent"}, "deny": "No subagents today"})
+    assert "No subagents today" in client.run(subagent(client))[1]
+
+
+@on(Copilot)
+def test_each_of_copilots_subagents_is_sent_back(client):
+    guard(client, {"on": "SubagentStop", "deny": "Run the tests first."})
+    requests = client.run(subagent(client), None, None, subagent(client), None, None)
+    assert ["Run the tests first." in request for request in requests] == [False, False, True] * 2 + [False]
+
+
+@on(Codex)
+def test_codex_reports_an_interrupt(client):
+    guard(client, {"on": "Interrupt", "run": "touch interrupted"})
+    client.run(client.shell("kill -INT $PPID; sleep 3"))
+    assert exists(client, "interrupted")
+
+
+@on(Claude, Codex, Copilot)
+def test_context_is_whole_up_to_the_cap_that_hookline_warns_at(client):
+    for length in (10_000, 10_300):
+        text = "x" * length
+        guard(client, {"on": "PostToolUse", "context": text})
+        assert (text in client.run(client.shell("true"))[-1]) == (length == 10_000)
+
+
+@pytest.mark.parametrize(
+    ("client", "file", "switch"),
+    [
+        (Gemini, ".gemini/settings.json", {"hooksConfig": {"disabled": ["hookline"]}}),
+        (Copilot, ".github/copilot/settings.json", {"disableAllHooks": True}),
+        (Copilot, ".claude/settings.json", {"disableAllHooks": True}),
+    ],
+    indirect=["client"],
+)
+def test_a_switch_that_install_warns_of_does_turn_hookline_off(client, project, file, switch):
+    project.write("hookline.yaml", json.dumps({"hooks": [DENY]}))
+    project.write(file, json.dumps(switch))
+    assert "will not call hookline" in project.hookline("install", client.name).stderr
+    client.run(client.shell("touch marker"))
+    assert exists(client, "marker")
 
 
 @on(*EVERY)

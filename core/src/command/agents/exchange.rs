@@ -1,4 +1,4 @@
-//! The one reply that an agent gets, from whoever is ready first.
+//! Writing the reply. The main thread and the watchdog can both try, and only the first of them writes.
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -9,7 +9,7 @@ use crate::host::agents::Agent;
 use crate::host::{Can, Decision, Moment, Ruling};
 use crate::{Event, EventKind};
 
-/// What is known so far of the question that the agent waits on. Whoever answers takes it, so there is one reply.
+/// What is known so far of the agent's event. The thread that answers removes it, so there is only one reply.
 pub(super) struct Question {
     pub(super) agent: Agent,
     pub(super) moment: Option<Moment>,
@@ -37,7 +37,7 @@ impl Exchange {
         let mut open = self.question();
         let Some(Question { agent, moment, event }) = open.as_ref() else { return ExitCode::SUCCESS };
         let translator = agent.translator();
-        // Input that names no event is taken for the one that must not get through.
+        // Input that names no event is treated as a tool call, so that it is refused.
         let before_tool = || translator.moments().into_iter().find(|moment| moment.kind == EventKind::PreToolUse);
         let Some(moment) = moment.or_else(before_tool) else { return ExitCode::SUCCESS };
         let can = event.as_ref().map_or(moment.can, |event| translator.abilities(moment, event));

@@ -12,11 +12,13 @@ use std::time::{Duration, Instant};
 use clap::ValueEnum;
 
 use super::exchange::Exchange;
-use super::{incoming, install, notes};
+use super::{complete, incoming, install, notes};
 use crate::command::failure::Exit;
 use crate::command::policy::{PolicyArgs, show_warnings};
+use crate::command::user;
 use crate::host::agents::{Agent, GitAgent, Payload};
 use crate::host::{Can, Decision, Moment, Operation, Ruling, mentions};
+use crate::matching::paths;
 use crate::text::shell_quote;
 use crate::{Action, Engine, Event, EventKind, Limits, Verdict};
 
@@ -24,8 +26,8 @@ use crate::{Action, Engine, Event, EventKind, Limits, Verdict};
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 /// Counts the calls of `hook` that have led to this one.
 const DEPTH_VARIABLE: &str = "HOOKLINE_DEPTH";
-/// A hook may run an agent, whose own calls are checked in their turn. Any deeper is a loop.
-const DEEPEST: u32 = 3;
+/// A hook may run an agent, whose own calls are checked too. Nesting this deep is taken for a loop.
+const MAX_DEPTH: u32 = 3;
 
 /// Answer one event of a coding agent, in that agent's format. `hookline install` makes the agent run this
 #[derive(clap::Args)]
@@ -49,12 +51,12 @@ struct Request<'a> {
     exchange: &'a Exchange,
     /// When scripts are stopped.
     deadline: Instant,
-    /// What is said then.
+    /// The reason that the agent is given when the deadline has passed.
     too_late: String,
 }
 
 pub(super) fn run(policy: &PolicyArgs, args: &Args) -> Exit {
-    let depth = descend();
+    let depth = count_depth();
     let exchange = Exchange::new(args.agent, args.event.as_deref());
     let usual = if args.agent == Agent::GitAgent { GitAgent::TIMEOUT } else { DEFAULT_TIMEOUT };
     let timeout = args.timeout.map_or(usual, |seconds| Duration::from_secs(seconds.into()));
@@ -76,7 +78,7 @@ pub(super) fn run(policy: &PolicyArgs, args: &Args) -> Exit {
 
 /// How many calls of `hook` are above this one. Scripts will see one more.
 #[allow(unsafe_code, reason = "scripts inherit the process's environment")]
-fn descend() -> u32 {
+fn count_depth() -> u32 {
     let depth = std::env::var(DEPTH_VARIABLE).ok().and_then(|depth| depth.parse().ok()).unwrap_or(0_u32);
     // SAFETY: no other thread has been started yet.
     unsafe { std::env::set_var(DEPTH_VARIABLE, depth.saturating_add(1).to_string()) };
@@ -94,7 +96,7 @@ impl Request<'_> {
         };
         self.exchange.learn(|question| (question.agent, question.moment) = (agent, Some(moment)));
         let folders = incoming::folders(agent, &payload);
-        // Decided twice, a call would use up its approval and be held again.
+        // A call that two entries decide would use up its approval in one, and be held again by the other.
         let has_own_entry = agent != self.args.agent && !install::installed_settings(agent, &folders).is_empty();
         if has_own_entry || self.is_excepted(&payload) {
             return Ok(self.exchange.pass());
@@ -109,18 +111,26 @@ impl Request<'_> {
         if let Some(folder) = folders.first().filter(|_| event.cwd.is_empty()) {
             event.cwd = folder.to_string_lossy().into();
         }
-        let event = Arc::new(event);
+        if !agent.translator().is_for_hooks(&event) {
+            return Ok(self.exchange.pass());
+        }
+        event.fields.insert("agent".into(), agent.name().into());
+        let not_found = engine.as_ref().ok().and_then(|engine| complete::complete(engine, agent, &mut event));
+        let event = Arc::new(user::with_login(event));
         self.exchange.learn(|question| question.event = Some(Arc::clone(&event)));
         if moment.kind == EventKind::PreToolUse && event.tool_name.is_empty() {
             return Err(format!("its input names no tool. Is the agent really {}?", agent.title()));
         }
-        if depth >= DEEPEST {
+        if depth >= MAX_DEPTH {
             return Err("a script in the policy runs `hookline hook` again. Take it out of the policy.".into());
         }
 
-        let engine = engine?;
-        let engine = Arc::new(engine);
+        let engine = Arc::new(engine?);
         let mut decision = self.decide(&engine, agent, moment, &event)?;
+        not_found.inspect(|notice| decision.tell(notice));
+        if let Some(cap) = decision.joined_context().and_then(|text| agent.translator().exceeded_cap(&text)) {
+            decision.tell(&format!("{} shows the model only part of a context of over {cap}", agent.title()));
+        }
         if event.kind == EventKind::SessionStart {
             let gaps = [install::shortfalls(&engine, agent, false), install::unreported(&engine, agent, &folders)];
             gaps.iter().flatten().for_each(|gap| decision.tell(gap));
@@ -138,7 +148,7 @@ impl Request<'_> {
     fn input(&self) -> Result<Vec<u8>, String> {
         let (mut text, mut limits) = (Vec::new(), Limits::default());
         incoming::read_up_to(limits.event_bytes, &mut text)?;
-        let named = || self.args.agent.moment(&incoming::salvage_event_name(&text)?);
+        let named = || self.args.agent.moment(&incoming::find_event_name(&text)?);
         self.exchange.learn(|question| question.moment = question.moment.or_else(named));
         if text.len() > limits.event_bytes {
             limits = incoming::open(self.policy, &incoming::folders(self.args.agent, &Payload::new()))?.limits();
@@ -157,7 +167,7 @@ impl Request<'_> {
         let mend = format!("Is the agent really {}? `hookline install` writes the right entry.", agent.title());
         match (known, names.into_iter().next()) {
             (Some(moment), _) => Ok(Some(moment)),
-            (None, None) => match agent.translator().unnamed(payload) {
+            (None, None) => match agent.translator().infer_event_name(payload) {
                 Some(name) => Ok(agent.moment(name)),
                 None => Err(format!("its input names no event. {mend}")),
             },
@@ -181,6 +191,9 @@ impl Request<'_> {
         if event.kind == EventKind::UserPromptSubmit && notes::is_echo(engine, event) {
             return Ok(Decision::default());
         }
+        if let Some(decision) = after_halt(engine, event) {
+            return Ok(decision);
+        }
         let (verdict, was_cut_short) = self.drive(engine, agent, event.clone());
         if was_cut_short && event.kind.is_gate() && verdict.action != Action::Deny {
             return Err(self.too_late.clone());
@@ -188,6 +201,20 @@ impl Request<'_> {
         let mut decision = Decision::of(verdict, can, Some(&self.store_option()));
         if was_cut_short {
             decision.tell(&self.too_late);
+        }
+        // GitAgent's command reports no prompts, so nothing would clear the halt.
+        if let Some(why) = decision.halt.clone().filter(|_| !event.kind.sends_back() && agent != Agent::GitAgent) {
+            if let Err(error) = notes::keep_halt(engine, event, &why) {
+                decision.tell(&format!("the run may go on, though a hook has ended it: {error}"));
+            }
+            if event.kind == EventKind::PostToolUseFailure && !can.contains(Can::REPLACE) {
+                decision.tell("the result is still in the conversation; rewind or clear that before you go on");
+            }
+        }
+        let may_run = decision.goes_on() && event.kind == EventKind::PreToolUse;
+        if may_run && agent.translator().may_omit_result(event) {
+            let args = decision.args.clone().unwrap_or_else(|| event.args.clone());
+            engine.arm_from_history(&[Event { args, ..event.clone() }]);
         }
         if let (Ruling::Refuse(reason), true) = (&decision.ruling, event.kind.sends_back()) {
             // A store that ends with this process cannot count send-backs.
@@ -202,8 +229,12 @@ impl Request<'_> {
 
     /// The verdict, and whether scripts were stopped for lack of time. What the others have said still counts.
     fn drive(&self, engine: &Arc<Engine>, agent: Agent, event: Event) -> (Verdict, bool) {
-        let operation = Operation::new(engine, async move |runner| match (agent, event.kind) {
-            (Agent::Claude, EventKind::UserPromptSubmit) => mentions::decide_prompt(&runner, event).await,
+        let operation = Operation::new(engine, async move |runner| match event.kind {
+            EventKind::UserPromptSubmit => {
+                let files =
+                    agent.translator().attached_files(&event, &paths::absolute(&runner.engine.root(), &event.cwd));
+                mentions::decide_with_files(&runner, event, files).await
+            }
             _ => runner.emit(event).await,
         });
         let mut was_cut_short = false;
@@ -218,6 +249,19 @@ impl Request<'_> {
         let store = self.policy.store.as_deref().map(crate::mask);
         store.map(|store| format!(" --store {}", shell_quote(&store))).unwrap_or_default()
     }
+}
+
+/// The decision on an event of a turn that a hook has ended: no tool runs, and the agent is not sent back.
+fn after_halt(engine: &Engine, event: &Event) -> Option<Decision> {
+    let is_call = event.kind == EventKind::PreToolUse;
+    if event.kind == EventKind::UserPromptSubmit {
+        notes::clear_halt(engine, event);
+    }
+    let halt = (is_call || event.kind == EventKind::PostToolBatch || event.kind.sends_back())
+        .then(|| notes::halt(engine, event))??;
+    let refusal = format!("{halt}\nNo tool can be used until the user's next prompt. Stop now.");
+    let ruling = if is_call { Ruling::Refuse(refusal) } else { Ruling::NoObjection };
+    Some(Decision { ruling, halt: Some(halt), ..Decision::default() })
 }
 
 /// How `hookline hook` answers a usage error. `None` for every other subcommand, and for a person at a terminal.
@@ -236,11 +280,11 @@ pub(crate) fn on_usage_error(error: &clap::Error) -> Option<ExitCode> {
     let _ = incoming::read_up_to(Limits::default().event_bytes, &mut text);
     incoming::drain();
     let given = words.windows(2).find(|pair| pair[0] == "--event").map(|pair| pair[1].clone());
-    let name = incoming::salvage_event_name(&text).or(given);
+    let name = incoming::find_event_name(&text).or(given);
     if let Some(agent) = words[at..].iter().find_map(|word| Agent::from_str(word, true).ok()) {
         return Some(Exchange::new(agent, name.as_deref()).give_up(&trouble));
     }
-    // GitAgent is told by its events, and heeds no exit code. For the others, 2 refuses and 1 only complains.
+    // GitAgent is recognised by its events' names, and ignores exit codes. For the others, 2 refuses and 1 only warns.
     let moment = |agent: &Agent| agent.moment(name.as_deref()?);
     if moment(&Agent::GitAgent).is_some() {
         return Some(Exchange::new(Agent::GitAgent, name.as_deref()).give_up(&trouble));

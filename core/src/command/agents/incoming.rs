@@ -41,7 +41,7 @@ pub(super) fn event_name(payload: &Payload) -> Option<&str> {
 }
 
 /// The event's name in input that may be cut off or broken.
-pub(super) fn salvage_event_name(text: &[u8]) -> Option<String> {
+pub(super) fn find_event_name(text: &[u8]) -> Option<String> {
     EVENT_FIELDS.iter().find_map(|field| {
         let key = format!("\"{field}\"");
         let rest = &text[memchr::memmem::find(text, key.as_bytes())? + key.len()..];

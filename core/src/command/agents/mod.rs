@@ -1,5 +1,6 @@
 //! The policy in front of ready-made coding agents: `hook`, `install` and `uninstall`.
 
+mod complete;
 mod exchange;
 mod hook;
 mod incoming;

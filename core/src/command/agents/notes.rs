@@ -2,10 +2,12 @@
 
 use std::time::{Duration, SystemTime};
 
+use serde_json::json;
+
 use crate::host::agents::Agent;
 use crate::{Engine, Error, Event};
 
-/// A write on every call would cost more than the decision.
+/// The time of the last call is only this exact, since a write on every call would cost more than the decision.
 const PRECISION: Duration = Duration::from_secs(60);
 
 fn call_key(agent: Agent, project: Option<&str>) -> String {
@@ -27,6 +29,15 @@ pub(super) fn record_call(engine: &Engine, agent: Agent) -> Result<(), Error> {
     [Some(root.as_str()), None].into_iter().try_for_each(|project| engine.set_note(&call_key(agent, project), &now))
 }
 
+/// A note, unless it has been cleared. A store that fails is reported with the verdict.
+fn read(engine: &Engine, key: &str) -> Option<String> {
+    engine.note(key).ok().flatten().filter(|text| !text.is_empty())
+}
+
+fn take(engine: &Engine, key: &str) -> Option<String> {
+    read(engine, key).filter(|_| engine.set_note(key, "").is_ok())
+}
+
 fn echo_key(event: &Event) -> String {
     format!("sent back {}", event.session_id)
 }
@@ -38,8 +49,48 @@ pub(super) fn expect_echo(engine: &Engine, stop: &Event, reason: &str) -> Result
 
 /// Whether this prompt is only the last send-back. As a prompt it would reset the budget that ends the series.
 pub(super) fn is_echo(engine: &Engine, prompt: &Event) -> bool {
-    let key = echo_key(prompt);
-    let Some(reason) = engine.note(&key).ok().flatten().filter(|reason| !reason.is_empty()) else { return false };
     // The agent joins the reasons of all its hooks.
-    engine.set_note(&key, "").is_ok() && prompt.text("prompt").is_some_and(|text| text.contains(&reason))
+    take(engine, &echo_key(prompt)).zip(prompt.text("prompt")).is_some_and(|(reason, text)| text.contains(&reason))
+}
+
+/// Where the agent numbers its turns, a halt ends with its turn even if no prompt is reported.
+fn halt_key(event: &Event) -> String {
+    let turn = event.text("prompt_id").or(event.text("turn_id"));
+    format!("halted {} {} {}", event.text("agent").unwrap_or_default(), event.session_id, turn.unwrap_or_default())
+}
+
+/// Keeps the reason why this turn must end, since not every event lets a hook end it.
+pub(super) fn keep_halt(engine: &Engine, event: &Event, reason: &str) -> Result<(), Error> {
+    engine.set_note(&halt_key(event), &crate::mask(reason))
+}
+
+pub(super) fn halt(engine: &Engine, event: &Event) -> Option<String> {
+    read(engine, &halt_key(event))
+}
+
+pub(super) fn clear_halt(engine: &Engine, prompt: &Event) {
+    take(engine, &halt_key(prompt));
+}
+
+pub(super) fn keep_subagent(engine: &Engine, start: &Event) {
+    let _ = engine.set_note(&format!("subagent {}", start.agent()), &start.session_id);
+}
+
+pub(super) fn session_of_subagent(engine: &Engine, id: &str) -> Option<String> {
+    read(engine, &format!("subagent {id}"))
+}
+
+fn shell_key(event: &Event, shell: &str) -> String {
+    format!("running {} {shell}", event.session_id)
+}
+
+/// Keeps the command of a call that goes on running in this shell.
+pub(super) fn keep_command(engine: &Engine, call: &Event, shell: &str) {
+    let command = crate::mask(call.args["command"].as_str().unwrap_or_default());
+    let _ = engine.set_note(&shell_key(call, shell), &json!({"command": command}).to_string());
+}
+
+/// The arguments that [`keep_command`] has kept.
+pub(super) fn take_command(engine: &Engine, event: &Event, shell: &str) -> Option<serde_json::Value> {
+    serde_json::from_str(&take(engine, &shell_key(event, shell))?).ok()
 }

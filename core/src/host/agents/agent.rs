@@ -86,11 +86,11 @@ pub(crate) type Payload = Map<String, Value>;
 
 /// One agent's dialect. It translates, and decides nothing.
 pub(crate) trait Translator: Sync {
-    /// Its events. The first of kind `PreToolUse` is the one that stands before any tool.
+    /// Its events. If several are of kind `PreToolUse`, the first is the one that fires for every tool.
     fn moments(&self) -> Vec<Moment>;
 
     /// The name of an event whose payload does not give it.
-    fn unnamed(&self, _payload: &Payload) -> Option<&'static str> {
+    fn infer_event_name(&self, _payload: &Payload) -> Option<&'static str> {
         None
     }
 
@@ -109,6 +109,26 @@ pub(crate) trait Translator: Sync {
 
     /// Adds what rules need, and the agent leaves out, to an event that is in wire form.
     fn complete(&self, _event: &mut Event) {}
+
+    /// False for an event that only looks like the user's or the main agent's, and on which no hook is to run.
+    fn is_for_hooks(&self, _event: &Event) -> bool {
+        true
+    }
+
+    /// The absolute paths of the files that go to the model with a prompt, and for which no tool hook runs.
+    fn attached_files(&self, _prompt: &Event, _cwd: &str) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Whether the model can read this call's result with no hook being told. Then `after` is armed before the call.
+    fn may_omit_result(&self, _call: &Event) -> bool {
+        false
+    }
+
+    /// The agent's own cap on the context of one reply, in words, if this text is over it.
+    fn exceeded_cap(&self, _context: &str) -> Option<&'static str> {
+        None
+    }
 
     /// The reply. `event` is as it came, before any hook changed it.
     fn reply(&self, moment: Moment, event: &Event, decision: Decision) -> Value;

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::settings::{HookCommand, Settings};
-use super::{Payload, Translator, event, folder_in, pruned, shape, specific};
+use super::{NOT_ENDED, Payload, Translator, event, folder_in, shape, specific, without_nulls};
 use crate::EventKind::{self, *};
 use crate::host::{Can, Decision, Moment, Ruling};
 use crate::policy::dialect::settings::DIRECTIVES;
-use crate::{Error, Event};
+use crate::{Error, Event, mentioned_files};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum SettingsAgent {
@@ -27,6 +27,8 @@ impl SettingsAgent {
             PreModelSwitch => Can::REFUSE | Can::ASK,
             PostToolUse => Can::REPLACE | Can::CONTEXT,
             UserPromptSubmit | UserPromptExpansion | PostToolBatch => Can::REFUSE | Can::CONTEXT,
+            // It takes no replacement there, but the run can be ended at the `PostToolBatch` that follows.
+            PostToolUseFailure if self == Self::Claude => Can::CONTEXT | Can::HALT,
             PostToolUseFailure | SessionStart | SubagentStart | Setup | PostModelSwitch => Can::CONTEXT,
             PreCompact if self == Self::Syntic => Can::empty(),
             PreCompact | TaskCreated | ConfigChange | PreSkillShellCommand | Elicitation | ElicitationResult => {
@@ -60,6 +62,18 @@ impl Translator for SettingsAgent {
 
     fn complete(&self, event: &mut Event) {
         super::alias(event, &[("Monitor", &["Bash"])]);
+        let is_left_running = |result: &Value| event.tool_name == "Monitor" || result["backgroundTaskId"].is_string();
+        if event.fields.get("tool_response").is_some_and(is_left_running) {
+            event.fields.insert("exit_code".into(), NOT_ENDED.into());
+        }
+    }
+
+    fn attached_files(&self, prompt: &Event, cwd: &str) -> Vec<String> {
+        mentioned_files(prompt.text("prompt").filter(|_| *self == Self::Claude).unwrap_or_default(), cwd)
+    }
+
+    fn exceeded_cap(&self, context: &str) -> Option<&'static str> {
+        (*self == Self::Claude && context.encode_utf16().count() > 10_000).then_some("10,000 characters")
     }
 
     fn reply(&self, moment: Moment, event: &Event, decision: Decision) -> Value {
@@ -74,7 +88,7 @@ impl Translator for SettingsAgent {
                 fields["decision"] = json!({"behavior": "deny", "message": reason});
             }
             (PermissionRequest, Ruling::Approve) => {
-                fields["decision"] = pruned(json!({"behavior": "allow", "updatedInput": decision.args}));
+                fields["decision"] = without_nulls(json!({"behavior": "allow", "updatedInput": decision.args}));
             }
             (PermissionRequest, _) | (_, Ruling::NoObjection | Ruling::Synthesize(_)) => {}
             (PreToolUse | PreModelSwitch | PreSkillShellCommand, Ruling::Refuse(why)) => permission("deny", Some(why)),
@@ -101,8 +115,11 @@ impl Translator for SettingsAgent {
                 _ => {}
             }
         }
+        if let Some(why) = decision.halt {
+            (reply["continue"], reply["stopReason"]) = (false.into(), why.into());
+        }
         reply["hookSpecificOutput"] = specific(moment.name, fields);
-        pruned(reply)
+        without_nulls(reply)
     }
 
     fn project_settings(&self, folder: &Path) -> PathBuf {
@@ -124,13 +141,15 @@ impl Translator for SettingsAgent {
 
     fn settings(&self, moments: &[Moment], call: &HookCommand) -> Settings {
         Settings::grouped(moments, |moment| match self {
-            Self::Claude => pruned(json!({
+            Self::Claude => without_nulls(json!({
                 "type": "command",
                 "command": call.line(moment),
                 "timeout": call.timeout,
                 "onFailure": (moment.kind == PreToolUse).then_some("block"),
             })),
-            Self::Syntic => json!({"type": "command", "command": call.closed_line(moment), "timeout": call.timeout}),
+            Self::Syntic => {
+                json!({"type": "command", "command": call.fail_closed_line(moment), "timeout": call.timeout})
+            }
         })
     }
 

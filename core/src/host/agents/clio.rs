@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::settings::{Entry, HookCommand, Settings};
-use super::{Payload, Translator, alias, event, folder_in, pruned};
+use super::{Payload, Translator, alias, event, folder_in, without_nulls};
 use crate::EventKind::*;
 use crate::host::{Can, Decision, Moment, Ruling};
 use crate::text::json::display;
@@ -35,14 +35,14 @@ impl Translator for Clio {
         if event.kind == PostToolUse && details["is_error"] == true {
             event.kind = PostToolUseFailure;
         }
-        let lifted = [
+        let fields = [
             ("stop_hook_active", &details["stop_hook_active"]),
             ("last_assistant_message", &details["assistant"]["message"]),
             ("model_response", &details["response"]),
             ("trigger", &details["trigger"]),
         ];
-        let lifted = lifted.into_iter().filter(|(_, value)| !value.is_null());
-        event.fields.extend(lifted.map(|(name, value)| (name.into(), value.clone())));
+        let fields = fields.into_iter().filter(|(_, value)| !value.is_null());
+        event.fields.extend(fields.map(|(name, value)| (name.into(), value.clone())));
         alias(&mut event, &TOOLS);
         Ok(event)
     }
@@ -58,7 +58,7 @@ impl Translator for Clio {
             (_, Ruling::Replace(result), _) if result == "" => json!({"updatedToolOutput": " "}),
             (_, Ruling::Replace(result), _) => json!({"updatedToolOutput": display(&result)}),
             (BeforeModel, _, Some(request)) => {
-                let patch = pruned(json!({"messages": request["messages"], "params": request["params"]}));
+                let patch = without_nulls(json!({"messages": request["messages"], "params": request["params"]}));
                 json!({"decision": "modify", "request_patch": patch})
             }
             (_, _, Some(args)) => json!({"decision": "modify", "input": args}),
@@ -86,12 +86,12 @@ impl Translator for Clio {
         Some(moved.unwrap_or(usual).join("hooks.json"))
     }
 
-    /// CLIO fingerprints any file that an entry names, and skips the entry once that file has changed. With a shell
-    /// in between, an upgrade of hookline does not switch the guard off.
     fn other_settings(&self, folder: &Path) -> Vec<PathBuf> {
         [".clio-agent/shared/hooks.json", ".clio/hooks.json"].map(|name| folder.join(name)).into()
     }
 
+    /// CLIO fingerprints any file that an entry names, and skips the entry once that file has changed. With a shell
+    /// in between, an upgrade of hookline does not switch the guard off.
     fn settings(&self, moments: &[Moment], call: &HookCommand) -> Settings {
         let entry = |moment: &Moment| Entry {
             list: None,

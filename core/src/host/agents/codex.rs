@@ -5,17 +5,29 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::settings::{HookCommand, Settings};
-use super::{Payload, Translator, alias, event, folder_in, pruned, specific};
+use super::{Payload, Translator, alias, event, folder_in, specific, without_nulls};
 use crate::EventKind::*;
 use crate::host::{Can, Decision, Moment, Ruling};
 use crate::text::json::display;
 use crate::{Error, Event};
 
 const TOOLS: [(&str, &[&str]); 2] = [("apply_patch", &["Edit", "Write"]), ("spawn_agent", &["Agent"])];
-/// The most seconds that Codex gives a hook at the end of a session.
-const LAST_WORD: u32 = 3;
+/// The most seconds that Codex gives a hook on an interrupt, or at the end of a session.
+const SHORT_TIMEOUT: u32 = 3;
 
 pub(crate) struct Codex;
+
+impl Codex {
+    /// The call's id and its exit code, if this payload of a transcript's row says that a command has ended.
+    pub(crate) fn ended_command(payload: &Value) -> Option<(&str, i64)> {
+        let (id, end) = match payload["type"].as_str()? {
+            "item_completed" if payload["item"]["type"] == "CommandExecution" => ("id", &payload["item"]),
+            "exec_command_end" => ("call_id", payload),
+            _ => return None,
+        };
+        end[id].as_str().zip(end["exit_code"].as_i64())
+    }
+}
 
 impl Translator for Codex {
     fn moments(&self) -> Vec<Moment> {
@@ -31,6 +43,7 @@ impl Translator for Codex {
             (Stop, Can::REFUSE),
             (PreCompact, Can::REFUSE),
             (PostCompact, Can::empty()),
+            (Interrupt, Can::empty()),
         ];
         events.map(|(kind, can)| Moment::new(kind.name(), kind, can)).into()
     }
@@ -42,8 +55,22 @@ impl Translator for Codex {
 
     fn read(&self, moment: Moment, payload: Payload) -> Result<Event, Error> {
         let mut event = event(moment.kind, payload, &[])?;
-        alias(&mut event, &TOOLS);
+        self.complete(&mut event);
         Ok(event)
+    }
+
+    fn complete(&self, event: &mut Event) {
+        alias(event, &TOOLS);
+    }
+
+    /// What a command prints before it has ended goes to the model unreported.
+    fn may_omit_result(&self, call: &Event) -> bool {
+        call.tool_name == "Bash"
+    }
+
+    /// It counts four bytes as a token, and keeps 2,500 tokens.
+    fn exceeded_cap(&self, context: &str) -> Option<&'static str> {
+        (context.len() > 10_000).then_some("10,000 bytes")
     }
 
     fn reply(&self, moment: Moment, _: &Event, decision: Decision) -> Value {
@@ -73,8 +100,12 @@ impl Translator for Codex {
             }
             _ => {}
         }
+        // It ends a run only on these events. Before a tool, the field would void the refusal.
+        if let Some(why) = decision.halt.filter(|_| matches!(moment.kind, SessionStart | Stop | SubagentStop)) {
+            (reply["continue"], reply["stopReason"]) = (false.into(), why.into());
+        }
         reply["hookSpecificOutput"] = specific(moment.name, fields);
-        pruned(reply)
+        without_nulls(reply)
     }
 
     fn project_settings(&self, folder: &Path) -> PathBuf {
@@ -95,8 +126,9 @@ impl Translator for Codex {
 
     fn settings(&self, moments: &[Moment], call: &HookCommand) -> Settings {
         Settings::grouped(moments, |moment| {
-            let timeout = if moment.kind == SessionEnd { call.timeout.min(LAST_WORD) } else { call.timeout };
-            let line = HookCommand { timeout, ..call.clone() }.closed_line(moment);
+            let is_hurried = matches!(moment.kind, SessionEnd | Interrupt);
+            let timeout = if is_hurried { call.timeout.min(SHORT_TIMEOUT) } else { call.timeout };
+            let line = HookCommand { timeout, ..call.clone() }.fail_closed_line(moment);
             json!({"type": "command", "command": line, "timeout": timeout})
         })
     }

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::settings::{HookCommand, Settings};
-use super::{Payload, Translator, alias, decode, event, folder_in, pruned};
+use super::{Payload, Translator, alias, decode, event, folder_in, without_nulls};
 use crate::EventKind::*;
 use crate::host::{Can, Decision, Moment, Ruling};
+use crate::matching::paths;
 use crate::text::json::display;
 use crate::{Error, Event};
 
@@ -50,7 +51,7 @@ impl Translator for Cursor {
         ]
     }
 
-    /// Of several workspace roots, the one that the call is about.
+    /// If there are several workspace roots, this is the one that holds the call's file or folder.
     fn project(&self, payload: &Payload) -> Option<PathBuf> {
         let roots = payload.get("workspace_roots").and_then(Value::as_array).into_iter().flatten();
         let mut roots = roots.filter_map(Value::as_str);
@@ -65,12 +66,12 @@ impl Translator for Cursor {
             payload.shift_remove("session_id");
         }
         let mut event = event(moment.kind, payload, &RENAMED)?;
-        let mut lift = |tool: &str, field: &str| {
+        let mut as_call = |tool: &str, field: &str| {
             (event.tool_name, event.args) = (tool.into(), json!({field: event.fields.shift_remove(field)}));
         };
         match moment.name {
-            "beforeShellExecution" => lift("Shell", "command"),
-            "beforeReadFile" => lift("Read", "file_path"),
+            "beforeShellExecution" => as_call("Shell", "command"),
+            "beforeReadFile" => as_call("Read", "file_path"),
             _ => decode(&mut event.args),
         }
         event.fields.get_mut("tool_response").map(decode);
@@ -85,8 +86,20 @@ impl Translator for Cursor {
         if let Some(rounds) = event.fields.get("loop_count").and_then(Value::as_u64) {
             event.fields.insert("stop_hook_active".into(), (rounds > 0).into());
         }
+        // A subagent's stop has no id, and each subagent must have its own count of send-backs.
+        if moment.kind == SubagentStop && event.agent().is_empty() {
+            let id = event.text("agent_transcript_path").or(event.text("task")).map(Value::from);
+            event.fields.extend(id.map(|id| ("agent_id".into(), id)));
+        }
         alias(&mut event, &TOOLS);
         Ok(event)
+    }
+
+    fn attached_files(&self, prompt: &Event, cwd: &str) -> Vec<String> {
+        let attachments = prompt.fields.get("attachments").and_then(Value::as_array).into_iter().flatten();
+        let files = attachments.filter(|it| it["type"] == "file");
+        let names = files.filter_map(|it| it["file_path"].as_str().or(it["filePath"].as_str()));
+        names.map(|name| paths::absolute(cwd, name)).collect()
     }
 
     fn abilities(&self, moment: Moment, event: &Event) -> Can {
@@ -118,7 +131,7 @@ impl Translator for Cursor {
             _ => json!({}),
         };
         (reply["updated_input"], reply["additional_context"]) = (decision.args.into(), added.into());
-        pruned(reply)
+        without_nulls(reply)
     }
 
     fn project_settings(&self, folder: &Path) -> PathBuf {
@@ -138,7 +151,7 @@ impl Translator for Cursor {
                 call.options.extend(["--except".into(), format!("Shell,{MCP_PREFIX}")]);
             }
             let fails_closed = (moment.kind == PreToolUse).then_some(true);
-            pruned(json!({"command": call.line(moment), "timeout": call.timeout, "failClosed": fails_closed}))
+            without_nulls(json!({"command": call.line(moment), "timeout": call.timeout, "failClosed": fails_closed}))
         })
     }
 

@@ -1,17 +1,19 @@
 //! Gemini CLI. Its `ask` overrides the user's own deny rules and hangs a headless run, so it is never used.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
 use super::settings::{HookCommand, Settings};
-use super::{Payload, Translator, alias, event, folder_in, note_exit_code, pruned, specific};
+use super::{NOT_ENDED, Payload, Translator, alias, event, folder_in, note_exit_code, specific, without_nulls};
 use crate::EventKind::*;
 use crate::host::{Can, Decision, Moment, Ruling};
+use crate::matching::paths;
 use crate::text::json::display;
-use crate::{Error, Event};
+use crate::{Error, Event, mentioned_files};
 
-const TOOLS: [(&str, &[&str]); 9] = [
+const TOOLS: [(&str, &[&str]); 10] = [
     ("run_shell_command", &["Bash"]),
     ("read_file", &["Read"]),
     ("read_many_files", &["Read"]),
@@ -21,12 +23,19 @@ const TOOLS: [(&str, &[&str]); 9] = [
     ("grep_search", &["Grep"]),
     ("web_fetch", &["WebFetch"]),
     ("google_web_search", &["WebSearch"]),
+    ("invoke_agent", &["Agent"]),
 ];
+/// In a prompt, this line ends what the user typed and starts the text of the files that it names.
+const FILES_START: &str = "\n--- Content from referenced files ---";
 
 pub(crate) struct Gemini;
 
 /// The lines after the output name a code only if it is not zero. A signal counts as it does in a shell.
 fn exit_code(result: &str) -> Option<i64> {
+    // In place of the output, such a sentence says that the command is in the background or was cancelled.
+    if result.trim_start_matches("<untrusted_context>\n").starts_with("Command ") {
+        return Some(NOT_ENDED);
+    }
     let others = ["</untrusted_context>", "Process Group PGID: ", "Background PIDs: "];
     let last = result.lines().rfind(|line| !others.iter().any(|start| line.starts_with(start)))?;
     match last.split_once(": ")? {
@@ -72,9 +81,23 @@ impl Translator for Gemini {
         }
         let renamed = [("prompt_response", "last_assistant_message"), ("llm_request", "model_request")];
         let mut event = event(kind, payload, &renamed)?;
-        alias(&mut event, &TOOLS);
-        note_exit_code(&mut event, &["run_shell_command"], exit_code);
+        self.complete(&mut event);
         Ok(event)
+    }
+
+    fn complete(&self, event: &mut Event) {
+        alias(event, &TOOLS);
+        note_exit_code(event, &["run_shell_command"], exit_code);
+    }
+
+    /// A name can stand for other files than it spells, so the headings count too. Images get no heading.
+    fn attached_files(&self, prompt: &Event, cwd: &str) -> Vec<String> {
+        let Some((typed, texts)) = prompt.text("prompt").and_then(|text| text.split_once(FILES_START)) else {
+            return Vec::new();
+        };
+        let headings = texts.lines().filter_map(|line| line.strip_prefix("Content from @")?.strip_suffix(':'));
+        let files = headings.map(|name| paths::absolute(cwd, name)).chain(mentioned_files(typed, cwd));
+        files.collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     fn reply(&self, moment: Moment, _: &Event, decision: Decision) -> Value {
@@ -89,11 +112,11 @@ impl Translator for Gemini {
             _ => (None, added),
         };
         let fields = json!({"tool_input": decision.args, "additionalContext": context});
-        pruned(json!({
+        without_nulls(json!({
             "decision": reason.as_ref().map(|_| "deny"),
             "reason": reason,
-            "continue": decision.directives.get("continue"),
-            "stopReason": decision.directives.get("stopReason"),
+            "continue": decision.halt.as_ref().map(|_| false),
+            "stopReason": decision.halt,
             "systemMessage": notice,
             "hookSpecificOutput": specific(moment.name, fields),
         }))
@@ -110,13 +133,14 @@ impl Translator for Gemini {
     fn settings(&self, moments: &[Moment], call: &HookCommand) -> Settings {
         let milliseconds = u64::from(call.timeout) * 1000;
         Settings::grouped(moments, |moment| {
-            let line = call.closed_line(moment);
+            let line = call.fail_closed_line(moment);
             json!({"type": "command", "name": "hookline", "command": line, "timeout": milliseconds})
         })
     }
 
     fn next_steps(&self, for_user: bool) -> Vec<&'static str> {
         let trust = "Trust this folder in Gemini CLI. With --skip-trust it runs tools but not the project's hooks.";
-        if for_user { Vec::new() } else { vec![trust] }
+        let trust_each = "Trust each folder that you use Gemini CLI in. Elsewhere it runs no hooks, not even yours.";
+        vec![if for_user { trust_each } else { trust }]
     }
 }

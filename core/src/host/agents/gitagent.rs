@@ -46,6 +46,10 @@ impl Translator for GitAgent {
         Ok(event)
     }
 
+    fn may_omit_result(&self, _: &Event) -> bool {
+        true
+    }
+
     fn reply(&self, _: Moment, _: &Event, decision: Decision) -> Value {
         match (decision.ruling, decision.args) {
             (Ruling::Refuse(reason), _) => json!({"action": "block", "reason": reason}),

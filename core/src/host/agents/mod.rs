@@ -27,6 +27,9 @@ pub(crate) use settings::{Entry, HookCommand, Settings};
 
 use crate::{Error, Event, EventKind, Limits};
 
+/// The `exit_code` of a command that is not known to have ended, such as one in the background. It meets no `until`.
+pub(crate) const NOT_ENDED: i64 = -1;
+
 /// Reads a payload whose fields have their wire names, except for the `renamed` ones: the agent's name, then ours.
 fn event(kind: EventKind, payload: Payload, renamed: &[(&str, &str)]) -> Result<Event, Error> {
     let mut event = Event::new(kind);
@@ -57,7 +60,7 @@ fn decode(value: &mut Value) {
 }
 
 /// An object without its null fields: some agents void a reply that has a field they do not expect.
-fn pruned(mut object: Value) -> Value {
+fn without_nulls(mut object: Value) -> Value {
     if let Some(fields) = object.as_object_mut() {
         fields.retain(|_, value| !value.is_null());
     }
@@ -66,7 +69,7 @@ fn pruned(mut object: Value) -> Value {
 
 /// `hookSpecificOutput` with these fields, or null if there are none.
 fn specific(event_name: &str, fields: Value) -> Value {
-    let mut fields = pruned(fields);
+    let mut fields = without_nulls(fields);
     if fields == json!({}) {
         return Value::Null;
     }
@@ -74,6 +77,7 @@ fn specific(event_name: &str, fields: Value) -> Value {
     fields
 }
 
+/// The folder that this environment variable names, if it is set.
 fn folder_in(variable: &str) -> Option<PathBuf> {
     std::env::var_os(variable).filter(|folder| !folder.is_empty()).map(PathBuf::from)
 }

@@ -60,8 +60,20 @@ impl HookCommand {
         self.words(&["--event", moment.name, "--timeout", &self.timeout.to_string()])
     }
 
+    /// The same command for PowerShell, which reads nothing but a doubled quote as special between single quotes.
+    pub(crate) fn powershell_line(&self, moment: &Moment) -> String {
+        let quote = |word: &str| {
+            let doubled = |c| std::iter::repeat_n(c, if matches!(c, '\'' | '\u{2018}'..='\u{201B}') { 2 } else { 1 });
+            format!("'{}'", word.chars().flat_map(doubled).collect::<String>())
+        };
+        let timeout = self.timeout.to_string();
+        let words = [&self.program, "hook", self.agent.name(), "--event", moment.name, "--timeout", &timeout];
+        let words: Vec<_> = words.into_iter().chain(self.options.iter().map(String::as_str)).map(quote).collect();
+        format!("& {}", words.join(" "))
+    }
+
     /// For agents with no setting to fail closed: if hookline is gone or killed, exit code 2 refuses a tool call.
-    pub(crate) fn closed_line(&self, moment: &Moment) -> String {
+    pub(crate) fn fail_closed_line(&self, moment: &Moment) -> String {
         let command = self.line(moment);
         if moment.kind == EventKind::PreToolUse { format!("{command} || exit 2") } else { command }
     }

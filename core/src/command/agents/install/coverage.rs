@@ -28,8 +28,11 @@ const USUAL_EVENTS: [EventKind; 10] = [
 pub(super) fn wanted_moments(engine: &Engine, agent: Agent) -> Vec<Moment> {
     // A hook on one of these takes the work over from the agent.
     let is_safe = |kind: &EventKind| !matches!(kind, WorktreeCreate | WorktreeRemove);
-    let kinds: Vec<_> =
-        live_hooks(engine).iter().flat_map(|hook| hook.events.clone()).filter(is_safe).chain(USUAL_EVENTS).collect();
+    // Claude Code lets a hook end the run after a failed call only there.
+    let batch = (agent == Agent::Claude).then_some(PostToolBatch);
+    let hooks = live_hooks(engine);
+    let kinds = hooks.iter().flat_map(|hook| hook.events.iter().copied()).filter(is_safe);
+    let kinds: Vec<_> = kinds.chain(USUAL_EVENTS).chain(batch).collect();
     let mut moments: Vec<Moment> = Vec::new();
     for moment in agent.translator().moments() {
         if kinds.contains(&moment.kind) && !moments.iter().any(|known| known.name == moment.name) {
@@ -45,6 +48,9 @@ fn obstacle(hook: &Hook, agent: Agent) -> Option<String> {
     match agent {
         Agent::Clio if redacts => Some(format!("`{id}` has no effect in {title}, which shows hooks no results")),
         Agent::Cursor if redacts => Some(format!("`{id}` masks only the results of MCP tools in {title}")),
+        Agent::GitAgent if hook.until.is_some() => {
+            Some(format!("the `until` of `{id}` is never met in {title}, which reports no results"))
+        }
         _ if hook.origin.dialect == Dialect::Neo && hook.matcher.tests_field("source") => {
             Some(format!("`{id}` never runs in {title}, which does not tell the `source` of a task"))
         }
@@ -72,7 +78,11 @@ pub(in crate::command::agents) fn unreported(engine: &Engine, agent: Agent, fold
     if settings.is_empty() {
         return Vec::new();
     }
-    let is_missing = |it: &Moment| !USUAL_EVENTS.contains(&it.kind) && !settings.contains(it.name);
+    let hooks = live_hooks(engine);
+    let has_hooks = |kind| hooks.iter().any(|hook| hook.events.contains(&kind));
+    let is_needed = |kind| has_hooks(kind) || kind == PostToolBatch && has_hooks(PostToolUseFailure);
+    let is_missing =
+        |it: &Moment| !USUAL_EVENTS.contains(&it.kind) && is_needed(it.kind) && !settings.contains(it.name);
     let mend = format!("run `hookline install {}` again", agent.name());
     let missing = wanted_moments(engine, agent).into_iter().filter(is_missing);
     missing.map(|moment| format!("hooks on {} do not run yet; {mend}", moment.kind)).collect()

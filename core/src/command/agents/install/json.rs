@@ -114,7 +114,7 @@ fn find<'d>(document: &'d Document<'_>, agent: Agent) -> Vec<Found<'d>> {
 }
 
 impl Found<'_> {
-    fn stands_for(&self, entry: &Entry, document: &Document<'_>) -> bool {
+    fn is_same_entry(&self, entry: &Entry, document: &Document<'_>) -> bool {
         let has_same_id = || document.value(self.node)["id"] == entry.value["id"];
         !self.has_neighbours && self.list == entry.list && (self.list.is_some() || has_same_id())
     }
@@ -137,7 +137,7 @@ fn remove_others(mut text: String, agent: Agent, wanted: &[Entry]) -> Result<Str
     loop {
         let document = Document::parse(&text)?;
         let found = find(&document, agent);
-        let first = |entry| found.iter().position(|it| it.stands_for(entry, &document));
+        let first = |entry| found.iter().position(|it| it.is_same_entry(entry, &document));
         let kept: Vec<_> = wanted.iter().filter_map(first).collect();
         let Some(unwanted) = (0..found.len()).rfind(|at| !kept.contains(at)) else { return Ok(text) };
         text = found[unwanted].removed(&document.editor).ok_or(BAD_LAYOUT)?;
@@ -148,7 +148,7 @@ fn remove_others(mut text: String, agent: Agent, wanted: &[Entry]) -> Result<Str
 fn put(text: &str, agent: Agent, entry: &Entry) -> Result<String, String> {
     let document = Document::parse(text)?;
     let editor = &document.editor;
-    if let Some(found) = find(&document, agent).iter().find(|found| found.stands_for(entry, &document)) {
+    if let Some(found) = find(&document, agent).iter().find(|found| found.is_same_entry(entry, &document)) {
         if document.value(found.node) == entry.value {
             return Ok(text.into());
         }

@@ -116,7 +116,7 @@ pub(super) fn install(policy: &PolicyArgs, args: &Args) -> Exit {
     if agent != Agent::GitAgent {
         warnings.extend(json::cautions(&std::fs::read_to_string(&path)?, agent));
     }
-    warnings.extend(switches::caution(agent, &folder));
+    warnings.extend(switches::cautions(agent, &folder, &path));
     let other = if user { Some(agent.translator().project_settings(&folder)) } else { user_settings(agent) };
     if let Some(other) = other.filter(|other| *other != path && calls_hookline(agent, other)) {
         warnings.push(format!("{} calls hookline too, so a call may be decided twice; uninstall one", other.display()));
