@@ -3,17 +3,25 @@
 import base64
 import json
 import random
+import re
 import string
+import time
+from pathlib import Path
 
 import pytest
 
 from hookline import Hooks
 
 RANDOM = random.Random(1)
+HEX = "0123456789abcdef"
 
 
 def noise(length, alphabet=string.ascii_letters + string.digits):
     return "7" + "".join(RANDOM.choices(alphabet, k=length - 1))
+
+
+def encoded(text):
+    return base64.b64encode(text.encode()).decode()
 
 
 def segment(value):
@@ -34,6 +42,7 @@ TOKENS = [
     "xoxb-" + "-".join([noise(12, string.digits), noise(13, string.digits), noise(24)]),
     "npm_" + noise(36),
     "hf_" + noise(34),
+    ".".join([segment({"alg": "dir"}), "", noise(16), noise(60), noise(22)]),
     ".".join([segment({"alg": "HS256"}), segment({"sub": "1"}), noise(43)]),
 ]
 CARRIERS = [
@@ -83,6 +92,36 @@ CARRIERS = [
     "mariadb -h db \\\n  -u root -p{}",
     "sqlcmd -U sa -P '{}'",
     "alter user a with password '{}';",
+    "CREATE USER a IDENTIFIED WITH caching_sha2_password BY '{}'",
+    "jdbc:oracle:thin:app/{}@db:1521/app",
+    "jdbc:postgresql://db/app?user=app&password={}&ssl=true",
+    "postgres://app:k7/{}@db/app",
+    "Server=db;Password=k7'{};",
+    "Server=db; User Id=sa; Pwd={}; Encrypt=true",
+    "host=db user=app password={} sslmode=require",
+    "<db:password>\n  {}\n</db:password>",
+    "<password><![CDATA[{}]]></password>",
+    '<entry key="db.password">{}</entry>',
+    "<name>db.password</name>\n<value>{}</value>",
+    "keytool -list -storepass {}",
+    "java -Ddb.password={} -jar app.jar",
+    "az login -u me -p {}",
+    "ldapsearch -x -D cn=me -w {}",
+    "curl --user 'admin:{}' example.com",
+    "http -a me:{} example.com",
+    "ConvertTo-SecureString '{}' -AsPlainText -Force",
+    'source.setPassword("{}");',
+    'if password == "{}":',
+    'System.setProperty("API_TOKEN", "{}")',
+    '$apiToken .= "{}"',
+    'API_TOKEN ::= "{}"',
+    "apiToken := `{}`",
+    'char password[32] = "{}";',
+    "Driver={{SQL}};Uid=sa;Pwd={{{}}};",
+    'requests.get(url, auth=("me", "{}"))',
+    "credentials {{\n  password '{}'\n}}",
+    '#define API_TOKEN "{}"',
+    'assert login(password="{}")',
 ]
 LONG_CARRIERS = [
     "Authorization: Bearer {}",
@@ -96,10 +135,25 @@ LONG_CARRIERS = [
     "https://example.com/blob?sv=1&sig={}",
     "https://api.telegram.org/bot1234567:{}/getMe",
     "https://discord.com/api/webhooks/1234567/{}",
+    "Cookie: theme=dark; session={}",
+    "< set-cookie: sid={}; Path=/; HttpOnly",
+    '{{"Cookie": "a=1; b={}"}}',
+    "curl -b 'sid={}' example.com",
+    "mapsKey = '{}'",
+    "apiKeyForMaps = '{}'",
+    "Your API key is {}",
+    '{{"kty": "EC", "d": "{}"}}',
+    "<apiToken>\n  {}\n</apiToken>",
+    "https://example.com/maps?key={}",
+    "mytool --key {}",
+    "curl -u {}: example.com",
+    "https://{}:x-oauth-basic@example.com/a.git",
+    "authorization: bearer {}",
+    "AccountName=a;AccountKey={}==;EndpointSuffix=example.com",
 ]
 INNOCENT = [
-    noise(40, "0123456789abcdef"),
-    "sha256:" + noise(64, "0123456789abcdef"),
+    noise(40, HEX),
+    "sha256:" + noise(64, HEX),
     '"integrity": "sha512-' + noise(86) + '=="',
     "id=123e4567-e89b-12d3-a456-426614174000",
     "API_KEY=your-api-key-here",
@@ -156,6 +210,46 @@ INNOCENT = [
     "http://localhost:8080?email=a@example.com",
     "tls.crt: " + base64.b64encode(b"-----BEGIN CERTIFICATE-----" + noise(64).encode()).decode(),
     "PWD=/home/app1/project",
+    "oauth_token = fixture.V3Token(methods=['oauth1'])",
+    'password="\\u2163\\u2164"',
+    "function derive(password: Uint8Array, salt: Uint8Array)",
+    "NEED_PASSWORD: Flags = 16384i32;",
+    'the "password" or "implicit" grant',
+    "DB_PASSWORD=str(settings.get(name1))",
+    "secret_key_base: #{SecureRandom.hex(64)}",
+    "Authorization: Basic " + encoded("username:password"),
+    "Password: &v1alpha1.Secret{",
+    '"password": "Wachtwoord"',
+    'password: "^(?=.*[A-Z]).{8,}$"',
+    'access_token="a1b2c3d4e5f6"',
+    "token_hash = " + noise(40),
+    "primary_key=123e4567-e89b-12d3-a456-426614174000",
+    "Cache restored from key: Linux-npm-" + noise(64, HEX),
+    'sig := commit.Author{Name: "test"}',
+    "// should pass: `order.Save()`",
+    'password="testpass123"',
+    'password: "S3cr3tP@ssw0rd!"',
+    'token = "abcdef1234567890"',
+    'def test_login(client):\n    client.login(password="peanuts7")',
+    "postgresql://scott:tiger@localhost/app",
+    'password: "Must have 8 characters"',
+    'log("password=" + password + "&user2=a")',
+    'ok ? "password" : "public1"',
+    '"password": "pbkdf2_sha256$600000$' + noise(22) + '"',
+    "{hexKey: hexPKCS8TestPKCS1Key, size: 1}",
+    "git push -u origin stable/5.2.x:stable/5.2.x",
+    "mkdir -p build2024/out && ssh -p 2222 box",
+    "https://example.com/a/graph/badge.svg?token=" + noise(10),
+    "Cookie: theme=dark; _ga=GA1.2." + noise(20),
+    '{"key": "' + noise(32, HEX) + '"}',
+    "publicKey = '" + noise(44) + "'",
+    "datadog_commit = " + noise(40, HEX),
+    "datadog_api = " + noise(36, HEX),
+    "https://example.com/datadog/agent/commit/" + noise(40, HEX),
+    "kind: ConfigMap\ndata:\n  colour: " + encoded("light blue"),
+    "kind: Secret\ndata:\n  username: " + encoded("admin") + "\nmetadata:\n  name: database",
+    noise(64) + "\n-----END CERTIFICATE-----",
+    'footer = "-----END PRIVATE' + ' KEY-----"',
     "grep -- '-----BEGIN PRIVATE" + " KEY-----' *.pem",
     "-----BEGIN PUBLIC KEY-----\n" + noise(64) + "\n-----END PUBLIC KEY-----",
 ]
@@ -164,9 +258,11 @@ PRIVATE_KEY = f"-----BEGIN RSA PRIVATE{' '}KEY-----\n{KEY_LINE}\n{noise(20)}==\n
 
 
 def encoded_key(kind):
-    return base64.b64encode(PRIVATE_KEY.replace("RSA ", kind).encode()).decode()
+    return encoded(PRIVATE_KEY.replace("RSA ", kind))
 
 
+FOOTER = PRIVATE_KEY.splitlines()[-1]
+STORED = encoded("tin kettle")
 SECRETS = [
     *((token, token) for token in TOKENS),
     *((carrier.format(PASSWORD), PASSWORD) for carrier in CARRIERS),
@@ -183,6 +279,26 @@ SECRETS = [
     (repr(f"name\t{TOKENS[0]}"), TOKENS[0]),
     (PRIVATE_KEY, KEY_LINE),
     (json.dumps({"key": PRIVATE_KEY}), KEY_LINE),
+    (f"{KEY_LINE}\n{noise(64)}\n{FOOTER}", KEY_LINE),
+    (f"    25\t{KEY_LINE}\n    26\t{noise(6)}==\n    27\t{FOOTER}", KEY_LINE),
+    (json.dumps(f"{KEY_LINE}\n{noise(64)}\n{FOOTER}"), KEY_LINE),
+    (f"MIIEow{'IBAAK'}{noise(53)}\n{KEY_LINE}", KEY_LINE),
+    (f"Private-Lines: 2\n{noise(64)}\n{KEY_LINE}\nPrivate-MAC: 0", KEY_LINE),
+    *(
+        (f'password = "{password}"', password)
+        for password in ["tin kettle on ice", "Bl4ck Kettle", "$k7!Rm#2xQ", "(k7&Rm^2xQ"]
+    ),
+    ("postgres://app:83920174@db/app", "83920174"),
+    (f"Proxy: Basic {encoded('me:чайник')}", encoded("me:чайник")),
+    ("\nDB_PASSWORD=Summer2024!", "Summer"),
+    ('{"password": "swordfish"}', "swordfish"),
+    (f"\nkind: Secret\ndata:\n  a: {encoded('admin')}\n  b: {STORED}", STORED),
+    (f"\nitems:\n- apiVersion: v1\n  data:\n    b: {STORED}\n  kind: Secret", STORED),
+    (f"\n     9\tkind: Secret\n    10\tdata:\n    11\t  b: {STORED}", STORED),
+    (f"\nkind: Secret\nstringData:\n  b: {PASSWORD}", PASSWORD),
+    *((json.dumps({"data": {"b": STORED}, "kind": "Secret"}, indent=indent), STORED) for indent in [None, 2]),
+    *((f"URL: {url}", url[20:]) for url in [encoded(f"postgres://app:{PASSWORD}@db/app")]),
+    *((f"Proxy: Basic {pair}", pair) for pair in [encoded("me:kettle7")]),
 ]
 
 
@@ -210,6 +326,7 @@ def test_what_only_looks_like_one_is_left(hooks, text):
 def test_the_name_of_a_field_counts():
     hooks = Hooks([{"match": {"args": {"login.password": {"is_secret": True}}}, "deny": "No."}])
     assert not hooks.check("t", {"login": {"password": PASSWORD}})
+    assert not hooks.check("t", {"login": {"password": "admin123"}})
     assert hooks.check("t", {"login": {"password": "$PASSWORD", "note": TOKENS[0]}})
 
 
@@ -218,6 +335,7 @@ def test_the_name_of_a_field_counts():
     [
         {"argv": ["mysql", "--password", PASSWORD]},
         {"argv": ["curl", "-u", f"admin:{PASSWORD}"]},
+        {"cookie": f"sid={PASSWORD * 2}"},
         {"env": [{"name": "DB_PASSWORD", "value": PASSWORD}]},
         {"headers": {"Authorization": f"Token {PASSWORD * 2}"}},
     ],
@@ -235,3 +353,81 @@ def test_a_reason_never_repeats_the_secret():
     del verdict["args"]
     assert "X-Key" in verdict["reason"]
     assert TOKENS[2][4:14] not in json.dumps([verdict, hooks.log()])
+
+
+CLASSES = {
+    "<uuid>": "<hex>{8}-<hex>{4}-<hex>{4}-<hex>{4}-<hex>{12}",
+    "<digit>": "[0-9]",
+    "<hex>": "[0-9a-f]",
+    "<lower>": "[a-z0-9]",
+    "<upper>": "[A-Z0-9]",
+    "<alnum>": "[A-Za-z0-9]",
+    "<word>": "[A-Za-z0-9_-]",
+    "<b64>": "[A-Za-z0-9+/_-]",
+}
+
+
+def draw(pattern, chance):
+    """A random text that a row's pattern matches."""
+    for name, written in CLASSES.items():
+        pattern = pattern.replace(name, written)
+    pattern = re.sub(r"\(\?:(\[[^]]*\])\|[^()]*\)(?=\{)", r"\1", pattern)
+    repeat = r"(?:\{(\d+),?\d*\}|([?*+]))?"
+
+    def count(part):
+        return int(part[2]) if part[2] else 8 if part[3] == "+" else 1
+
+    pattern = re.sub(r"\(\?:([^()]*)\)" + repeat, lambda part: part[1].split("|")[0] * count(part), pattern)
+    parts = re.finditer(r"(\[[^]]*\]|\\?.)" + repeat, chance.choice(pattern.split("|")))
+    return "".join("".join(chance.choices(re.findall(part[1], string.printable), k=count(part))) for part in parts)
+
+
+def formats():
+    table = Path(__file__).parents[2] / "core/src/matching/secret/formats.txt"
+    for line in table.read_text().splitlines():
+        if line.startswith("["):
+            section = line
+        elif line and not line.startswith("#"):
+            yield section, *line.split()[:2]
+
+
+def example(section, key, pattern, chance):
+    """A text with a token in a row's format, and that text once it is masked."""
+    before = {"[name]": f"{key}_api = "}.get(section, "Use ")
+    token = (key if section == "[prefix]" else "") + draw(pattern, chance)
+    return f"{before}{token} now", f"{before}[REDACTED] now"
+
+
+def test_each_format_in_the_table_is_masked_whole(hooks):
+    examples = [example(*row, random.Random(row[1])) for row in formats()]
+    assert len(examples) > 400
+    for text, masked in examples:
+        assert hooks.emit("PostToolUse", tool_name="Read", result=text).result == masked, text
+
+
+def test_a_field_of_cookies_is_masked(hooks):
+    result = hooks.emit("PostToolUse", tool_name="Fetch", result={"Set-Cookie": [f"sid={KEY_LINE}; Path=/"]}).result
+    assert result == {"Set-Cookie": ["sid=[REDACTED]; Path=/"]}
+
+
+@pytest.mark.parametrize(
+    "piece",
+    [
+        "pwd=a1",
+        "key ",
+        "sk-q7Zx-",
+        "eyJ-",
+        "cookie=a;",
+        "kind: Secret\ndata:\n",
+        FOOTER,
+        f"Private-Lines: 2\n{KEY_LINE}",
+    ],
+    ids=range(8),
+)
+def test_time_is_linear_in_text_that_repeats_a_mark(hooks, piece):
+    def seconds(size):
+        start = time.process_time()
+        hooks.emit("PostToolUse", tool_name="Read", result=piece * (size // len(piece)))
+        return time.process_time() - start
+
+    assert seconds(80_000) < 24 * seconds(10_000) + 0.1

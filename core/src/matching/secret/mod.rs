@@ -1,15 +1,23 @@
 //! The one detector of credentials, for matching, for `redact` and for everything that hookline writes down.
 
+mod assigned;
+mod cookie;
 mod copy;
+mod formats;
+mod kubernetes;
+mod login;
+mod marks;
 mod name;
 mod named;
+mod nearby;
+mod private_key;
+mod random;
 mod review;
 mod shaped;
 mod value;
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub(crate) use copy::{for_model, for_person};
 use serde_json::{Map, Value};
@@ -17,8 +25,6 @@ use serde_json::{Map, Value};
 pub(crate) const MASK: &str = "[REDACTED]";
 /// No shorter text is taken for a credential.
 const SHORTEST: usize = 6;
-/// About as much as a one-shot process searches.
-const COLD_BYTES: usize = 4096;
 
 /// Where the credentials in `text` are, in order and apart. `name` is the field that holds the text.
 fn find(name: &str, text: &str) -> Vec<Range<usize>> {
@@ -28,19 +34,11 @@ fn find(name: &str, text: &str) -> Vec<Range<usize>> {
     if named::is_field(name, text) {
         return std::iter::once(0..text.len()).collect();
     }
-    let is_cold = is_cold(text);
-    let mut found = if is_cold && !shaped::has_mark(text) { Vec::new() } else { shaped::find(text) };
-    if !is_cold || named::has_stem(text) {
-        named::find(text, &mut found);
-    }
+    let is_cookie = ["cookie", "set-cookie"].iter().any(|header| name.eq_ignore_ascii_case(header));
+    let mut found = if is_cookie { cookie::in_header(text, 0) } else { Vec::new() };
+    marks::find(text, &mut found);
+    shaped::find(text, &mut found);
     merged(found)
-}
-
-/// Whether so little has been searched that a plain look costs less than building the automata.
-fn is_cold(text: &str) -> bool {
-    static SEARCHED: AtomicUsize = AtomicUsize::new(0);
-    SEARCHED.load(Ordering::Relaxed) < COLD_BYTES
-        && SEARCHED.fetch_add(text.len() + 64, Ordering::Relaxed) + text.len() < COLD_BYTES
 }
 
 fn merged(mut found: Vec<Range<usize>>) -> Vec<Range<usize>> {

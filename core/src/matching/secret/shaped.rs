@@ -1,252 +1,162 @@
-//! Credentials that are known by their shape: tokens, private keys, JWTs, and passwords in URLs and options.
+//! Credentials that are known by their shape: providers' tokens, JWTs, and other credentials in base64.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+use regex_automata::Anchored;
 
-use super::named::{assigned, is_field};
-use super::value::{is_random, is_stand_in, is_token, run, run_if};
+use super::formats::{Format, INSIDES, PREFIXES};
+use super::random::{is_random, may_be_random};
+use super::value::{LONGEST, decoded, is_base64, is_inside_word, is_placeholder, is_token, is_uuid, run, run_before};
+use super::{nearby, private_key};
+use crate::text::head;
 
-/// A token's prefix, and the fewest characters that follow it.
-const TOKENS: &[(&str, usize)] = &[
-    ("AKIA", 16),    // AWS
-    ("ASIA", 16),    // AWS, temporary
-    ("AIza", 35),    // Google
-    ("ya29.", 30),   // Google OAuth
-    ("GOCSPX-", 24), // Google client secret
-    ("ghp_", 30),    // GitHub
-    ("gho_", 30),
-    ("ghu_", 30),
-    ("ghs_", 30),
-    ("ghr_", 30),
-    ("github_pat_", 30),
-    ("glpat-", 20),   // GitLab
-    ("sk-", 20),      // OpenAI, Anthropic and others
-    ("sk_live_", 16), // Stripe
-    ("sk_test_", 16),
-    ("rk_live_", 16),
-    ("whsec_", 24),
-    ("xoxb-", 20), // Slack
-    ("xoxp-", 20),
-    ("xoxa-", 20),
-    ("xoxs-", 20),
-    ("xoxr-", 20),
-    ("xapp-", 20),
-    ("hooks.slack.com/services/", 30),
-    ("discord.com/api/webhooks/", 60),
-    ("npm_", 36),
-    ("pypi-AgE", 40),
-    ("hf_", 30),  // Hugging Face
-    ("gsk_", 40), // Groq
-    ("xai-", 40),
-    ("pplx-", 40),   // Perplexity
-    ("r8_", 36),     // Replicate
-    ("SG.", 60),     // SendGrid
-    ("shpat_", 32),  // Shopify
-    ("dop_v1_", 60), // DigitalOcean
-    ("dckr_pat_", 24),
-    ("hvs.", 24), // Vault
-    ("lin_api_", 36),
-    ("sbp_", 40), // Supabase
-    ("sb_secret_", 24),
-    ("AGE-SECRET-KEY-1", 50),
-];
+/// Each token has this many characters of base64 in a row.
+const SHORTEST_RUN: usize = 16;
+/// How many patterns may fail on one word. It keeps scanning linear.
+const MOST_FAILURES: usize = 32;
 
-const KEY_HEADER: &str = "-----BEGIN ";
-
-/// Finds the credential, given the text and where in it a mark is.
-type Finder = fn(&str, Range<usize>) -> Option<Range<usize>>;
-
-const MARKS: [(&str, Finder); 22] = [
-    (KEY_HEADER, private_key),
-    // That header in base64, as Kubernetes keeps it.
-    ("LS0tLS1CRUdJTi", encoded_key),
-    ("eyJ", web_token),
-    ("://", url_password),
-    ("@tcp(", login_before),
-    ("api.telegram.org/bot", |text, found| random_word(text, found.end, b":")),
-    ("Bearer ", |text, found| random_word(text, found.end, b"+/=.~|")),
-    ("Basic ", |text, found| random_word(text, found.end, b"+/=")),
-    ("IDENTIFIED BY ", |text, found| assigned(text, "password", found.end)),
-    ("identified by ", |text, found| {
-        assigned(text, "password", found.end).filter(|it| text[..it.start].ends_with('\''))
-    }),
-    ("sshpass -p", |text, found| assigned(text, "password", found.end)),
-    ("mysql", attached_password),
-    ("mariadb", attached_password),
-    ("sqlcmd ", |text, found| option_value(text, found, " -P")),
-    ("docker login", |text, found| option_value(text, found, " -p")),
-    ("podman login", |text, found| option_value(text, found, " -p")),
-    ("mongosh ", |text, found| option_value(text, found, " -p")),
-    ("redis-cli", |text, found| option_value(text, found, " -a")),
-    (" -u ", user_and_password),
-    (" -su ", user_and_password),
-    (" --user ", user_and_password),
-    (" --user=", user_and_password),
-];
-
-/// The tokens' prefixes, and then the marks.
-fn starts() -> impl Iterator<Item = &'static str> {
-    TOKENS.iter().map(|(prefix, _)| *prefix).chain(MARKS.map(|(mark, _)| mark))
+/// Whether it is in one of base64's alphabets, as every token's random part is.
+fn is_encoded(byte: u8) -> bool {
+    // With no branch, the compiler tests many bytes at once.
+    byte.is_ascii_alphabetic()
+        | (b'/'..=b'9').contains(&byte)
+        | (byte == b'+')
+        | (byte == b'-')
+        | (byte == b'=')
+        | (byte == b'_')
 }
 
-pub(super) fn has_mark(text: &str) -> bool {
-    starts().any(|start| text.contains(start))
+fn is_in_word(byte: u8) -> bool {
+    is_encoded(byte) || b".~:|%!".contains(&byte)
 }
 
-static STARTS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-    let mut builder = AhoCorasick::builder();
-    builder.match_kind(MatchKind::LeftmostLongest).kind(Some(AhoCorasickKind::ContiguousNFA));
-    builder.build(starts()).ok()
-});
+/// A bit for each of the 64 bytes from `start` on that is of base64.
+fn encoded_bits(bytes: &[u8], start: usize) -> u64 {
+    let (rest, mut padded) = (&bytes[start..], [0; 64]);
+    let block = rest.first_chunk().unwrap_or_else(|| {
+        padded[..rest.len()].copy_from_slice(rest);
+        &padded
+    });
+    let flags = block.map(|byte| u8::from(is_encoded(byte)));
+    // The product gathers the lowest bit of each of eight bytes in its top byte.
+    let gather = |flags: &[u8; 8]| u64::from_le_bytes(*flags).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    flags.as_chunks().0.iter().rev().fold(0, |bits, flags| bits << 8 | gather(flags))
+}
 
-pub(super) fn find(text: &str) -> Vec<Range<usize>> {
-    let mut found: Vec<Range<usize>> = Vec::new();
-    for start in STARTS.iter().flat_map(|starts| starts.find_iter(text)) {
-        if found.last().is_some_and(|last| last.end > start.start()) {
+/// The next long run.
+fn next_run(text: &str, from: usize) -> Option<Range<usize>> {
+    (from..text.len().saturating_sub(SHORTEST_RUN - 1)).step_by(64 - SHORTEST_RUN).find_map(|block| {
+        let bits = encoded_bits(text.as_bytes(), block);
+        let starts = (0..SHORTEST_RUN.ilog2()).fold(bits, |starts, power| starts & starts >> (1 << power));
+        let first = (starts != 0).then(|| starts.trailing_zeros())?;
+        let (start, length) = (block + first as usize, (bits >> first).trailing_ones() as usize);
+        Some(if start + length < block + 64 { start..start + length } else { run(text, start, is_encoded) })
+    })
+}
+
+/// Adds the credentials in the words of `text` that have a random part.
+pub(super) fn find(text: &str, found: &mut Vec<Range<usize>>) {
+    let (mut from, mut searched) = (0, 0);
+    while let Some(long) = next_run(text, from) {
+        from = long.end;
+        if !may_be_random(&text[long.clone()]) {
             continue;
         }
-        let index = start.pattern().as_usize();
-        let credential = match TOKENS.get(index) {
-            Some((_, least)) => token(text, start.range(), *least),
-            None => MARKS[index - TOKENS.len()].1(text, start.range()),
-        };
-        match credential {
-            Some(block) if &text[start.range()] == KEY_HEADER => found.extend(key_material(text, block)),
-            Some(id) if &text[start.range()] == "AKIA" => {
-                found.extend([id.clone()].into_iter().chain(beside(text, id)))
+        if long.end > searched {
+            let start = run_before(text, long.start, long.start - searched.min(long.start), is_in_word).start;
+            searched = run(text, long.end, is_in_word).end;
+            // A hash or a UUID has no prefix, and the table need not be read for it.
+            let word = &text[start..searched];
+            if !is_uuid(word) && !word.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+                tokens(text, start..searched, found);
             }
-            credential => found.extend(credential),
         }
+        // In `NAME=value`, the run starts with the name.
+        let written = text[long.clone()].trim_end_matches('=');
+        let value = written.find('=').map_or(long.start, |at| long.start + at + 1)..long.end;
+        found.extend(nearby::value(text, value.clone()).or_else(|| encoded(text, value.clone())));
+        found.extend(private_key::without_header(text, value));
     }
-    found
 }
 
-/// An escaped line break or tab and a terminal's colour code end a word too.
-fn is_inside_word(text: &str, at: usize) -> bool {
-    let before = &text[..at];
-    let is_code = |end: &str| end.trim_end_matches(|c: char| c.is_ascii_digit() || c == ';').ends_with("\x1b[");
-    before.ends_with(|c: char| c.is_ascii_alphanumeric())
-        && !["\\n", "\\r", "\\t"].iter().any(|escape| before.ends_with(escape))
-        && !before.strip_suffix(['m', 'K']).is_some_and(is_code)
+fn tokens(text: &str, word: Range<usize>, found: &mut Vec<Range<usize>>) {
+    let (prefixes, insides) = (&*PREFIXES, &*INSIDES);
+    let (whole_text, text) = (text, &text[..word.end]);
+    let (mut at, mut failures) = (word.start, 0);
+    while at < word.end && failures < MOST_FAILURES {
+        // A short prefix turns up by chance, as in `task-` or in base64.
+        let can_start = |row: &&Format| row.key.len() > 4 || row.key.starts_with("gh") || !is_inside_word(text, at);
+        let whole = prefixes.starting(&text[at..]).filter(can_start).map(|row| after_prefix(text, at, row));
+        let around = insides.starting(&text[at..]).map(|row| around(text, word.start, at, row));
+        let token = whole.chain(around).inspect(|token| failures += usize::from(token.is_none())).flatten().next();
+        at = token.as_ref().map_or(at + 1, |token| token.end.max(at + 1));
+        found.extend(token.iter().filter_map(|id| aws_secret(whole_text, id.clone())));
+        found.extend(token);
+    }
 }
 
-fn token(text: &str, found: Range<usize>, least: usize) -> Option<Range<usize>> {
-    let prefix = &text[found.clone()];
-    // A short prefix turns up by chance, as in `task-` or in base64.
-    if prefix.len() < 5 && !prefix.starts_with("gh") && is_inside_word(text, found.start) {
+fn after_prefix(text: &str, at: usize, row: &Format) -> Option<Range<usize>> {
+    let start = at + row.key.len();
+    let rest = &text[start..];
+    // Within base64, `+` and `/` start no word.
+    let is_in_blob =
+        row.key.len() < 5 && run_before(text, at, 64, is_encoded).len() == 64 && is_random(&text[at - 64..at]);
+    if is_in_blob && !text[..at].ends_with('=') || !may_be_random(rest) {
         return None;
     }
-    let separator = prefix.bytes().rfind(|byte| b"/.".contains(byte));
-    let fits = |value: &str| match prefix {
-        "AKIA" | "ASIA" => value.len() == least && !value.contains(char::is_lowercase) && !is_stand_in(value),
-        "npm_" | "hf_" | "r8_" => value.len() >= least && !value.contains('_') && !is_stand_in(value),
-        _ => value.len() >= least && is_random(value),
-    };
-    run_if(text, found.end, |byte| is_token(byte) || Some(byte) == separator, fits).map(|body| found.start..body.end)
+    let body = &rest[row.find(rest, Anchored::Yes)?];
+    let is_made = if row.key.len() > 3 { may_be_random(body) } else { is_random(body) };
+    (is_made && !is_placeholder(body)).then_some(at..start + body.len())
 }
 
-/// The secret key that follows its id in the file that AWS hands out, or in a URL.
-fn beside(text: &str, id: Range<usize>) -> Option<Range<usize>> {
-    let key =
-        text[id.end..].starts_with([',', ':', '\t']).then(|| run(text, id.end + 1, |byte| is_base64(byte.into())));
-    key.filter(|key| key.len() == 40)
-}
-
-fn web_token(text: &str, found: Range<usize>) -> Option<Range<usize>> {
-    if is_inside_word(text, found.start) || text[..found.start].ends_with(['-', '_']) {
+fn around(text: &str, word_start: usize, at: usize, row: &Format) -> Option<Range<usize>> {
+    let start = at.saturating_sub(128).max(word_start);
+    // Before any pattern is compiled for two characters that are there by chance.
+    if !is_random(&text[start..]) {
         return None;
     }
+    let token = row.find(head(&text[start..], 512), Anchored::No).map(|it| start + it.start..start + it.end)?;
+    (!is_inside_word(text, token.start) && !is_placeholder(&text[token.clone()])).then_some(token)
+}
+
+/// The secret key that follows its id in the file that AWS hands out, in a URL or in a call.
+fn aws_secret(text: &str, id: Range<usize>) -> Option<Range<usize>> {
+    let start =
+        text[id.clone()].starts_with("AKIA").then(|| run(text, id.end, |byte| b",:\t \r\n\"'".contains(&byte)).end)?;
+    Some(run(text, start, is_base64)).filter(|key| key.len() == 40 && is_random(&text[key.clone()]))
+}
+
+/// Base64 of a text that holds a credential, as Kubernetes and CI systems keep whole files.
+fn encoded(text: &str, value: Range<usize>) -> Option<Range<usize>> {
+    // A longer one, such as a source map, is more than a credential.
+    let is_whole =
+        value.len() < LONGEST && !text[..value.start].ends_with(|c: char| c.is_ascii_alphanumeric() || c == '.');
+    // Its start is tried first, since most base64 is of no text. Each level of it is shorter by a quarter.
+    let inner = is_whole
+        .then(|| decoded(head(&text[value.clone()], 12)))
+        .flatten()
+        .and_then(|_| decoded(&text[value.clone()]))?;
+    (!super::find("", &inner).is_empty()).then_some(value)
+}
+
+pub(super) fn web_token(text: &str, found: Range<usize>) -> Option<Range<usize>> {
+    if &text[found.clone()] != "eyJ" || is_inside_word(text, found.start) {
+        return None;
+    }
+    // A header is short, so text that repeats its start is not read far.
+    let is_repeat =
+        text[..found.start].ends_with(['-', '_']) && text[run_before(text, found.start, 64, is_token)].contains("eyJ");
     let after = |part: &Range<usize>| text[part.end..].starts_with('.').then(|| run(text, part.end + 1, is_token));
-    let header = run(text, found.start, is_token);
-    let claims = after(&header).filter(|claims| header.len() >= 10 && text[claims.clone()].starts_with("ey"))?;
-    after(&claims).filter(|signature| signature.len() >= 8).map(|signature| found.start..signature.end)
-}
-
-fn url_password(text: &str, found: Range<usize>) -> Option<Range<usize>> {
-    let authority = run(text, found.end, |byte| byte > b' ' && !b"/\"'<>".contains(&byte));
-    let login = text[authority.clone()].rsplit_once('@')?.0;
-    let Some((user, password)) = login.split_once(':') else {
-        // A token in place of the user.
-        return (login.len() >= 32 && is_random(login)).then_some(authority.start..authority.start + login.len());
+    let header = (!is_repeat).then(|| run(text, found.start, is_token)).filter(|header| header.len() >= 10)?;
+    let parts: Vec<_> = std::iter::successors(after(&header), after).take(4).collect();
+    let is_signature = |part: &str| part.len() >= 32 || may_be_random(part);
+    let last = match &parts[..] {
+        [claims, signature, ..] if text[claims.clone()].starts_with('e') && is_signature(&text[signature.clone()]) => {
+            signature
+        }
+        // An encrypted token has five parts.
+        [_, _, _, tag] if tag.len() >= 16 => tag,
+        _ => return None,
     };
-    let start = authority.start + user.len() + 1;
-    let is_label =
-        password == user || ["pass", "pwd", "pw", "passwd", "token"].iter().any(|it| password.eq_ignore_ascii_case(it));
-    // `localhost:8080?to=a@b.org`.
-    let is_port = password.split_once('?').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
-    (!is_label && !is_port && !is_stand_in(password)).then_some(start..start + password.len())
-}
-
-/// `name:password@tcp(host)`, as Go's MySQL driver has it.
-fn login_before(text: &str, found: Range<usize>) -> Option<Range<usize>> {
-    let length = text[..found.start].bytes().rev().take(128).position(|byte| b": \n\"".contains(&byte))?;
-    let password = found.start - length..found.start;
-    (text[..password.start].ends_with(':') && is_field("password", &text[password.clone()])).then_some(password)
-}
-
-/// A word that may hold these signs too.
-fn random_word(text: &str, start: usize, signs: &[u8]) -> Option<Range<usize>> {
-    let range = run(text, start, |byte| is_token(byte) || signs.contains(&byte));
-    let value = &text[range.clone()];
-    let is_word = value.bytes().skip(1).all(|byte| byte.is_ascii_lowercase() || b"-./".contains(&byte));
-    (value.len() >= 16 && !is_word && is_random(value)).then_some(range)
-}
-
-/// `curl -u name:password`.
-fn user_and_password(text: &str, found: Range<usize>) -> Option<Range<usize>> {
-    let pair = run(text, found.end, |byte| byte > b' ');
-    assigned(text, "password", pair.start + text[pair].find(':')? + 1)
-}
-
-/// The password that a program takes with a short option, as in `mysql -u root -pword`.
-fn option_value(text: &str, program: Range<usize>, option: &str) -> Option<Range<usize>> {
-    let line = crate::text::head(&text[program.end..], 256).replace("\\\n", "  ");
-    let line = line.split(['\n', ';', '|', '&']).next()?;
-    assigned(text, "PASSWORD", program.end + line.find(option)? + option.len())
-}
-
-/// After `-p` and a space comes the database.
-fn attached_password(text: &str, program: Range<usize>) -> Option<Range<usize>> {
-    option_value(text, program, " -p").filter(|it| !text[..it.start].ends_with(' '))
-}
-
-fn encoded_key(text: &str, found: Range<usize>) -> Option<Range<usize>> {
-    // `PRIVATE` in base64, at each of its three alignments.
-    let is_private = |header: &str| ["UFJJVkFU", "BSSVZBVE", "QUklWQVRF"].iter().any(|word| header.contains(word));
-    is_private(crate::text::head(&text[found.end..], 40)).then(|| run(text, found.start, |byte| is_base64(byte.into())))
-}
-
-/// The whole block, from its header to its footer if it has one.
-fn private_key(text: &str, found: Range<usize>) -> Option<Range<usize>> {
-    const DASHES: &str = "-----";
-    let label = run(text, found.end, |byte| byte.is_ascii_alphanumeric() || byte == b' ');
-    let rest = text[label.end..].strip_prefix(DASHES).filter(|_| text[label].contains("PRIVATE KEY"))?;
-    let (body, rest) = rest.split_at(rest.find(DASHES).unwrap_or(rest.len()));
-    let after = rest.strip_prefix("-----END").and_then(|footer| footer.split_once(DASHES)).map_or(rest, |it| it.1);
-    let holds_key = body.split(|c| !is_base64(c)).take(64).any(|line| line.len() >= 16 && !is_stand_in(line));
-    holds_key.then_some(found.start..text.len() - after.len())
-}
-
-fn is_base64(c: char) -> bool {
-    c.is_ascii_alphanumeric() || "+/=".contains(c)
-}
-
-/// What to mask of a private key's block: all of it, or only its long lines if it holds other text too.
-/// That text may be a command, which a person who is asked to approve it must see.
-fn key_material(text: &str, block: Range<usize>) -> Vec<Range<usize>> {
-    let parts: Vec<_> = text[block.clone()].split("-----").collect();
-    let is_label = |part: &&str| part.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b' ');
-    let body = parts.get(2).unwrap_or(&"").replace("\\n", " ").replace("\\r", " ");
-    let mut lines = body.split_whitespace().rev().enumerate();
-    if parts.iter().skip(1).step_by(2).all(is_label)
-        && lines.all(|(from_end, line)| line.chars().all(is_base64) && (line.len() >= 16 || from_end == 0))
-    {
-        return vec![block];
-    }
-    let runs =
-        text[block].split(|c| !is_base64(c)).filter(|run| run.len() >= 16 || run.len() >= 4 && run.ends_with('='));
-    let start = |run: &str| run.as_ptr().addr() - text.as_ptr().addr();
-    runs.map(|run| start(run)..start(run) + run.len()).collect()
+    Some(found.start..last.end)
 }
