@@ -143,6 +143,15 @@ def test_a_script_listed_since_survives_in_gitagent(project):
     ]
 
 
+def test_a_rewrite_does_not_skip_gitagents_other_scripts(project):
+    write_policy(project, {"modify": {"command": "npm ci"}}, name="policy.json")
+    project.write(SETTINGS["gitagent"], "hooks:\n  pre_tool_use:\n    - script: a.sh\n")
+    succeed(project, "install", "gitagent", "--config", "policy.json")
+    refused = installed_effect(project, "gitagent", "npm install")
+    assert (refused.permission, "npm ci" in refused.reason) == ("deny", True)
+    assert installed_effect(project, "gitagent", "npm ci") == Effect()
+
+
 def test_an_entry_written_by_hand_is_replaced_and_a_mention_is_not(project):
     lines = ["hookline hook claude", "log.sh && hookline hook claude", "echo hookline"]
     groups = [{"hooks": [{"type": "command", "command": line}]} for line in lines]

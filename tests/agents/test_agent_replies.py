@@ -189,6 +189,11 @@ def test_the_user_is_told_when_a_result_cannot_be_masked(project):
     assert "mask would change this result" in reply(project, "syntic", sent, *options)["systemMessage"]
 
 
+def test_copilot_takes_a_refused_prompt(project):
+    write_policy(project, {"on": "UserPromptSubmit", "deny": "No."})
+    assert reply(project, "copilot", event("copilot", "", prompt="Go.")) == {"decision": "block", "reason": "No."}
+
+
 def test_claudes_run_ends_before_the_model_reads_a_failure_that_cannot_be_masked(project):
     write_policy(project, {"on": "PostToolUseFailure", "redact": True})
 

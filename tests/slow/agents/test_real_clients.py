@@ -187,7 +187,7 @@ def test_context_reaches_the_model(client):
     assert [event for event in events if f"A word from {event}." in last] == events
 
 
-@on(Claude, Codex, Gemini)
+@on(*FULL)
 def test_a_refused_prompt_never_reaches_the_model(client):
     guard(client, {"on": "UserPromptSubmit", "match": {"secret": True}, "deny": "No credentials in prompts."})
     assert client.run(prompt=f"use {TOKEN}") == []

@@ -20,7 +20,7 @@ use crate::host::agents::{Agent, GitAgent, Payload};
 use crate::host::{Can, Decision, Moment, Operation, Ruling, mentions};
 use crate::matching::paths;
 use crate::text::shell_quote;
-use crate::{Action, Engine, Event, EventKind, Limits, Verdict};
+use crate::{Action, Dialect, Engine, Event, EventKind, Limits, Verdict};
 
 /// The shortest time that an agent other than GitAgent waits unless its settings say otherwise.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -86,7 +86,7 @@ fn count_depth() -> u32 {
 }
 
 impl Request<'_> {
-    /// Answers, or says what stands in the way and how to mend it.
+    /// Writes the reply. The error says why there is no verdict, and how to mend that.
     fn answer(&self, depth: u32) -> Result<ExitCode, String> {
         let text = self.input()?;
         let (mut payload, mut unreadable) = incoming::parse(&text, &Limits::default())?;
@@ -187,7 +187,12 @@ impl Request<'_> {
     }
 
     fn decide(&self, engine: &Arc<Engine>, agent: Agent, moment: Moment, event: &Event) -> Result<Decision, String> {
-        let can = agent.translator().abilities(moment, event);
+        let mut can = agent.translator().abilities(moment, event);
+        // After a rewrite, GitAgent would skip its other scripts and lose their refusals. So the model calls again.
+        let runs_them = self.policy.dialect.contains(&Dialect::GitAgent);
+        if agent == Agent::GitAgent && !runs_them && install::has_other_scripts(&engine.root()) {
+            can -= Can::REWRITE;
+        }
         if event.kind == EventKind::UserPromptSubmit && notes::is_echo(engine, event) {
             return Ok(Decision::default());
         }

@@ -91,7 +91,7 @@ impl Translator for Copilot {
             Moment::new("permissionRequest", PermissionRequest, Can::REFUSE | Can::ASK),
             Moment::new("postToolUse", PostToolUse, Can::REPLACE | Can::CONTEXT),
             Moment::new("postToolUseFailure", PostToolUseFailure, Can::CONTEXT),
-            Moment::new("userPromptSubmitted", UserPromptSubmit, Can::CONTEXT),
+            Moment::new("userPromptSubmitted", UserPromptSubmit, Can::REFUSE | Can::CONTEXT),
             Moment::new("agentStop", Stop, Can::REFUSE | Can::ECHO),
             Moment::new("subagentStart", SubagentStart, Can::CONTEXT),
             Moment::new("subagentStop", SubagentStop, Can::REFUSE),

@@ -21,7 +21,7 @@ use crate::text::json;
 /// The tool and the hook on a proposal's ticket. It is not the tool's own name, so that a host that also checks the
 /// tool call as such does not spend the ticket.
 const PROPOSAL: &str = "hookline:rules";
-/// Bytes of JSON in a request: no more than a person can be asked to read.
+/// The most bytes of JSON in a request. A person has to read it all before approving it.
 const MAX_REQUEST: usize = 16 << 10;
 
 const DESCRIPTION: &str = "List the rules that govern your tool calls, or propose a change to them when the user asks \
@@ -182,7 +182,7 @@ impl Engine {
         let policy = self.policy();
         let loaded = &policy.loaded;
         let compiled = edit::compile(loaded, &rule)?;
-        // The ticket could not show what a script or a server does.
+        // These are refused, since a ticket could not show a person what a script or a server does.
         if matches!(compiled.effect, Effect::Script(_) | Effect::Http(_)) {
             return refusal("only a person can add a `run` or an `http` hook");
         }

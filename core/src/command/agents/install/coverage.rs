@@ -26,7 +26,7 @@ const USUAL_EVENTS: [EventKind; 10] = [
 
 /// The events that the agent is to report: the usual ones, and any other that a hook is on.
 pub(super) fn wanted_moments(engine: &Engine, agent: Agent) -> Vec<Moment> {
-    // A hook on one of these takes the work over from the agent.
+    // If any hook is on one of these, the agent leaves it to that hook to make or remove the worktree.
     let is_safe = |kind: &EventKind| !matches!(kind, WorktreeCreate | WorktreeRemove);
     // Claude Code lets a hook end the run after a failed call only there.
     let batch = (agent == Agent::Claude).then_some(PostToolBatch);

@@ -43,7 +43,7 @@ pub(super) fn edit(
     Ok(true)
 }
 
-/// Also removes the folders that were made for the file: its own, and above a `hooks`, the agent's.
+/// Also removes the file's folder if that is now empty, and then an empty `.github` or `.copilot` above it.
 fn remove(path: &Path) -> io::Result<()> {
     fs::remove_file(path)?;
     let is_agents = |folder: &Path| [".github", ".copilot"].iter().any(|name| folder.ends_with(name));

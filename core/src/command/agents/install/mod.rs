@@ -14,6 +14,7 @@ use std::process::ExitCode;
 
 use clap::ValueEnum;
 pub(super) use coverage::{shortfalls, unreported};
+pub(super) use script::has_other_scripts;
 use serde::Serialize;
 
 use super::notes;
@@ -100,10 +101,10 @@ pub(super) fn install(policy: &PolicyArgs, args: &Args) -> Exit {
         let kept = kept.join(", ");
         writeln!(io::stdout(), "Keeping the installed {kept}. For a fresh start, run `hookline uninstall` first.")?;
     }
-    // With a broken policy, the agent could do nothing at all.
+    // A broken policy stops the install, since every call of the agent would then be refused.
     let engine = Engine::open(Options { root: Some(root.clone()), ..policy.options() })?;
     show_warnings(&engine);
-    // Files that are named have no folder of their own, and the agent may start in any part of the project.
+    // With `--config` the root would be the working folder, and the agent may start in any part of the project.
     let root = (policy.root.is_some() || !user && !policy.config.is_empty()).then_some(root.as_path());
     let call = HookCommand::new(agent, choices.program.as_deref(), policy, root, choices.timeout.unwrap_or(120))?;
     let mut warnings = shortfalls(&engine, agent, true);
@@ -153,7 +154,7 @@ fn calls_hookline(agent: Agent, settings: &Path) -> bool {
     })
 }
 
-/// Those of the agent's settings that call hookline: the user's, and those of the first of these folders.
+/// The agent's settings files that call hookline, among the user's and those of the first of these folders.
 pub(super) fn installed_settings(agent: Agent, folders: &[PathBuf]) -> Vec<PathBuf> {
     let project = folders.first().map(|folder| agent.translator().project_settings(folder));
     project.into_iter().chain(user_settings(agent)).filter(|file| calls_hookline(agent, file)).collect()

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::file;
 use crate::command::failure::Failure;
+use crate::host::agents::{GitAgent, Translator};
 use crate::text::editor::{Child, Editor, Layout, Outline};
 
 const NAME: &str = "hookline.sh";
@@ -45,6 +46,13 @@ pub(super) fn lines(settings: &Path) -> Vec<String> {
 
 pub(super) fn is_listed(text: &str) -> bool {
     read(text).is_ok_and(|settings| settings["hooks"].as_object().is_some_and(|hooks| hooks.values().any(names_script)))
+}
+
+/// Whether the agent in this folder has scripts besides hookline's that run before a tool.
+pub(in crate::command::agents) fn has_other_scripts(folder: &str) -> bool {
+    let path = GitAgent.project_settings(Path::new(folder));
+    let settings = file::read(&path).ok().flatten().and_then(|text| read(&text).ok()).unwrap_or_default();
+    settings["hooks"]["pre_tool_use"].as_array().is_some_and(|list| list.iter().any(|entry| entry["script"] != NAME))
 }
 
 fn names_script(list: &Value) -> bool {
