@@ -10,6 +10,7 @@ use napi_derive::napi;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::run::Slot;
 use crate::tape::read;
 use crate::{failed, in_background, to_json};
 
@@ -88,8 +89,8 @@ pub fn diagnostics(engine: &Handle) -> napi::Result<String> {
 }
 
 #[napi(catch_unwind)]
-pub fn pending(engine: &Handle) -> napi::Result<String> {
-    answer(engine.pending())
+pub fn pending(engine: &Handle, filter: &[u8]) -> napi::Result<String> {
+    answer(read(filter).and_then(|filter| engine.pending_for(&filter)))
 }
 
 #[napi(catch_unwind)]
@@ -114,9 +115,10 @@ pub fn ticket_later<'env>(env: &'env Env, engine: &Handle, id: String) -> napi::
 }
 
 #[napi(catch_unwind)]
-pub fn resolve(engine: &Handle, id: String, approves: bool, resolution: &[u8]) -> napi::Result<String> {
-    let resolve = if approves { Engine::approve } else { Engine::reject };
-    answer(read(resolution).and_then(|resolution| resolve(engine, &id, &resolution)))
+pub fn resolve(slot: &mut Slot, engine: &Handle, id: String, approves: bool, resolution: &[u8]) -> napi::Result<()> {
+    let resolution = read(resolution).map_err(|error| failed(&error))?;
+    crate::host::start(slot, engine, engine.start_resolution(&id, approves, resolution));
+    Ok(())
 }
 
 #[napi(catch_unwind)]

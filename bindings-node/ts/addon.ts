@@ -61,11 +61,11 @@ interface Addon {
   list(engine: EngineHandle): Json<HookInfo[]>;
   hears(engine: EngineHandle, event: string): boolean;
   diagnostics(engine: EngineHandle): Json<Diagnostic[]>;
-  pending(engine: EngineHandle): Json<Ticket[]>;
+  pending(engine: EngineHandle, filter: Uint8Array): Json<Ticket[]>;
   ticket(engine: EngineHandle, id: string): Json<Ticket | null>;
   ticketFor(engine: EngineHandle, toolUseId: string, sessionId: string): Json<Ticket | null>;
   ticketLater(engine: EngineHandle, id: string): Promise<Json<Ticket | null>>;
-  resolve(engine: EngineHandle, id: string, approves: boolean, resolution: Uint8Array): Json<Ticket>;
+  resolve(slot: Slot, engine: EngineHandle, id: string, approves: boolean, resolution: Uint8Array): Fills<Ticket>;
   log(engine: EngineHandle, filter: Uint8Array): Json<AuditRecord[]>;
   rulesTool(engine: EngineHandle): Json<ReturnType<Hooks["rulesTool"]>>;
   callRulesTool(engine: EngineHandle, args: Uint8Array, sessionId: string): Promise<Json<RulesToolResult>>;

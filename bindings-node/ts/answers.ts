@@ -28,6 +28,11 @@ export function deny(reason?: string, options?: WithContext): Answer {
   return answer({ action: "deny", reason }, options, ["context"]);
 }
 
+/** Refuses, and ends the agent's run. */
+export function halt(reason?: string): Answer {
+  return answer({ action: "halt", reason });
+}
+
 /** Holds the call for a person, with these arguments if they are given. */
 export function ask(reason?: string, options?: { args?: Args }): Answer {
   return answer({ action: "ask", reason }, options, ["args"]);

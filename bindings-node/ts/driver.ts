@@ -122,18 +122,22 @@ export class Driver<T> {
     return this.conclude(value, this.#replacements);
   }
 
-  finishSync(): T {
+  /** With `leavesAsync`, for callbacks whose answers count for nothing, an async one is left to finish by itself. */
+  finishSync({ leavesAsync = false }: { leavesAsync?: boolean } = {}): T {
     try {
       for (let next = addon.step(this.run); ; ) {
         const message = parse(next);
         if (message.step === "done") return this.#done(message);
         if (message.step === "work") addon.workSync(this.run);
         const called = message.step === "work" ? addon.step(this.run) : this.#call(message);
-        if (typeof called !== "string") {
+        if (typeof called === "string") next = called;
+        else if (leavesAsync) {
+          called.then(undefined, (error) => warn([`a callback has failed: ${describe(error)}`]));
+          next = this.#returned(undefined);
+        } else {
           called.then(undefined, () => {});
           throw new TypeError("a callback is async, so use `await hooks.check(...)` or `emit`");
         }
-        next = called;
       }
     } catch (error) {
       return throwTyped(error);

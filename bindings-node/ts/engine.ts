@@ -31,6 +31,7 @@ export function blankVerdict(args: unknown): Verdict {
     failures: [],
     matches: [],
     directives: {},
+    observed: [],
   };
 }
 

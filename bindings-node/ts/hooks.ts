@@ -13,7 +13,17 @@ import { type Fields, isRecord } from "./values/read.js";
 import { withValue } from "./values/tape.js";
 
 /** Any other option of a callback is a match field. */
-const HOOK_FIELDS = new Set(["id", "description", "enabled", "timeout", "fail", "max_denials", "after", "until"]);
+const HOOK_FIELDS = new Set([
+  "id",
+  "description",
+  "enabled",
+  "timeout",
+  "fail",
+  "max_denials",
+  "after",
+  "until",
+  "mode",
+]);
 
 type Path = string | URL;
 type AnyFunction = (...params: T.Unchecked[]) => unknown;
@@ -210,8 +220,8 @@ export class Hooks {
   }
 
   /** The tickets that wait for a person, oldest first. */
-  pending(): T.Ticket[] {
-    return parse(typed(() => addon.pending(this.#engine.handle)));
+  pending(filter: T.TicketFilter = {}): T.Ticket[] {
+    return parse(withValue(filter, (tape) => addon.pending(this.#engine.handle, tape)));
   }
 
   ticket(ticket: string): T.Ticket | null {
@@ -224,17 +234,25 @@ export class Hooks {
     return parse(typed(() => addon.ticketFor(this.#engine.handle, toolUseId, sessionId)));
   }
 
+  #resolve(ticket: string, approves: boolean, resolution: object): T.Ticket {
+    const { handle } = this.#engine;
+    const driver = this.#engine.drive((slot) =>
+      withValue(resolution, (it) => addon.resolve(slot, handle, ticket, approves, it)),
+    );
+    return driver.finishSync({ leavesAsync: true });
+  }
+
   /** Lets the held call through once, when it is made again: as it is, with other `args`, or with a `result`. */
   approve(
     ticket: string,
     resolution: { by?: string; reason?: string; args?: T.Args; result?: unknown } = {},
   ): T.Ticket {
-    return parse(withValue(resolution, (tape) => addon.resolve(this.#engine.handle, ticket, true, tape)));
+    return this.#resolve(ticket, true, resolution);
   }
 
   /** Denies the held call until the next prompt. The model is told the reason. */
   reject(ticket: string, resolution: { by?: string; reason?: string } = {}): T.Ticket {
-    return parse(withValue(resolution, (tape) => addon.resolve(this.#engine.handle, ticket, false, tape)));
+    return this.#resolve(ticket, false, resolution);
   }
 
   /** Waits until the ticket is no longer pending, or for `timeout` seconds. */

@@ -1,4 +1,4 @@
-export { allow, approve, ask, context, defer, deny, modify, synthesize } from "./answers.js";
+export { allow, approve, ask, context, defer, deny, halt, modify, synthesize } from "./answers.js";
 export {
   ApprovalRequired,
   Denied,

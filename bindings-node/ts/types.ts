@@ -23,6 +23,8 @@ export type EventName =
   | "FileChanged"
   | "SemanticEvent"
   | "Error"
+  | "TicketOpened"
+  | "TicketResolved"
   | "Setup"
   | "Notification"
   | "TaskCreated"
@@ -116,13 +118,15 @@ export interface HookEvent {
   agentId?: string;
   source?: string;
   stopHookActive?: boolean;
+  /** On `TicketOpened` and `TicketResolved`. */
+  ticket?: Ticket;
   [field: string]: Unchecked;
 }
 
 /** What a callback returns, if it has anything to say. */
 export interface Answer {
   /** `allow` is no objection; `approve` lets the host skip its own prompt; `block` is `deny`. */
-  action?: "allow" | "approve" | "deny" | "block" | "ask" | "defer" | "modify" | "synthesize";
+  action?: "allow" | "approve" | "deny" | "block" | "halt" | "ask" | "defer" | "modify" | "synthesize";
   reason?: string | undefined;
   /** Replaces all of the arguments. */
   args?: Args | undefined;
@@ -180,9 +184,12 @@ export interface Verdict<A = Unchecked> {
   matches: Match[];
   /** Fields that only a host can act on, such as `continue` and `systemMessage`. */
   directives: Record<string, Unchecked>;
+  /** What the hooks with `mode: observe` would have answered. */
+  observed: { hook: string; action: string; reason: string | null }[];
 }
 
-export type FailureKind = "timeout" | "crashed" | "missing" | "bad_output" | "untrusted" | "too_large" | "unconfigured";
+export type FailureKind =
+  "timeout" | "crashed" | "missing" | "bad_output" | "untrusted" | "too_large" | "unconfigured" | "bad_condition";
 export type Scope = "builtin" | "managed" | "user" | "project" | "session";
 export type Dialect = "native" | "neo" | "clio" | "gitagent" | "syntic" | "claude";
 
@@ -216,12 +223,15 @@ export interface Ticket {
   state: "pending" | "approved" | "rejected" | "expired" | "spent";
   action: "ask" | "defer";
   session_id: string;
+  user: User | null;
   event: EventName;
   tool_name: string;
   args: Unchecked;
   cwd: string;
   reason: string | null;
   hooks: string[];
+  matches: Match[];
+  project: string;
   created: string;
   expires: string;
   /** In seconds. */
@@ -237,9 +247,19 @@ export interface AuditRecord {
   kind: "hook" | "verdict" | "resolution";
   project: string;
   session: string;
+  user: User | null;
+  machine: string | null;
+  agent: string | null;
+  /** A digest of the hooks that were in force. */
+  policy: string | null;
   event: EventName;
   tool: string;
   hook: string | null;
+  hooks: string[];
+  /** Names for those hooks that stay the same when their lines move. */
+  rules: string[];
+  observed: boolean;
+  word: string | null;
   scope: Scope | null;
   answer: string;
   reason: string | null;
@@ -247,19 +267,35 @@ export interface AuditRecord {
   failure: FailureKind | null;
   ticket: string | null;
   by: string | null;
+  /** Whether `by` comes from a login. */
+  verified: boolean;
   args: Unchecked;
+  /** On a resolution: the arguments that the person was asked about, and any result that they supplied. */
+  asked: Unchecked;
+  result: Unchecked;
+  /** What a script printed. */
+  output: string | null;
 }
 
-export interface LogFilter {
+export interface TicketFilter {
+  /** A user's id. */
+  user?: string;
+  session?: string;
+  tool?: string;
+}
+
+export interface LogFilter extends TicketFilter {
   kind?: AuditRecord["kind"];
   project?: string;
-  session?: string;
   event?: EventName;
-  tool?: string;
   hook?: string;
   answer?: string;
+  ticket?: string;
+  /** A text that is anywhere in the record. */
+  text?: string;
   /** Seconds since 1970. */
   since?: number;
+  until?: number;
   /** A record's id. */
   after?: number;
   /** A record's id. */
@@ -318,7 +354,7 @@ export interface MatchFields {
   command?: OneOrMany<string>;
   /** A host that the call names: `*.prod.example.com`. */
   host?: OneOrMany<string>;
-  /** By dotted field: a value, or `equals`, `contains`, `glob`, `in`, `regex` or `is_secret`. */
+  /** By dotted field: a value, or `equals`, `contains`, `glob`, `in`, `regex`, `is_secret` or `not_from`. */
   args?: Record<string, unknown>;
   /** A regex that is found in some string of the arguments or in the prompt. */
   pattern?: OneOrMany<string | RegExp>;
@@ -326,6 +362,8 @@ export interface MatchFields {
   secret?: boolean;
   source?: OneOrMany<string>;
   annotations?: Record<string, unknown>;
+  /** An expression in CEL: `args.amount > 100 && user.role != "manager"`. */
+  when?: string;
 }
 
 interface HookOptions {
@@ -333,6 +371,8 @@ interface HookOptions {
   id?: string;
   description?: string;
   enabled?: boolean;
+  /** With `observe` it changes nothing, and its answer goes in the verdict's `observed`. */
+  mode?: "enforce" | "observe";
   /** Seconds, or a time such as `"200ms"`. By default 30 seconds. */
   timeout?: number | string;
   /** Whether its failure denies a tool, a prompt or a model call. By default, closed. */
@@ -359,7 +399,14 @@ export interface Rule extends HookOptions {
   context?: string;
   modify?: Args;
   retry?: Args;
-  redact?: boolean;
+  /** `true` is `["secrets"]`. */
+  redact?: boolean | OneOrMany<string | { regex: string | RegExp }>;
+  /** With `deny`: also end the agent's run. */
+  halt?: boolean;
+  /** With `deny` or `ask`: it applies only to a call that takes the count past `max`. `sum` and `per` are expressions. */
+  limit?: { max: number; sum?: string; per?: string; window?: number | string };
+  /** Names and expressions, kept in the session's `memory`. */
+  remember?: Record<string, string>;
   run?: OneOrMany<string>;
   http?: string | { url: string; headers?: Record<string, string> };
   judge?: string;

@@ -9,10 +9,11 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 use pyo3::{PyTraverseError, PyVisit};
 
-use crate::driver::{Driver, Operation};
+use crate::driver::{Driver, Operation, Outcome};
 use crate::errors::{blocking, catch_panic, show_warnings, to_python};
 use crate::fields::{read_call, read_event};
 use crate::functions::Functions;
+use crate::originals::Given;
 use crate::values::{self, Reader, typed};
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -179,8 +180,10 @@ impl Engine {
     }
 
     /// The tickets that wait for a person, oldest first.
-    fn pending<'py>(&self, py: Python<'py>) -> PyResult<Vec<Object<'py>>> {
-        values::rows(py, "Ticket", &blocking(py, || self.engine.pending())?)
+    #[pyo3(signature = (**filter))]
+    fn pending<'py>(&self, py: Python<'py>, filter: Option<Dict<'py>>) -> PyResult<Vec<Object<'py>>> {
+        let filter = typed(&filter.unwrap_or_else(|| PyDict::new(py)), &self.engine.limits())?;
+        values::rows(py, "Ticket", &blocking(py, || self.engine.pending_for(&filter))?)
     }
 
     /// One ticket, in whatever state.
@@ -212,10 +215,17 @@ impl Engine {
         values::to_python(py, &blocking(py, || self.engine.call_rules_tool(args, session_id))?)
     }
 
-    fn _resolve<'py>(&self, ticket: &str, approves: bool, resolution: &Object<'py>) -> PyResult<Object<'py>> {
-        let (py, resolution) = (resolution.py(), typed(resolution, &self.engine.limits())?);
-        let resolve = if approves { hookline::Engine::approve } else { hookline::Engine::reject };
-        values::row(py, "Ticket", &blocking(py, || resolve(&self.engine, ticket, &resolution))?)
+    fn _resolve<'py>(
+        this: &Bound<'py, Self>,
+        ticket: &str,
+        approves: bool,
+        resolution: &Object<'py>,
+    ) -> PyResult<Object<'py>> {
+        let engine = &this.get().engine;
+        let resolving = engine.start_resolution(ticket, approves, typed(resolution, &engine.limits())?);
+        let resolving = resolving.map(|ticket| Outcome::Json(ticket.map(|ticket| serde_json::json!(ticket))));
+        let ticket = Self::_finish(this, &Operation::new(resolving, Given::default()))?;
+        this.py().import("hookline._rows")?.call_method1("Ticket", (ticket,))
     }
 
     fn _log<'py>(&self, filter: &Object<'py>) -> PyResult<Vec<Object<'py>>> {

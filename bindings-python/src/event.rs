@@ -12,7 +12,8 @@ use crate::originals::{Given, Sources};
 use crate::values::{Reader, to_python};
 
 /// Fields that read as `None` when the host has not sent them.
-const USUAL_FIELDS: [&str; 9] = [
+const USUAL_FIELDS: [&str; 10] = [
+    "user",
     "tool_use_id",
     "tool_annotations",
     "tool_response",

@@ -103,6 +103,11 @@ impl Verdict {
     }
 
     #[getter]
+    fn observed<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        values::rows(py, "Observed", &self.verdict.observed)
+    }
+
+    #[getter]
     fn directives<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         to_python(py, &self.verdict.directives.clone().unwrap_or_default().into())
     }
@@ -126,6 +131,7 @@ impl Verdict {
         dict.set_item(intern!(py, "ticket"), self.ticket())?;
         dict.set_item(intern!(py, "failures"), plain(json!(self.verdict.failures))?)?;
         dict.set_item(intern!(py, "matches"), plain(json!(self.verdict.matches))?)?;
+        dict.set_item(intern!(py, "observed"), plain(json!(self.verdict.observed))?)?;
         dict.set_item(intern!(py, "directives"), self.directives(py)?)?;
         Ok(dict)
     }

@@ -14,7 +14,7 @@ from scripted import KEY, Ending, notes
 
 from hookline import HooklineWarning, Hooks, PolicyError, Refusal, modify
 
-TURN = {"turn", "before_model", "after_model", "prefill"}
+TURN = {"turn", "before_model", "after_model", "prefill", "replace_prompt"}
 IN_PROCESS = {"history", "schemas", "replace_error", "own_answers", "subagents"}
 EXTENSIBLE = {"synthesize_model", "own_edits", "own_approvals", "subagent_events"}
 LANGGRAPH = IN_PROCESS | {"own_edits", "own_tool_edits", "subagent_pause"}

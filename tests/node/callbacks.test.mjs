@@ -264,3 +264,33 @@ test("an unknown option is an error", async () => {
   assert.throws(() => hooks.ticketFor("c1", { session: "s1" }), /`session`/);
   await assert.rejects(hooks.wait(ticket, { timeout: 0, seconds: 1 }), /`seconds`/);
 });
+
+test("a callback takes `when` and `mode`, and can end the run", () => {
+  const hooks = new Hooks();
+  hooks.on("PreToolUse", { id: "trial", mode: "observe" }, () => deny("Not yet in force."));
+  hooks.on("PreToolUse", { when: 'args.amount > 100 && user.role != "manager"' }, () => hookline.halt("Too much."));
+  const refund = (amount, role) => hooks.checkSync("refund", { amount }, { user: { id: "u1", role } });
+  const { action, observed } = refund(500, "manager");
+  assert.deepEqual([action, observed], ["allow", [{ hook: "trial", action: "deny", reason: "Not yet in force." }]]);
+  const { reason, directives } = refund(500, "clerk");
+  assert.deepEqual([reason, directives.continue], ["Too much.", false]);
+});
+
+test("tickets and records are found by their user, and callbacks hear a ticket open and close", async () => {
+  const [hooks, heard] = [withRules({ ask: "Sure?" }), []];
+  hooks.on(["TicketOpened", "TicketResolved"], async ({ event, ticket }) => {
+    await sleep(1);
+    heard.push(`${event} ${ticket.user.id} ${ticket.state}`);
+  });
+  for (const id of ["u1", "u2"]) await hooks.check("deploy", {}, { sessionId: id, user: { id } });
+  const [held, ...others] = hooks.pending({ user: "u2" });
+  assert.deepEqual([hooks.approve(held.ticket).user, others], [{ id: "u2" }, []]);
+  await hookline.until(() => heard.length === 3);
+  assert.deepEqual(heard, ["TicketOpened u1 pending", "TicketOpened u2 pending", "TicketResolved u2 approved"]);
+  assert.deepEqual(new Set(hooks.log({ user: "u1" }).map(({ user }) => user.id)), new Set(["u1"]));
+});
+
+test("a verdict has the same fields whether or not a hook has spoken", () => {
+  const [silent, denied] = ["a", "vendor/a"].map((path) => withRules(VENDOR).checkSync("read", { path }));
+  assert.deepEqual(Object.keys(silent).sort(), Object.keys(denied).sort());
+});

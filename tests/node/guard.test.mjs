@@ -349,3 +349,11 @@ test("a result with a part that cannot be read is withheld, if a hook was to rea
     assert.equal(withRules(VENDOR).guard("read", () => result)(), result);
   }
 });
+
+test("a computed default holds only a rule that tests it", () => {
+  const target = "prod";
+  const deploy = (_path, env = target) => env;
+  const hooks = withRules(VENDOR, { match: { tool: "deploy", args: { env: "prod" } }, deny: "No." });
+  assert.throws(() => hooks.guard("deploy", deploy)("a"), Denied);
+  assert.deepEqual([hooks.guard("deploy", deploy)("a", "test"), hooks.guard("other", deploy)("a")], ["test", "prod"]);
+});

@@ -1,6 +1,6 @@
 """One hook engine for AI agents: rules, callbacks and scripts in, one verdict out."""
 
-from ._answers import allow, approve, ask, context, defer, deny, modify, synthesize
+from ._answers import allow, approve, ask, context, defer, deny, halt, modify, synthesize
 from ._errors import (
     ApprovalRequired,
     Denied,
@@ -14,7 +14,7 @@ from ._errors import (
 )
 from ._hooks import Hooks
 from ._native import Event, Verdict, __version__
-from ._rows import Diagnostic, Failure, HookInfo, Match, Record, Review, Ticket
+from ._rows import Diagnostic, Failure, HookInfo, Match, Observed, Record, Review, Ticket
 from ._session import session
 
 __all__ = [
@@ -28,6 +28,7 @@ __all__ = [
     "HooklineWarning",
     "Hooks",
     "Match",
+    "Observed",
     "PolicyError",
     "Record",
     "Refusal",
@@ -44,6 +45,7 @@ __all__ = [
     "context",
     "defer",
     "deny",
+    "halt",
     "modify",
     "session",
     "synthesize",

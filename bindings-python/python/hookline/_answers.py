@@ -28,6 +28,11 @@ def deny(reason: str | None = None, *, context: str | None = None) -> Answer:
     return _answer("deny", reason=reason, context=context)
 
 
+def halt(reason: str | None = None) -> Answer:
+    """Refuse, and end the agent's run."""
+    return _answer("halt", reason=reason)
+
+
 def ask(reason: str | None = None, *, args: Mapping[str, object] | None = None) -> Answer:
     """Hold the call for a person, with these arguments if they are given."""
     return _answer("ask", reason=reason, args=args)

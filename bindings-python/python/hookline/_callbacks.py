@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 # Any other option is a match field.
-_HOOK_FIELDS = frozenset({"id", "description", "enabled", "timeout", "fail", "max_denials", "after", "until"})
+_HOOK_FIELDS = frozenset({"id", "description", "enabled", "timeout", "fail", "max_denials", "after", "until", "mode"})
 
 
 class _On:
@@ -84,6 +84,8 @@ class Callbacks(Engine):
     post_model_switch = _On("PostModelSwitch")
     interrupt = _On("Interrupt")
     pre_skill_shell_command = _On("PreSkillShellCommand")
+    ticket_opened = _On("TicketOpened")
+    ticket_resolved = _On("TicketResolved")
 
     if TYPE_CHECKING:
 

@@ -150,7 +150,7 @@ class Hooks(Callbacks):
     def log(self, *, limit: int | None = 1000, **filters: object) -> list[Record]:
         """The latest audit records, oldest first.
 
-        Filters: `session`, `event`, `tool`, `hook`, `answer`, `kind`, `project`, `since` (seconds since 1970),
+        Filters: `session`, `user`, `event`, `tool`, `hook`, `answer`, `kind`, `project`, `since` (seconds since 1970),
         and `after` or `before` (a record's id).
         """
         return self._log({"limit": limit, **filters})

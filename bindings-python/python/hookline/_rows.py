@@ -6,7 +6,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Literal
 
-    FailureKind = Literal["timeout", "crashed", "missing", "bad_output", "untrusted", "too_large", "unconfigured"]
+    FailureKind = Literal[
+        "timeout", "crashed", "missing", "bad_output", "untrusted", "too_large", "unconfigured", "bad_condition"
+    ]
     Scope = Literal["builtin", "managed", "user", "project", "session"]
 
 
@@ -38,6 +40,14 @@ class Match(Row):
     through: list[str]
 
 
+class Observed(Row):
+    """What a hook that only observes would have answered."""
+
+    hook: str
+    action: str
+    reason: str | None
+
+
 class Diagnostic(Row):
     """Something wrong with a policy or the store."""
 
@@ -56,6 +66,7 @@ class Ticket(Row):
     state: Literal["pending", "approved", "rejected", "expired", "spent"]
     action: Literal["ask", "defer"]
     session_id: str
+    user: dict[str, Any] | None
     event: str
     tool_name: str
     args: Any
@@ -77,6 +88,8 @@ class Record(Row):
     kind: Literal["hook", "verdict", "resolution"]
     project: str
     session: str
+    user: dict[str, Any] | None
+    observed: bool
     event: str
     tool: str
     hook: str | None

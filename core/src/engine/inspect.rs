@@ -1,7 +1,6 @@
 //! What is loaded, what is wrong with it, and what waits to be trusted.
 
 use std::path::PathBuf;
-use std::sync::atomic::Ordering;
 
 use serde::Serialize;
 
@@ -9,7 +8,7 @@ use super::{Engine, Source};
 use crate::error::Error;
 use crate::event::EventKind;
 use crate::ledger::trust::{self, Snapshot, Trust};
-use crate::matching::secret;
+use crate::matching::secret::{self, Redaction};
 use crate::policy::Policy;
 use crate::policy::diagnostic::{Diagnostic, Severity};
 use crate::policy::hook::{Dialect, Effect, Gate, Hook, Scope};
@@ -50,6 +49,8 @@ pub struct HookInfo {
     pub line: Option<u32>,
     /// Whether it can fire.
     pub state: HookState,
+    /// `enforce`, or `observe` if it only records what it would have answered.
+    pub mode: &'static str,
     /// Whether it is there to refuse or withhold something, so that a host that cannot enforce it must say so.
     pub guards: bool,
     /// Its entry, with credentials masked.
@@ -99,8 +100,13 @@ impl HookInfo {
             file: hook.origin.file.clone(),
             line: Some(hook.line).filter(|line| *line > 0),
             state,
+            mode: if hook.observes { "observe" } else { "enforce" },
             guards: hook.is_guard(),
-            config: secret::for_person(&serde_json::from_str(&hook.config).unwrap_or_default(), usize::MAX),
+            config: secret::for_person(
+                &serde_json::from_str(&hook.config).unwrap_or_default(),
+                usize::MAX,
+                Redaction::SECRETS,
+            ),
         }
     }
 
@@ -160,7 +166,10 @@ impl Engine {
     /// Whether any hook or observer hears of this event, so that a host can skip one that is costly to build.
     pub fn hears(&self, kind: EventKind) -> bool {
         let policy = self.policy();
+        let is_kept =
+            matches!(kind, EventKind::UserPromptSubmit | EventKind::PostToolUse | EventKind::PostToolUseFailure);
         !policy.services.observers.is_empty()
+            || is_kept && (policy.has_milestones() || !policy.sources.is_empty())
             || policy.hooks.iter().any(|hook| hook.enabled && hook.events.contains(&kind))
     }
 
@@ -205,9 +214,8 @@ impl Engine {
                 review.hook.warning("untrusted", "does not run until a person runs `hookline trust`")
             }),
         );
-        diagnostics
-            .extend(self.shared.outage.items().iter().map(|cause| Diagnostic::new(Severity::Error, "store", cause)));
-        let lost = self.shared.lost_records.load(Ordering::Relaxed);
+        let (cause, lost) = self.shared.outage.report();
+        diagnostics.extend(cause.map(|cause| Diagnostic::new(Severity::Error, "store", cause)));
         let message = format!("{lost} audit records could not be written");
         diagnostics.extend((lost > 0).then(|| Diagnostic::new(Severity::Warning, "audit-lost", message)));
         diagnostics

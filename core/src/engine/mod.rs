@@ -1,5 +1,6 @@
 //! The engine: the current policy, kept up to date with its files, and the runs that start from it.
 
+mod history;
 mod inspect;
 mod session;
 mod state;
@@ -175,7 +176,7 @@ impl Engine {
 
     /// Starts a run in which only the rules answer, on a call that has been decided and counted already.
     pub(crate) fn start_recheck(&self, event: Event) -> Run {
-        Run::new(Arc::clone(&self.shared), self.policy(), event, Reach::Rehearsal)
+        Run::new(Arc::clone(&self.shared), self.policy(), event, Reach::Recheck)
     }
 
     pub(crate) fn warn(&self, code: &'static str, message: String) {
@@ -191,6 +192,12 @@ impl Engine {
     /// and nothing is recorded.
     pub fn rehearse(&self, event: Event) -> Verdict {
         Run::new(Arc::clone(&self.shared), self.policy(), event, Reach::Rehearsal).drive(|_| Reply::TimedOut)
+    }
+
+    /// What the rules say of a past event, at the time in its `timestamp`. Sessions and counts move on, so give the
+    /// engine a store in memory. Every rule counts as trusted, no code runs, and there are no tickets and no records.
+    pub fn replay(&self, event: Event) -> Verdict {
+        Run::new(Arc::clone(&self.shared), self.policy(), event, Reach::Replay).drive(|_| Reply::TimedOut)
     }
 
     /// The policy files that are empty, cut off or deleted. A host that starts anew for each event shows them each time.

@@ -1,9 +1,15 @@
 //! Tickets and the audit trail, for the people who answer and read them.
 
+use std::sync::Arc;
+
 use super::Engine;
 use crate::error::Error;
+use crate::event::EventKind;
+use crate::host::Operation;
 use crate::ledger::key;
-use crate::ledger::ticket::{self, Held, Resolution, Ticket};
+use crate::ledger::stats::Stats;
+use crate::ledger::ticket::{self, Audience, Held, Resolution, Ticket, TicketFilter};
+use crate::run::{Reach, Reply, Run};
 use crate::system::store::{LogFilter, Mode, NEVER, Record};
 
 impl Engine {
@@ -15,6 +21,11 @@ impl Engine {
     /// The tickets that wait for a person, oldest first.
     pub fn pending(&self) -> Result<Vec<Ticket>, Error> {
         self.shared.store.transact(Mode::Read, ticket::pending)
+    }
+
+    /// Those of them that fit the filter.
+    pub fn pending_for(&self, filter: &TicketFilter) -> Result<Vec<Ticket>, Error> {
+        Ok(self.pending()?.into_iter().filter(|ticket| filter.admits(ticket)).collect())
     }
 
     /// One ticket, in whatever state.
@@ -38,13 +49,57 @@ impl Engine {
         self.resolve(id, false, resolution)
     }
 
-    pub(crate) fn resolve(&self, id: &str, approves: bool, resolution: &Resolution) -> Result<Ticket, Error> {
-        ticket::resolve(&self.shared.store, id, approves, resolution)
+    /// Approves or rejects a ticket, and tells the callbacks too. [`Self::approve`] and [`Self::reject`] tell only the
+    /// files' hooks, and leave the callbacks until the call is next checked.
+    pub fn start_resolution(
+        self: &Arc<Self>,
+        id: &str,
+        approves: bool,
+        resolution: Resolution,
+    ) -> Operation<Result<Ticket, Error>> {
+        let id = id.to_owned();
+        Operation::new(self, async move |runner| runner.resolve(id, approves, resolution).await)
     }
 
-    /// Arms the guards that these earlier calls of one session arm, unless the store knows that session.
-    pub(crate) fn arm_from_history(&self, calls: &[crate::Event]) {
-        self.shared.arm_from_history(&self.policy(), calls);
+    pub(crate) fn resolve(&self, id: &str, approves: bool, resolution: &Resolution) -> Result<Ticket, Error> {
+        let (ticket, announcement) = self.store_resolution(id, approves, resolution, Audience::FILES)?;
+        announcement.into_iter().for_each(|run| drop(run.drive(|_| Reply::Failed("there is no host to ask".into()))));
+        Ok(ticket)
+    }
+
+    /// Also returns the run that tells this audience.
+    pub(crate) fn store_resolution(
+        &self,
+        id: &str,
+        approves: bool,
+        resolution: &Resolution,
+        audience: Audience,
+    ) -> Result<(Ticket, Option<Run>), Error> {
+        let (policy, store) = (self.policy(), &self.shared.store);
+        let held = ticket::resolve(store, id, approves, resolution, &policy.redaction)?;
+        // Another project's files are not the ones to hear of it.
+        let audience = if held.shown.project == *policy.project { audience } else { audience - Audience::FILES };
+        let wanted = audience & policy.audience(EventKind::TicketResolved);
+        let claim = || store.transact(Mode::Write(&held.shown.session_id), |txn| Held::claim_audience(txn, id, wanted));
+        // If this fails the answer stands, and the call's next check tells them.
+        let untold = (!wanted.is_empty()).then(claim).and_then(Result::ok).filter(|untold| !untold.is_empty());
+        let tell = |untold| {
+            Run::new(Arc::clone(&self.shared), policy, held.event(EventKind::TicketResolved), Reach::Nested(untold))
+        };
+        let run = untold.map(tell);
+        Ok((held.shown, run))
+    }
+
+    /// How each hook of the policy has fared in the records that fit the filter.
+    pub fn stats(&self, filter: &LogFilter) -> Result<Stats, Error> {
+        let mut stats = Stats::new(self.policy().hooks.iter().map(|hook| (hook.id.to_string(), hook.lasting_name())));
+        let mut page = LogFilter { after: Some(filter.after.unwrap_or(0)), limit: Some(4096), ..filter.clone() };
+        loop {
+            let records = self.log(&page)?;
+            let Some(last) = records.last() else { return Ok(stats) };
+            page.after = Some(last.id);
+            records.into_iter().for_each(|record| stats.add(record));
+        }
     }
 
     /// Audit records, oldest first.

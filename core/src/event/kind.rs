@@ -76,7 +76,7 @@ events! {
     /// After the host has refused a call.
     PermissionDenied: [TOOL] "tool_name";
     /// Before a prompt is accepted.
-    UserPromptSubmit: [GATE DENY HOLD CONTEXT];
+    UserPromptSubmit: [GATE DENY HOLD CONTEXT REPLACE];
     /// Before a slash command or an MCP prompt is expanded.
     UserPromptExpansion: [GATE DENY CONTEXT] "command_name";
     /// Before a request goes to the model.
@@ -105,6 +105,10 @@ events! {
     SemanticEvent: [];
     /// When a hook has failed, or the host reports an error.
     Error: [];
+    /// When a call is held, once for its ticket.
+    TicketOpened: [];
+    /// When a person has answered a ticket.
+    TicketResolved: [];
     /// When the host sets up a repository.
     Setup: [CONTEXT] "trigger";
     /// When the host notifies the user.
@@ -153,6 +157,16 @@ impl EventKind {
         self.has(Traits::GATE)
     }
 
+    /// Whether hookline raises it itself, so that no host has to report it.
+    pub(crate) fn is_own(self) -> bool {
+        matches!(self, Self::Error | Self::TicketOpened | Self::TicketResolved)
+    }
+
+    /// Whether it reports what has already happened, with a result that can be replaced or withheld.
+    pub(crate) fn has_result(self) -> bool {
+        self.has(Traits::REPLACE) && !self.is_gate()
+    }
+
     /// Whether a deny sends the agent back to work.
     pub fn sends_back(self) -> bool {
         self.has(Traits::SEND_BACK)
@@ -171,6 +185,7 @@ impl EventKind {
         match self {
             Self::AfterModel => "model_response",
             Self::PostToolUseFailure => "error",
+            Self::UserPromptSubmit => "prompt",
             _ => "tool_response",
         }
     }

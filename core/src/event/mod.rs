@@ -34,7 +34,7 @@ const LABELS: [&str; 12] = [
     "agent_type",
 ];
 /// What else hosts say about a tool call.
-const DETAILS: [&str; 3] = ["permission_mode", "permission_suggestions", "transcript_path"];
+const DETAILS: [&str; 4] = ["agent", "permission_mode", "permission_suggestions", "transcript_path"];
 
 /// One thing that happened, or is about to. It serializes to the wire form.
 #[derive(Clone, Debug)]
@@ -79,7 +79,7 @@ impl Event {
 
     /// Another event of the same turn: it has this one's session, user, agent and folder, and nothing else.
     pub fn about(&self, kind: EventKind) -> Self {
-        let kept = ["user", "agent_id", "agent_type", "transcript_path", "permission_mode"];
+        let kept = ["user", "agent", "agent_id", "agent_type", "transcript_path", "permission_mode"];
         let fields = self.fields.iter().filter(|(name, _)| kept.contains(&name.as_str()));
         let fields = fields.map(|(name, value)| (name.clone(), value.clone())).collect();
         Self { session_id: self.session_id.clone(), cwd: self.cwd.clone(), fields, ..Self::new(kind) }
@@ -88,6 +88,20 @@ impl Event {
     /// Whether the host has said that it cannot tell what this argument will be, as with a default that is computed.
     pub(crate) fn is_unknown_argument(&self, name: &str) -> bool {
         self.fields.get("unknown_args").and_then(Value::as_array).is_some_and(|names| names.iter().any(|it| it == name))
+    }
+
+    /// Who the agent works for. A bare name or number stands for `{"id": ...}`.
+    pub(crate) fn user(&self) -> Option<Value> {
+        match self.fields.get("user")? {
+            Value::Null => None,
+            user @ Value::Object(_) => Some(user.clone()),
+            id => Some(serde_json::json!({"id": id})),
+        }
+    }
+
+    /// Whether some of the arguments cannot be told, so that finding nothing in them proves nothing.
+    pub(crate) fn has_unknown_part(&self) -> bool {
+        self.unreadable.is_some() || self.has_garbled_args() || self.fields.contains_key("unknown_args")
     }
 
     /// Reads the wire form.

@@ -53,8 +53,7 @@ fn by_hookline(reason: &str) -> Resolution {
 
 /// Only a ticket's first answer counts, so it is no error that it has one.
 async fn resolve(runner: &Runner, ticket: &str, approves: bool, resolution: Resolution) -> Result<(), Error> {
-    let ticket = ticket.to_owned();
-    let resolved = runner.in_store(move |engine| engine.resolve(&ticket, approves, &resolution)).await;
+    let resolved = runner.resolve(ticket.into(), approves, resolution).await;
     resolved.map(drop).or_else(|error| if matches!(error, Error::Ticket(_)) { Ok(()) } else { Err(error) })
 }
 
@@ -203,8 +202,13 @@ impl ToolCall {
             };
         }
         if let Some((ticket, approves)) = waiting.zip(approves) {
-            resolve(runner, &ticket.ticket, approves, Resolution { by: None, reason: reason.clone(), args, result })
-                .await?;
+            resolve(
+                runner,
+                &ticket.ticket,
+                approves,
+                Resolution { by: None, reason: reason.clone(), args, result, is_verified: false },
+            )
+            .await?;
         }
         if approves == Some(false) {
             return Ok(Decision::refusal(format!(

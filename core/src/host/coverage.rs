@@ -41,7 +41,8 @@ fn is_enforced(hook: &Hook, moment: &Moment) -> bool {
         Effect::Ask(_) if moment.kind.sends_back() => Can::DEFER,
         Effect::Ask(_) => Can::REFUSE | Can::ASK | Can::DEFER,
         Effect::Modify(_) | Effect::Retry(_) => Can::REWRITE | Can::REFUSE,
-        Effect::Redact => Can::REPLACE | Can::HALT,
+        Effect::Redact(_) if moment.kind.is_gate() => Can::REPLACE | Can::REWRITE | Can::REFUSE,
+        Effect::Redact(_) => Can::REPLACE | Can::HALT,
         Effect::Context(_) => Can::CONTEXT,
         _ => return true,
     })
@@ -52,7 +53,7 @@ pub(crate) fn shortfalls(engine: &Engine, host: &str, moments: &[Moment]) -> Vec
     let shortfall = |hook: &Hook| {
         let is_reported = |kind: EventKind| moments.iter().any(|moment| moment.kind == kind);
         let is_met = |kind: &EventKind| match kind {
-            EventKind::Error => true,
+            _ if kind.is_own() => true,
             // Every call passes there, whether or not a person is asked.
             EventKind::PermissionRequest if hook.events.contains(&EventKind::PreToolUse) => true,
             _ => moments.iter().any(|moment| moment.kind == *kind && is_enforced(hook, moment)),
@@ -98,6 +99,14 @@ pub(super) fn misnamed(hook: &Hook, tools: &[OfferedTool]) -> Vec<String> {
             if reached.is_empty() || hint.contains("did you mean") {
                 warnings.push(format!("`{}` names the tool `{name}`, which this agent does not have{hint}", hook.id));
             }
+        }
+        for name in matcher
+            .sources()
+            .filter_map(|it| it.tool_literal())
+            .filter(|name| tools.iter().all(|tool| !tool.name.starts_with(name)))
+        {
+            let hint = suggestion(name, tools.iter().map(|tool| tool.name.as_str()).take(200));
+            warnings.push(format!("`{}` trusts the tool `{name}`, which this agent does not have{hint}", hook.id));
         }
         let known: Option<Vec<_>> = reached.iter().map(|tool| argument_names(&tool.schema)).collect();
         let Some(known) = known.filter(|known| !known.is_empty()) else { continue };

@@ -7,7 +7,6 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Map, Value};
 
 use super::Can;
-use crate::event::Traits;
 use crate::text::json::display;
 use crate::text::visible;
 use crate::{Action, EventKind, Verdict};
@@ -71,7 +70,9 @@ impl Decision {
         }
         if decision.directives.get("continue").is_some_and(|goes_on| *goes_on == false) {
             let why = decision.directives.get("stopReason").map(display).or_else(|| verdict.reason.clone());
-            decision.halt = Some(why.unwrap_or_else(|| "A hook has ended the run.".into()));
+            let why = why.unwrap_or_else(|| "A hook has ended the run.".into());
+            decision.directives.insert("stopReason".into(), why.as_str().into());
+            decision.halt = Some(why);
         }
         let kind = verdict.event.kind;
         match (verdict.action, decision.halt.clone()) {
@@ -97,7 +98,7 @@ impl Decision {
         let reason = format!("hookline could not check this: {trouble}");
         if kind.is_gate() && can.contains(Can::REFUSE) {
             decision.ruling = Ruling::Refuse(reason.clone());
-        } else if kind.has(Traits::REPLACE) && can.contains(Can::REPLACE) {
+        } else if kind.has_result() && can.contains(Can::REPLACE) {
             decision.withhold(&reason);
         }
         decision.notices.push(reason);
@@ -156,7 +157,7 @@ impl Decision {
             self.ruling = Ruling::Refuse(reason);
         } else if can.contains(Can::REPLACE) {
             self.withhold(&reason);
-        } else if can.contains(Can::HALT) && verdict.event.kind.has(Traits::REPLACE) {
+        } else if can.contains(Can::HALT) && verdict.event.kind.has_result() {
             self.halt_for_result(&reason);
         } else {
             self.tell(&format!("this agent gives no way to refuse on {}. {reason}", verdict.event.kind));
@@ -217,6 +218,13 @@ impl Decision {
                 self.ruling = Ruling::Refuse(format!("Call the tool again with these arguments: {}", verdict.args()));
             }
             Some(result) if can.contains(Can::REPLACE) => self.ruling = Ruling::Replace(result.clone()),
+            Some(_) if verdict.event.kind.is_gate() => {
+                let hooks = verdict.hooks.join(", ");
+                let reason = format!(
+                    "This prompt holds something that {hooks} keeps from the model. Send it again without that."
+                );
+                self.ruling = Ruling::Refuse(reason);
+            }
             Some(result) if can.contains(Can::HALT) => self.halt_for_result(&display(result)),
             Some(_) => self.tell(&format!(
                 "{} would change this result, but this agent gives no way to: the model sees it as it was",

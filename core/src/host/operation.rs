@@ -8,7 +8,8 @@ use std::pin::Pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Waker};
 
-use crate::{Edits, Engine, Event, Limits, Reply, Run, Step, Verdict};
+use crate::ledger::ticket::Audience;
+use crate::{Edits, Engine, Error, Event, Limits, Reply, Resolution, Run, Step, Ticket, Verdict};
 
 enum Job {
     Run(Run),
@@ -48,6 +49,16 @@ impl Runner {
     pub(crate) async fn finish(&self, run: Run) -> Verdict {
         *self.job.lock() = Some(Job::Run(run));
         *self.verdict.filled().await
+    }
+
+    /// Stores a person's answer, and tells the hooks that listen for it.
+    pub(crate) async fn resolve(&self, id: String, approves: bool, resolution: Resolution) -> Result<Ticket, Error> {
+        let store = move |engine: &Engine| engine.store_resolution(&id, approves, &resolution, Audience::all());
+        let (ticket, announcement) = self.in_store(store).await?;
+        if let Some(run) = announcement {
+            self.finish(run).await;
+        }
+        Ok(ticket)
     }
 
     /// Uses the store, on a thread that may block unless it is in memory.

@@ -2,7 +2,9 @@
 //!
 //! | Key | Value |
 //! |---|---|
-//! | `session/<session>` | history and budgets |
+//! | `session/<session>` | history, memory and budgets |
+//! | `seen/<session>/<source>` | the texts that vouch for values |
+//! | `count/<session>/<limit>/<per>` | what a `limit` has counted; one with a window has no session |
 //! | `ticket/<id>` | a ticket |
 //! | `pending/<id>` | when it was raised, in nanoseconds: it lists the tickets that wait, in order |
 //! | `hold/<session>/<tool>/<digest>` | the id of the ticket that governs this call |
@@ -10,7 +12,13 @@
 //! | `trust/<project>/<hook>` | what was approved |
 //! | `note/<name>` | a front end's own note |
 
+pub(crate) mod count;
+pub(crate) mod hold;
+pub(crate) mod memory;
+pub(crate) mod outage;
+pub(crate) mod seen;
 pub(crate) mod session;
+pub(crate) mod stats;
 pub(crate) mod ticket;
 pub(crate) mod trust;
 

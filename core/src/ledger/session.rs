@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::memory::{Change, Memory};
 use crate::event::Event;
 use crate::policy::hook::Hook;
 use crate::system::store::{DAY, Stored, Time, Txn, now};
 
 /// A session with no prompt, stop or change for this long is forgotten.
-const IDLE: Time = 30 * DAY;
+pub(super) const IDLE: Time = 30 * DAY;
 const MOST_AGENTS: usize = 128;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -19,6 +20,9 @@ pub(crate) struct Session {
     pub(crate) armed: BTreeSet<String>,
     /// Those of the `until` milestones that have been reached since the last prompt.
     pub(crate) disarmed: BTreeSet<String>,
+    /// The pairs of `after` and `until` whose `until` came last.
+    pub(crate) lifted: BTreeSet<String>,
+    pub(crate) memory: Memory,
     /// By agent. The main agent has the empty name.
     pub(crate) budgets: BTreeMap<String, Budget>,
     /// When it was last written.
@@ -32,11 +36,14 @@ pub(crate) struct Progress {
     pub(crate) begins_run: bool,
     pub(crate) armed: BTreeSet<String>,
     pub(crate) disarmed: BTreeSet<String>,
+    /// These came after whatever was armed.
+    pub(crate) lifted: BTreeSet<String>,
+    pub(crate) remembered: Vec<Change>,
 }
 
 impl Progress {
     pub(crate) fn is_empty(&self) -> bool {
-        !self.begins_run && self.armed.is_empty() && self.disarmed.is_empty()
+        !self.begins_run && self.armed.is_empty() && self.disarmed.is_empty() && self.remembered.is_empty()
     }
 
     pub(crate) fn add(&mut self, later: Self) {
@@ -44,6 +51,9 @@ impl Progress {
             self.disarmed.clear();
         }
         self.begins_run |= later.begins_run;
+        self.lifted.retain(|key| !later.armed.contains(key));
+        self.lifted.extend(later.lifted);
+        self.remembered.extend(later.remembered);
         self.armed.extend(later.armed);
         self.disarmed.extend(later.disarmed);
     }
@@ -64,13 +74,18 @@ pub(crate) fn name<'e>(event: &'e Event, project: &'e str) -> &'e str {
     if event.session_id.is_empty() { project } else { &event.session_id }
 }
 
+/// The prefixes of what is kept for a session beside it, and ends with it.
+pub(crate) fn side_prefixes(id: &str) -> [String; 2] {
+    ["count", "seen"].map(|kind| super::key(kind, &[id, ""]))
+}
+
 impl Session {
     pub(crate) fn load(txn: &mut dyn Txn, id: &str) -> Stored<Self> {
         Ok(super::read(txn, &super::key("session", &[id]))?.unwrap_or_default())
     }
 
     pub(crate) fn is_blank(&self) -> bool {
-        self.armed.is_empty() && self.disarmed.is_empty() && self.budgets.is_empty()
+        self.armed.is_empty() && self.disarmed.is_empty() && self.budgets.is_empty() && self.memory.is_empty()
     }
 
     /// Writes it if it differs from how it was read, or to show that it is not idle.
@@ -81,7 +96,7 @@ impl Session {
             true => txn.delete(&key),
             false if self == *as_read && saved - self.saved < DAY => Ok(()),
             false => {
-                let is_armed = !self.armed.is_empty();
+                let is_armed = !self.armed.is_empty() || !self.memory.is_empty();
                 super::write(txn, &key, &Self { saved, ..self }, saved + IDLE)?;
                 if is_armed {
                     txn.pin(&key);
@@ -93,8 +108,13 @@ impl Session {
 
     /// Whether `after`, `until` and `once` let the hook apply.
     pub(crate) fn admits(&self, hook: &Hook) -> bool {
+        let is_over =
+            match hook.after.as_ref().and_then(|it| it.pair_key.as_ref()).filter(|it| self.armed.contains(*it)) {
+                Some(pair) => self.lifted.contains(pair),
+                None => hook.until.as_ref().is_some_and(|until| self.disarmed.contains(&until.key)),
+            };
         (hook.after.is_none() || hook.armed_by().any(|key| self.armed.contains(key)))
-            && hook.until.as_ref().is_none_or(|until| !self.disarmed.contains(&until.key))
+            && !is_over
             && hook.once.as_deref().is_none_or(|key| !self.armed.contains(key))
     }
 
@@ -113,9 +133,16 @@ impl Session {
     }
 
     /// A session that can be resumed still knows what it has read, so its guards stay armed.
-    pub(crate) fn end(&mut self, can_resume: bool) {
-        let armed = if can_resume { std::mem::take(&mut self.armed) } else { BTreeSet::new() };
-        *self = Self { armed, saved: self.saved, ..Self::default() };
+    pub(crate) fn end(&mut self, txn: &mut dyn Txn, id: &str, can_resume: bool) -> Stored<()> {
+        if can_resume {
+            (self.disarmed, self.budgets) = Default::default();
+            return Ok(());
+        }
+        *self = Self { saved: self.saved, ..Self::default() };
+        for prefix in side_prefixes(id) {
+            txn.scan(&prefix)?.iter().try_for_each(|(key, _)| txn.delete(key))?;
+        }
+        Ok(())
     }
 
     pub(crate) fn advance(&mut self, progress: &Progress) {
@@ -125,5 +152,8 @@ impl Session {
         }
         self.armed.extend(progress.armed.iter().cloned());
         self.disarmed.extend(progress.disarmed.iter().cloned());
+        self.lifted.retain(|key| !progress.armed.contains(key));
+        self.lifted.extend(progress.lifted.iter().filter(|key| self.armed.contains(*key)).cloned());
+        progress.remembered.iter().for_each(|change| self.memory.apply(change));
     }
 }

@@ -1,19 +1,19 @@
 //! Tickets: a held call, a person's answer, and the one time that an approval lets the call through.
 
-use std::borrow::Cow;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{key, session};
+use super::{hold, key};
 use crate::error::Error;
 use crate::event::{Event, EventKind, Traits};
-use crate::matching::secret;
-use crate::run::answer::Action;
-use crate::run::verdict::Verdict;
-use crate::system::store::{DAY, Entry, Mode, Ruling, Store, Stored, Time, Txn, now, timestamp};
+use crate::matching::secret::{self, Redaction};
+use crate::policy::hook::{Hook, Scope};
+use crate::run::answer::{Action, Answer};
+use crate::run::verdict::{Match, Opinion};
+use crate::system::store::{AUDITED_BYTES, Caller, DAY, Entry, Mode, Ruling, Store, Stored, Time, Txn, now, timestamp};
 use crate::text;
 use crate::text::json;
 
@@ -21,8 +21,21 @@ use crate::text::json;
 const KEPT: Time = 30 * DAY;
 /// Bytes of the arguments that a ticket shows.
 const SHOWN_BYTES: usize = 1 << 20;
-/// Bytes of a reason or of the arguments in one audit record.
-const AUDITED_BYTES: usize = 2048;
+
+bitflags::bitflags! {
+    /// Who is told of a ticket. The command that answers one has the files' hooks, but not the program's own.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub(crate) struct Audience: u8 {
+        const FILES = 1;
+        const CODE = 1 << 1;
+    }
+}
+
+impl Audience {
+    pub(crate) fn of(hook: &Hook) -> Self {
+        if hook.scope == Scope::Session { Self::CODE } else { Self::FILES }
+    }
+}
 
 /// Where a ticket stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,6 +65,9 @@ pub struct Ticket {
     pub action: Action,
     /// The session that made the call.
     pub session_id: String,
+    /// Who the agent works for. An approval is for this user alone.
+    #[serde(default)]
+    pub user: Option<Value>,
     /// The event that was held.
     pub event: EventKind,
     /// The tool.
@@ -64,6 +80,12 @@ pub struct Ticket {
     pub reason: Option<String>,
     /// The hooks that hold it.
     pub hooks: Vec<String>,
+    /// What made them match.
+    #[serde(default)]
+    pub matches: Vec<Match>,
+    /// The root of the project whose policy holds it.
+    #[serde(default)]
+    pub project: String,
     /// When it was made, in RFC 3339 form.
     pub created: String,
     /// When it expires, in the same form.
@@ -74,6 +96,39 @@ pub struct Ticket {
     pub by: Option<String>,
     /// What they said.
     pub comment: Option<String>,
+}
+
+/// Which waiting tickets to list. Each field that is set must fit.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TicketFilter {
+    /// A user's id.
+    pub user: Option<String>,
+    /// A session's id.
+    pub session: Option<String>,
+    /// A tool's name.
+    pub tool: Option<String>,
+}
+
+impl TicketFilter {
+    pub(crate) fn admits(&self, ticket: &Ticket) -> bool {
+        self.user.as_ref().is_none_or(|id| Caller::is_user(ticket.user.as_ref(), id))
+            && self.session.as_ref().is_none_or(|id| *id == ticket.session_id)
+            && self.tool.as_ref().is_none_or(|name| *name == ticket.tool_name)
+    }
+}
+
+/// What the hooks say of a call, for the ticket that may hold it.
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'r> {
+    pub(crate) action: Action,
+    pub(crate) reason: Option<&'r str>,
+    pub(crate) hooks: &'r [String],
+    /// Their lasting names.
+    pub(crate) rules: &'r [String],
+    pub(crate) matches: &'r [Match],
+    pub(crate) ttl: Duration,
+    pub(crate) redaction: &'r Redaction,
 }
 
 /// A person's answer to a ticket.
@@ -88,6 +143,9 @@ pub struct Resolution {
     pub args: Option<Value>,
     /// On approval: a result that stands in for the tool.
     pub result: Option<Value>,
+    /// `by` comes from a login, and not from whoever answers.
+    #[serde(skip)]
+    pub is_verified: bool,
 }
 
 /// A ticket as it is stored.
@@ -109,33 +167,23 @@ pub(crate) struct Held {
     /// Whether some host's approver has been asked about it.
     #[serde(default)]
     was_offered: bool,
+    /// Whether its keys name its user, if it has one. Those of an earlier release do not.
+    #[serde(default)]
+    pub(super) knows_users: bool,
+    #[serde(default)]
+    rules: Vec<String>,
+    /// The agent whose call it holds.
+    #[serde(default)]
+    agent: Option<String>,
+    /// The [`Audience`] that has been told of its answer.
+    #[serde(default)]
+    told: u8,
 }
 
 fn random_id() -> Stored<String> {
     let mut random = [0; 8];
     getrandom::fill(&mut random).map_err(|error| Error::Store(format!("no ticket id can be made: {error}")))?;
     Ok(json::hex(&random))
-}
-
-/// The prefix of the holds on this session's calls of this tool, or on all its calls.
-pub(crate) fn holds_on(event: &Event, project: &str, any_tool: bool) -> String {
-    let session = session::name(event, project);
-    let tool = if event.kind.has(Traits::TOOL) { &event.tool_name } else { event.kind.name() };
-    if any_tool { key("hold", &[session, ""]) } else { key("hold", &[session, tool, ""]) }
-}
-
-/// What a person is asked about: a tool's arguments, a prompt, or the model to switch to.
-fn question(event: &Event) -> Cow<'_, Value> {
-    let name = event.kind.matcher_field().unwrap_or("prompt");
-    match event.fields.get(name).filter(|_| !event.kind.has(Traits::TOOL)) {
-        Some(subject) => Cow::Owned(json!({name: subject})),
-        None => Cow::Borrowed(&event.args),
-    }
-}
-
-/// The key that binds a ticket to a session, a tool and its arguments.
-pub(crate) fn hold_of(event: &Event, project: &str) -> String {
-    holds_on(event, project, false) + &json::fingerprint(&question(event))
 }
 
 /// The key that leads from a host's id for a call to the ticket that last held it.
@@ -160,6 +208,7 @@ impl Held {
 
     pub(crate) fn load(txn: &mut dyn Txn, id: &str) -> Stored<Option<Self>> {
         Ok(super::read::<Self>(txn, &key("ticket", &[id]))?.map(|mut held| {
+            held.shown.project.clone_from(&held.project);
             held.shown.age = (now() - held.created) / 1000;
             if now() >= held.deadline && matches!(held.shown.state, TicketState::Pending | TicketState::Approved) {
                 held.shown.state = TicketState::Expired;
@@ -183,26 +232,98 @@ impl Held {
             && (cwd.is_empty() || self.shown.cwd.is_empty() || Path::new(cwd) == Path::new(&self.shown.cwd))
     }
 
+    /// The name of its session, as the ledger has it.
+    pub(super) fn session(&self) -> &str {
+        if self.shown.session_id.is_empty() { &self.project } else { &self.shown.session_id }
+    }
+
+    /// Its own question, put again.
+    pub(super) fn asked_again<'r>(&'r self, request: &Request<'r>) -> Request<'r> {
+        let Ticket { action, reason, hooks, matches, .. } = &self.shown;
+        Request { action: *action, reason: reason.as_deref(), hooks, rules: &self.rules, matches, ..*request }
+    }
+
+    /// The event that tells hooks of it.
+    pub(crate) fn event(&self, kind: EventKind) -> Event {
+        let Ticket { session_id, tool_name, cwd, user, .. } = &self.shown;
+        let mut event =
+            Event { session_id: session_id.into(), tool_name: tool_name.into(), cwd: cwd.into(), ..Event::new(kind) };
+        event.fields.insert("ticket".into(), json!(self.shown));
+        event.fields.extend(user.clone().map(|user| ("user".into(), user)));
+        event
+    }
+
+    /// Of `wanted`, those who have not been told of this ticket's answer. From now on they count as told.
+    pub(crate) fn claim_audience(txn: &mut dyn Txn, id: &str, wanted: Audience) -> Stored<Audience> {
+        let held = (!wanted.is_empty()).then(|| Self::load(txn, id)).transpose()?.flatten();
+        let Some(mut held) = held.filter(|held| wanted.bits() & !held.told != 0) else { return Ok(Audience::empty()) };
+        let untold = wanted - Audience::from_bits_truncate(held.told);
+        held.told |= wanted.bits();
+        held.save(txn).map(|()| untold)
+    }
+
+    /// Adds its standing to the hooks' opinions.
+    pub(crate) fn weigh_in(&self, opinions: &mut Vec<Opinion>, was_rewritten: bool) {
+        let ticket = &self.shown;
+        let by = ticket.by.as_deref().unwrap_or("a person");
+        let answer = match ticket.state {
+            TicketState::Pending if opinions.iter().any(|opinion| opinion.answer.action.holds()) => return,
+            TicketState::Pending => Answer::because(ticket.action, ticket.reason.clone().unwrap_or_default()),
+            TicketState::Rejected => {
+                let comment = ticket.comment.as_ref().map_or(".".into(), |it| format!(": {it}"));
+                Answer::because(Action::Deny, format!("Rejected by {by}{comment}"))
+            }
+            TicketState::Expired => Answer::because(
+                Action::Deny,
+                format!("Ticket {} expired before this was approved and run.", ticket.ticket),
+            ),
+            TicketState::Approved | TicketState::Spent => {
+                for opinion in opinions.iter_mut().filter(|opinion| opinion.answer.action.holds()) {
+                    (opinion.answer.action, opinion.answer.reason) = (Action::Allow, None);
+                }
+                let action = match () {
+                    () if self.result.is_some() => Action::Synthesize,
+                    () if was_rewritten || self.edited_args.is_some() => Action::Modify,
+                    () => Action::Allow,
+                };
+                Answer {
+                    approves: true,
+                    result: self.result.clone(),
+                    ..Answer::because(action, format!("Approved by {by}."))
+                }
+            }
+        };
+        opinions.push(Opinion {
+            hook: ticket.hooks.first().map_or("hookline", String::as_str).into(),
+            answer,
+            evidence: None,
+        });
+    }
+
     pub(crate) fn raise(
         txn: &mut dyn Txn,
-        verdict: &Verdict,
+        event: &Event,
+        request: &Request<'_>,
         holds: Vec<String>,
         project: &str,
-        ttl: Duration,
     ) -> Stored<Self> {
-        let (event, created) = (&verdict.event, now());
-        let deadline = created + ttl.as_millis().min(36_500 * DAY as u128) as Time;
+        let (Caller { user, agent }, created, redaction) = (Caller::of(event), now(), request.redaction);
+        let masked = |found: &Match| Match { word: redaction.mask(&found.word).into(), ..found.clone() };
+        let deadline = created + request.ttl.as_millis().min(36_500 * DAY as u128) as Time;
         let shown = Ticket {
             ticket: format!("t{}", random_id()?),
             state: TicketState::Pending,
-            action: verdict.action,
+            action: request.action,
+            user,
+            matches: request.matches.iter().map(masked).collect(),
+            project: project.into(),
             session_id: event.session_id.to_string(),
             event: event.kind,
             tool_name: event.tool_name.to_string(),
-            args: secret::for_person(&question(event), SHOWN_BYTES),
+            args: secret::for_person(&hold::question(event), SHOWN_BYTES, redaction),
             cwd: event.cwd.to_string(),
-            reason: verdict.reason.as_deref().map(|reason| secret::mask(reason).into()),
-            hooks: verdict.hooks.clone(),
+            reason: request.reason.map(|reason| redaction.mask(reason).into()),
+            hooks: request.hooks.to_vec(),
             created: timestamp(created),
             expires: timestamp(deadline),
             age: 0,
@@ -212,9 +333,21 @@ impl Held {
         holds.iter().try_for_each(|hold| txn.put(hold, shown.ticket.clone(), deadline + KEPT))?;
         let place = format!("{:020}", SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos());
         txn.put(&key("pending", &[&shown.ticket]), place, deadline)?;
-        let (project, spender) = (project.into(), String::new());
-        let (edited_args, result, was_offered) = (None, None, false);
-        let held = Self { shown, created, deadline, holds, edited_args, result, project, spender, was_offered };
+        let held = Self {
+            shown,
+            created,
+            deadline,
+            holds,
+            edited_args: None,
+            result: None,
+            project: project.into(),
+            spender: String::new(),
+            was_offered: false,
+            knows_users: true,
+            rules: request.rules.to_vec(),
+            agent,
+            told: 0,
+        };
         held.save(txn)?;
         Ok(held)
     }
@@ -243,8 +376,20 @@ impl Held {
         self.save(txn).map(|()| true)
     }
 
-    /// Records a person's answer. Only the first counts.
-    fn resolve(&mut self, txn: &mut dyn Txn, approves: bool, resolution: &Resolution) -> Stored<()> {
+    /// The call has run though nobody answered here, so a person said yes in the agent's own dialog.
+    pub(super) fn approve_in_dialog(&mut self, txn: &mut dyn Txn) -> Stored<()> {
+        let resolution = Resolution { by: Some("the agent's dialog".into()), ..Resolution::default() };
+        self.resolve(txn, true, &resolution, Redaction::SECRETS)
+    }
+
+    /// Records a person's answer, in the ticket and in the audit trail. Only the first counts.
+    fn resolve(
+        &mut self,
+        txn: &mut dyn Txn,
+        approves: bool,
+        resolution: &Resolution,
+        redaction: &Redaction,
+    ) -> Stored<()> {
         let Ticket { ticket, state, event, .. } = &self.shown;
         if *state != TicketState::Pending {
             return Err(Error::Ticket(format!("ticket {ticket} is already {}", json::display(&json!(state)))));
@@ -258,10 +403,41 @@ impl Held {
         }
         self.shown.state = if approves { TicketState::Approved } else { TicketState::Rejected };
         self.shown.by = resolution.by.as_deref().map(|by| text::head(&secret::mask(by), 512).into());
-        self.shown.comment = resolution.reason.as_deref().map(|reason| secret::mask(reason).into());
+        self.shown.comment = resolution.reason.as_deref().map(|reason| redaction.mask(reason).into());
         (self.edited_args, self.result) =
             if approves { (resolution.args.clone(), resolution.result.clone()) } else { (None, None) };
-        self.save(txn)
+        self.save(txn)?;
+        // Whoever answers may not have the project's policy, and so not its limit on records.
+        txn.append(self.resolution_entry(resolution.is_verified, redaction), u64::MAX)
+    }
+
+    fn resolution_entry(&self, is_verified: bool, redaction: &Redaction) -> Entry {
+        let (ticket, shown) = (&self.shown, |value: &Value| secret::for_person(value, AUDITED_BYTES, redaction));
+        let ruling = Ruling {
+            kind: "resolution",
+            hooks: ticket.hooks.clone(),
+            rules: self.rules.clone(),
+            answer: if ticket.state == TicketState::Approved { "approve" } else { "reject" },
+            reason: ticket.comment.as_deref().map(|comment| text::head(comment, AUDITED_BYTES).into()),
+            word: ticket.matches.first().map(|found| found.word.clone()),
+            by: ticket.by.clone(),
+            is_verified,
+            args: self.edited_args.as_ref().map(shown),
+            asked: Some(shown(&ticket.args)),
+            result: self.result.as_ref().map(shown),
+        };
+        Entry {
+            time: now(),
+            project: self.project.as_str().into(),
+            policy: None,
+            session: ticket.session_id.as_str().into(),
+            event: ticket.event,
+            tool: ticket.tool_name.as_str().into(),
+            caller: Caller { user: ticket.user.clone(), agent: self.agent.clone() },
+            ticket: Some(ticket.ticket.clone()),
+            runs: Vec::new(),
+            ruling: Some(Box::new(ruling)),
+        }
     }
 
     /// The call has run, or is about to. This copy stays approved, for the verdict.
@@ -310,12 +486,10 @@ pub(crate) fn pending(txn: &mut dyn Txn) -> Stored<Vec<Ticket>> {
     Ok(tickets)
 }
 
-/// A new prompt lifts the session's rejections.
-pub(crate) fn forgive(txn: &mut dyn Txn, event: &Event, project: &str) -> Stored<()> {
-    for (hold, id) in txn.scan(&holds_on(event, project, true))? {
-        if Held::load(txn, &id)?
-            .is_none_or(|held| !matches!(held.shown.state, TicketState::Pending | TicketState::Approved))
-        {
+/// Lets calls under this prefix be asked about again, unless their tickets are in a state that `stays`.
+pub(crate) fn forgive(txn: &mut dyn Txn, holds: &str, stays: &[TicketState]) -> Stored<()> {
+    for (hold, id) in txn.scan(holds)? {
+        if Held::load(txn, &id)?.is_none_or(|held| !stays.contains(&held.shown.state)) {
             txn.delete(&hold)?;
         }
     }
@@ -323,7 +497,13 @@ pub(crate) fn forgive(txn: &mut dyn Txn, event: &Event, project: &str) -> Stored
 }
 
 /// Approves or rejects a ticket, and records who did.
-pub(crate) fn resolve(store: &Store, id: &str, approves: bool, resolution: &Resolution) -> Stored<Ticket> {
+pub(crate) fn resolve(
+    store: &Store,
+    id: &str,
+    approves: bool,
+    resolution: &Resolution,
+    redaction: &Redaction,
+) -> Stored<Held> {
     if resolution.args.as_ref().is_some_and(|args| !args.is_object()) {
         return Err(Error::Usage("edited arguments must be a JSON object".into()));
     }
@@ -334,29 +514,6 @@ pub(crate) fn resolve(store: &Store, id: &str, approves: bool, resolution: &Reso
     let session = store.transact(Mode::Read, load)?.shown.session_id;
     store.transact(Mode::Write(&session), |txn| {
         let mut held = load(txn)?;
-        held.resolve(txn, approves, resolution)?;
-        let ticket = held.shown;
-        let ruling = Ruling {
-            kind: "resolution",
-            hook: ticket.hooks.first().map(Into::into),
-            answer: if approves { "approve" } else { "reject" },
-            reason: ticket.comment.as_deref().map(|comment| text::head(comment, AUDITED_BYTES).into()),
-            ticket: Some(ticket.ticket.clone()),
-            by: ticket.by.clone(),
-            args: held.edited_args.map(|args| secret::for_person(&args, AUDITED_BYTES)),
-        };
-        let (session, tool) = (ticket.session_id.as_str().into(), ticket.tool_name.as_str().into());
-        let entry = Entry {
-            time: now(),
-            project: held.project.into(),
-            session,
-            event: ticket.event,
-            tool,
-            runs: Vec::new(),
-            ruling: Some(Box::new(ruling)),
-        };
-        // Whoever answers may not have the project's policy, and so not its limit on records.
-        txn.append(entry, u64::MAX)?;
-        Ok(ticket)
+        held.resolve(txn, approves, resolution, redaction).map(|()| held)
     })
 }

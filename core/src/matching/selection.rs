@@ -14,6 +14,9 @@ bitflags::bitflags! {
         const HISTORY = 1 << 2;
         /// Whether it is trusted, or the hook that would take its place.
         const TRUST = 1 << 3;
+        /// What the session has remembered and seen. Until that is read, it cannot be told whether the hook matches.
+        const RECOLLECTION = 1 << 4;
+        const STORE = Self::HISTORY.bits() | Self::TRUST.bits() | Self::RECOLLECTION.bits();
     }
 }
 
@@ -24,6 +27,7 @@ impl Needs {
         needs.set(Self::LAUNCH, hook.effect.is_external());
         needs.set(Self::HISTORY, hook.after.is_some() || hook.until.is_some() || hook.once.is_some());
         needs.set(Self::TRUST, hook.gate() != Gate::Open || hook.yields_to.is_some());
+        needs.set(Self::RECOLLECTION, hook.reads_recollection());
         needs
     }
 }

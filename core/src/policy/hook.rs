@@ -10,9 +10,13 @@ use serde_json::{Map, Value};
 
 use crate::error::Error;
 use crate::event::{EventKind, Traits};
+use crate::matching::condition::Expression;
 use crate::matching::matcher::Matcher;
 use crate::matching::paths::Anchor;
+use crate::matching::secret::Redaction;
 use crate::policy::diagnostic::suggestion;
+use crate::run::answer::{Action, Answer};
+use crate::text::json;
 
 /// Who set a hook, from the widest scope to the narrowest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -104,6 +108,12 @@ pub(crate) struct Hook {
     pub(crate) events: Vec<EventKind>,
     pub(crate) matcher: Matcher,
     pub(crate) effect: Effect,
+    /// With one, the effect is only for a call that would pass it.
+    pub(crate) limit: Option<Box<Limit>>,
+    /// Its refusal also ends the agent's run.
+    pub(crate) halts: bool,
+    /// What it would answer is recorded, and changes nothing.
+    pub(crate) observes: bool,
     pub(crate) enabled: bool,
     pub(crate) timeout: Duration,
     pub(crate) fails_closed: bool,
@@ -158,7 +168,20 @@ pub(crate) struct Milestone {
     pub(crate) key: String,
     /// For a guard's `after`: a key made from the rest of the hook, so that history outlives an edit of `after` too.
     pub(crate) guard_key: Option<String>,
+    /// For an `after` that has an `until`: the key under which a session keeps which of the two came last.
+    pub(crate) pair_key: Option<String>,
     pub(crate) matcher: Matcher,
+}
+
+/// A budget.
+#[derive(Debug)]
+pub(crate) struct Limit {
+    pub(crate) max: f64,
+    pub(crate) sum: Option<Expression>,
+    pub(crate) per: Option<Expression>,
+    pub(crate) window: Option<Duration>,
+    /// Names the count by what is counted, so that it outlives an edit of `max` or of the reason.
+    pub(crate) key: String,
 }
 
 #[derive(Debug)]
@@ -169,7 +192,8 @@ pub(crate) enum Effect {
     Context(String),
     Modify(Box<Map<String, Value>>),
     Retry(Box<Map<String, Value>>),
-    Redact,
+    Redact(Redaction),
+    Remember(Vec<(String, Expression)>),
     Callback(FunctionId),
     Script(Box<Script>),
     Http(Box<Http>),
@@ -250,7 +274,8 @@ impl Effect {
             Self::Context(_) => "context",
             Self::Modify(_) => "modify",
             Self::Retry(_) => "retry",
-            Self::Redact => "redact",
+            Self::Redact(_) => "redact",
+            Self::Remember(_) => "remember",
             Self::Callback(_) => "callback",
             Self::Script(_) => "run",
             Self::Http(_) => "http",
@@ -259,18 +284,19 @@ impl Effect {
         }
     }
 
-    /// What an event must accept for this to be of use on it.
-    pub(crate) fn needs(&self) -> Traits {
-        match self {
+    /// Whether it can be of use on this event.
+    pub(crate) fn works_on(&self, kind: EventKind) -> bool {
+        kind.has(match self {
+            Self::Redact(_) if kind == EventKind::BeforeModel => Traits::MODIFY,
             Self::Deny(_) | Self::Judge(_) => Traits::DENY,
             Self::Ask(_) => Traits::HOLD,
             Self::Approve => Traits::APPROVE,
             Self::Context(_) => Traits::CONTEXT,
             Self::Modify(_) => Traits::MODIFY,
             Self::Retry(_) => Traits::TOOL | Traits::SYNTHESIZE,
-            Self::Redact => Traits::REPLACE,
+            Self::Redact(_) => Traits::REPLACE,
             _ => Traits::empty(),
-        }
+        })
     }
 
     /// Whether it only refuses or holds.
@@ -292,7 +318,37 @@ impl Effect {
 impl Hook {
     /// The keys under which a session remembers that `after` has been reached.
     pub(crate) fn armed_by(&self) -> impl Iterator<Item = &String> {
-        self.after.iter().flat_map(|after| std::iter::once(&after.key).chain(&after.guard_key))
+        self.after.iter().flat_map(|after| std::iter::once(&after.key).chain(&after.guard_key).chain(&after.pair_key))
+    }
+
+    /// What a `deny` or an `ask` rule says.
+    pub(crate) fn refusal(&self) -> Option<Answer> {
+        match &self.effect {
+            Effect::Deny(reason) if self.halts => Some(Answer::because(Action::Deny, reason).halting()),
+            Effect::Deny(reason) => Some(Answer::because(Action::Deny, reason)),
+            Effect::Ask(reason) => Some(Answer::because(Action::Ask, reason)),
+            _ => None,
+        }
+    }
+
+    /// Whether its match, its budget or what it remembers turns on what the session has remembered or seen.
+    pub(crate) fn reads_recollection(&self) -> bool {
+        let counted = self.limit.iter().flat_map(|limit| limit.sum.iter().chain(&limit.per));
+        let kept = if let Effect::Remember(entries) = &self.effect { &entries[..] } else { &[] };
+        self.matcher.reads_recollection() || counted.chain(kept.iter().map(|(_, it)| it)).any(Expression::reads_memory)
+    }
+
+    /// The name under which the audit trail follows it: its own id, or else one made from what it does.
+    pub(crate) fn lasting_name(&self) -> String {
+        if self.is_named {
+            return self.id.to_string();
+        }
+        let mut config: Value = serde_json::from_str(&self.config).unwrap_or_default();
+        if let Some(fields) = config.as_object_mut() {
+            fields.retain(|name, _| !["description", "mode", "enabled", "deny", "ask"].contains(&name.as_str()));
+        }
+        let what = serde_json::json!([self.scope, self.events, self.effect.name(), config]);
+        format!("#{}", &json::fingerprint(&what)[..16])
     }
 
     /// Its `match`, and those of its `after` and `until`.
@@ -303,8 +359,9 @@ impl Hook {
     /// Whether it is there to refuse or withhold something, so that a host that cannot enforce it must say so.
     pub(crate) fn is_guard(&self) -> bool {
         match self.effect {
-            Effect::Approve | Effect::Context(_) => false,
-            Effect::Deny(_) | Effect::Ask(_) | Effect::Modify(_) | Effect::Retry(_) | Effect::Redact => true,
+            _ if self.observes => false,
+            Effect::Approve | Effect::Context(_) | Effect::Remember(_) => false,
+            Effect::Deny(_) | Effect::Ask(_) | Effect::Modify(_) | Effect::Retry(_) | Effect::Redact(_) => true,
             _ => !self.is_async && self.events.iter().any(|kind| kind.is_gate() || kind.sends_back()),
         }
     }
@@ -314,9 +371,10 @@ impl Hook {
         self.scope >= Scope::Project && !self.origin.dialect.is_settings()
     }
 
-    /// Rules that only refuse, hold or mask apply at once, wherever they come from.
+    /// Rules that only refuse, hold, mask, remember or observe apply at once, wherever they come from.
     pub(crate) fn gate(&self) -> Gate {
-        if self.effect.restricts() || matches!(self.effect, Effect::Redact) { Gate::Open } else { self.origin.gate }
+        let only_tightens = self.effect.restricts() || matches!(self.effect, Effect::Redact(_) | Effect::Remember(_));
+        if only_tightens || self.observes && !self.effect.is_code() { Gate::Open } else { self.origin.gate }
     }
 
     /// The script files that it runs.

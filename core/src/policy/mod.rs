@@ -9,12 +9,19 @@ pub mod rulebook;
 
 use std::sync::{Arc, OnceLock};
 
+use sha2::{Digest, Sha256};
+
 use crate::event::{Event, EventKind};
+use crate::ledger::session::Progress;
+use crate::ledger::ticket::Audience;
 use crate::matching::index::{Found, Index};
-use crate::matching::matcher::{self, Stance, Subject};
+use crate::matching::matcher::{Matcher, Occasion, Stance, Subject};
+use crate::matching::provenance::Source;
+use crate::matching::secret::Redaction;
 use crate::matching::selection::{Needs, Selected, Selection};
-use crate::policy::hook::{Effect, FunctionId, Hook, Milestone};
+use crate::policy::hook::{Effect, FunctionId, Hook, Milestone, Scope};
 use crate::policy::load::{Loaded, Watch};
+use crate::text::json;
 
 /// The host's functions that are not hooks.
 #[derive(Clone, Debug, Default)]
@@ -33,6 +40,11 @@ pub(crate) struct Policy {
     pub(crate) services: Services,
     /// The project root, with its links followed.
     pub(crate) project: Arc<str>,
+    /// All that its hooks mask, and credentials. Tickets and the audit trail leave that out too.
+    pub(crate) redaction: Redaction,
+    /// What its `not_from` tests name, each once.
+    pub(crate) sources: Vec<Source>,
+    digest: OnceLock<Arc<str>>,
     indexes: Vec<OnceLock<Index>>,
     /// The hooks that have `after` or `until`.
     remembering: Vec<Arc<Hook>>,
@@ -46,10 +58,22 @@ impl Policy {
         services: Services,
     ) -> Self {
         let mut hooks: Vec<_> = loaded.hooks.iter().cloned().chain(session).collect();
-        if hooks.iter().any(|hook| hook.enabled && matches!(hook.effect, Effect::Redact)) {
-            hooks.push(crate::policy::load::written_masks(&loaded.around));
+        let live = || hooks.iter().filter(|hook| hook.enabled);
+        let mut sources: Vec<_> = live().flat_map(|hook| hook.matchers()).flat_map(Matcher::sources).cloned().collect();
+        sources.sort_by(|a, b| a.name.cmp(&b.name));
+        sources.dedup_by(|a, b| a.name == b.name);
+        let (mut redaction, mut masks) = (Redaction::SECRETS.clone(), false);
+        for hook in live().filter(|hook| !hook.observes) {
+            if let Effect::Redact(own) = &hook.effect {
+                redaction.add(own);
+                masks = true;
+            }
         }
+        hooks.extend(masks.then(|| crate::policy::load::written_masks(&loaded.around, &redaction)));
         Self {
+            redaction,
+            sources,
+            digest: OnceLock::new(),
             remembering: hooks.iter().filter(|hook| hook.after.is_some() || hook.until.is_some()).cloned().collect(),
             indexes: EventKind::ALL.iter().map(|_| OnceLock::new()).collect(),
             project: loaded.around.root.real.as_str().into(),
@@ -60,13 +84,46 @@ impl Policy {
         }
     }
 
-    pub(crate) fn select(&self, event: &Event) -> Selection {
-        let event = event.for_matching();
-        let subject = Subject::new(&event, &self.loaded.around);
-        let index = self.indexes[event.kind as usize].get_or_init(|| Index::new(&self.hooks, event.kind));
+    /// Names the hooks as they now are, for the audit trail. It is the same wherever they are loaded.
+    pub(crate) fn digest(&self) -> Arc<str> {
+        Arc::clone(self.digest.get_or_init(|| {
+            let written = self.hooks.iter().filter(|hook| hook.enabled && hook.scope != Scope::Builtin);
+            let hash = written.fold(Sha256::new(), |hash, hook| {
+                hash.chain_update(&hook.config).chain_update([hook.scope as u8, hook.observes.into()])
+            });
+            json::hex(&hash.finalize()[..8]).into()
+        }))
+    }
+
+    /// The lasting names of the hooks that have these ids.
+    pub(crate) fn rules_of(&self, ids: &[String]) -> Vec<String> {
+        self.hooks.iter().filter(|hook| ids.iter().any(|id| **id == *hook.id)).map(|hook| hook.lasting_name()).collect()
+    }
+
+    /// Which of its hooks listen for this event.
+    pub(crate) fn audience(&self, kind: EventKind) -> Audience {
+        self.hooks
+            .iter()
+            .filter(|hook| hook.enabled && hook.events.contains(&kind))
+            .map(|it| Audience::of(it))
+            .collect()
+    }
+
+    pub(crate) fn with_subject<T>(
+        &self,
+        event: &Event,
+        occasion: Occasion<'_>,
+        work: impl FnOnce(&Subject<'_>) -> T,
+    ) -> T {
+        work(&Subject::new(&event.for_matching(), &self.loaded.around, occasion))
+    }
+
+    pub(crate) fn select(&self, subject: &Subject<'_>) -> Selection {
+        let kind = subject.event.kind;
+        let index = self.indexes[kind as usize].get_or_init(|| Index::new(&self.hooks, kind));
         let mut found = Found::default();
-        index.propose(&self.hooks, &subject, &mut found);
-        self.matching(&subject, found.sorted())
+        index.propose(&self.hooks, subject, &mut found);
+        self.matching(subject, found.sorted())
     }
 
     fn matching(&self, subject: &Subject<'_>, candidates: &[u32]) -> Selection {
@@ -88,21 +145,25 @@ impl Policy {
         selection
     }
 
-    /// Which of these hooks' approvals count.
-    pub(crate) fn covering<'h>(&self, event: &Event, hooks: impl Iterator<Item = &'h Hook>) -> Vec<bool> {
-        let matchers: Vec<_> = hooks.map(|hook| &hook.matcher).collect();
-        matcher::covering(&matchers, &Subject::new(&event.for_matching(), &self.loaded.around))
-    }
-
     /// The keys under which a session may remember a guard's `after`.
     pub(crate) fn guard_keys(&self) -> impl Iterator<Item = &String> {
-        self.remembering.iter().filter(|hook| !matches!(hook.effect, Effect::Approve)).flat_map(|hook| hook.armed_by())
+        self.remembering
+            .iter()
+            .filter(|hook| !matches!(hook.effect, Effect::Approve) && !hook.observes)
+            .flat_map(|hook| hook.armed_by())
     }
 
-    /// The keys of the `after` and the `until` milestones that a call reaches. One that failed can only tighten.
-    pub(crate) fn milestones(&self, event: &Event) -> [Vec<String>; 2] {
-        let event = event.for_matching();
-        let subject = Subject::new(&event, &self.loaded.around);
+    pub(crate) fn has_milestones(&self) -> bool {
+        !self.remembering.is_empty()
+    }
+
+    pub(crate) fn milestones_read_recollection(&self) -> bool {
+        self.remembering.iter().flat_map(|hook| hook.matchers().skip(1)).any(Matcher::reads_recollection)
+    }
+
+    /// The `after` and the `until` milestones that a call reaches. One that failed can only tighten.
+    pub(crate) fn milestones(&self, subject: &Subject<'_>) -> Progress {
+        let event = subject.event;
         let reached = |hook: &Hook, milestone: &Option<Box<Milestone>>, arms: bool| {
             let Milestone { key, matcher, .. } = milestone.as_deref()?;
             // In doubt, a guard is armed and an approval is not.
@@ -110,18 +171,19 @@ impl Policy {
             if !is_wary && (event.kind == EventKind::PostToolUseFailure || event.has_failed_command()) {
                 return None;
             }
-            let fit = matcher.test(&subject, if is_wary { Stance::Wary } else { Stance::Done });
+            let fit = matcher.test(subject, if is_wary { Stance::Wary } else { Stance::Done });
             fit.map_or(is_wary, |found| found.is_some()).then(|| key.clone())
         };
-        let hooks = self.remembering.iter();
-        [
-            hooks
-                .clone()
-                .filter(|hook| reached(hook, &hook.after, true).is_some())
-                .flat_map(|it| it.armed_by().cloned())
-                .collect(),
-            hooks.filter_map(|hook| reached(hook, &hook.until, false)).collect(),
-        ]
+        let mut progress = Progress::default();
+        for hook in &self.remembering {
+            let (arms, until) = (reached(hook, &hook.after, true).is_some(), reached(hook, &hook.until, false));
+            progress.armed.extend(hook.armed_by().filter(|_| arms).cloned());
+            // If one call does both, nothing says which came last.
+            let lifts = until.is_some() && (!arms || matches!(hook.effect, Effect::Approve));
+            progress.lifted.extend(hook.after.iter().filter(|_| lifts).filter_map(|after| after.pair_key.clone()));
+            progress.disarmed.extend(until);
+        }
+        progress
     }
 
     /// What [`Self::select`] must agree with.
@@ -129,6 +191,6 @@ impl Policy {
     pub(crate) fn select_without_index(&self, event: &Event) -> Selection {
         let all = (0..).zip(&self.hooks).filter(|(_, hook)| hook.enabled && hook.events.contains(&event.kind));
         let all: Vec<_> = all.map(|(at, _)| at).collect();
-        self.matching(&Subject::new(&event.for_matching(), &self.loaded.around), &all)
+        self.with_subject(event, Occasion::default(), |subject| self.matching(subject, &all))
     }
 }

@@ -72,7 +72,7 @@ pub(crate) struct Answer {
     pub(crate) directives: Map<String, Value>,
 }
 
-const ACTIONS: [&str; 8] = ["allow", "approve", "deny", "block", "ask", "defer", "modify", "synthesize"];
+const ACTIONS: [&str; 9] = ["allow", "approve", "deny", "block", "halt", "ask", "defer", "modify", "synthesize"];
 const FIELDS: [&str; 5] = ["action", "reason", "args", "result", "context"];
 
 impl Answer {
@@ -81,12 +81,24 @@ impl Answer {
         Self { action, reason: Some(reason.into()).filter(|it| !it.trim().is_empty()), ..Self::default() }
     }
 
+    /// The same answer, which also ends the agent's run.
+    pub(crate) fn halting(mut self) -> Self {
+        self.directives.insert("continue".into(), false.into());
+        self
+    }
+
+    /// Its action, or `approve`.
+    pub(crate) fn name(&self) -> &'static str {
+        if self.action == Action::Allow && self.approves { "approve" } else { self.action.name() }
+    }
+
     /// The answer that an action's name stands for.
     pub(crate) fn named(action: &str) -> Result<Self, String> {
         let word = action.trim().to_ascii_lowercase();
         let action = match word.as_str() {
             "allow" | "approve" => Action::Allow,
             "deny" | "block" => Action::Deny,
+            "halt" => return Ok(Self { action: Action::Deny, ..Self::default() }.halting()),
             "ask" => Action::Ask,
             "defer" => Action::Defer,
             "modify" => Action::Modify,
@@ -139,10 +151,12 @@ impl Answer {
             // After a tool, a refusal withholds the result.
             Action::Deny => kind.has(Traits::DENY) || kind.has(Traits::REPLACE),
             Action::Ask | Action::Defer => kind.has(Traits::HOLD),
-            Action::Synthesize => kind.has(Traits::SYNTHESIZE) || kind.has(Traits::REPLACE),
+            Action::Synthesize => kind.has(Traits::SYNTHESIZE) || kind.has_result(),
         };
         if !usable {
-            dropped = Some(std::mem::take(&mut self.action).name());
+            // A run can be ended on any event.
+            dropped =
+                Some(std::mem::take(&mut self.action).name()).filter(|_| !self.directives.contains_key("continue"));
         }
         if !kind.has(Traits::MODIFY) && self.args.take().is_some() {
             dropped = dropped.or(Some("args"));
@@ -187,6 +201,8 @@ pub enum FailureKind {
     Missing,
     /// Its answer could not be understood.
     BadOutput,
+    /// Its condition cannot be worked out for this call, as when a field is missing.
+    BadCondition,
     /// It is unapproved, or has changed since it was approved.
     Untrusted,
     /// The event, or the hook's answer, is over a limit.
@@ -203,6 +219,7 @@ impl FailureKind {
             Self::Crashed => "crashed",
             Self::Missing => "missing",
             Self::BadOutput => "bad_output",
+            Self::BadCondition => "bad_condition",
             Self::Untrusted => "untrusted",
             Self::TooLarge => "too_large",
             Self::Unconfigured => "unconfigured",
@@ -238,16 +255,18 @@ pub struct Failure {
 pub(crate) struct Outcome {
     pub(crate) answer: Answer,
     pub(crate) fault: Option<Fault>,
+    /// What a script printed, for the audit trail.
+    pub(crate) output: Option<String>,
 }
 
 impl From<Answer> for Outcome {
     fn from(answer: Answer) -> Self {
-        Self { answer, fault: None }
+        Self { answer, ..Self::default() }
     }
 }
 
 impl From<Fault> for Outcome {
     fn from(fault: Fault) -> Self {
-        Self { answer: Answer::default(), fault: Some(fault) }
+        Self { fault: Some(fault), ..Self::default() }
     }
 }

@@ -37,7 +37,7 @@ impl Run {
         // Most callbacks have nothing to say, and that only goes into the audit trail.
         let is_silent = matches!((&reply, &edits), (Reply::Value(Value::Null), Edits { args: None, result: None }));
         if is_silent && elapsed <= hook.timeout {
-            self.trail.push(HookRun::new((&*hook).into(), elapsed, None));
+            self.trail.push(HookRun::new(hook, elapsed, None));
             self.stage = Stage::Callbacks(at + 1);
             return;
         }

@@ -32,6 +32,11 @@ pub(super) struct Batch {
 fn read(hook: &Hook, event: &Event, output: &Output) -> Outcome {
     match &hook.effect {
         Effect::Judge(judge) => judge::read_output(hook, judge, event, output),
+        Effect::Script(_) => {
+            let start = |bytes: &[u8]| String::from_utf8_lossy(&bytes[..bytes.len().min(8192)]).trim().to_owned();
+            let printed = [start(&output.stdout), start(&output.stderr)].join("\n").trim().to_owned();
+            Outcome { output: Some(printed).filter(|it| !it.is_empty()), ..dialect::read_output(hook, event, output) }
+        }
         _ => dialect::read_output(hook, event, output),
     }
 }
@@ -50,7 +55,7 @@ impl Run {
             let repeats = hook.identity.as_ref().is_some_and(|identity| identities.contains(identity));
             let has_turn = hook.effect.is_external() && self.is_asked_now(self.selection.hooks[position].at);
             if has_turn && !repeats && self.is_ready(position) {
-                identities.extend(hook.identity.clone());
+                identities.extend(hook.identity.clone().filter(|_| !hook.observes));
                 ready.push(self.selection.hooks[position].at);
             }
         }
@@ -66,7 +71,8 @@ impl Run {
         let (hook, policy) = (self.hook(at), Arc::clone(&self.policy));
         let root = &policy.loaded.around.root.named;
         let cwd = paths::absolute(&policy.loaded.around.cwd, &self.event.cwd);
-        let input = dialect::input(&hook, &self.event, &cwd);
+        let input =
+            dialect::input(&hook, &self.event, &cwd, || self.with_subject(|it| it.findings(hook.matcher.vocabulary())));
         let job =
             |task, input| Job { task, input, timeout: hook.timeout, output_cap: policy.loaded.limits.output_bytes };
         let process = |script: &Script| {
@@ -132,20 +138,20 @@ impl Run {
 
     fn start_unawaited(&mut self, at: usize, job: Job) {
         let (hook, event, shared) = (self.hook(at), Arc::clone(&self.event), Arc::clone(&self.shared));
-        let (entry, keep) = (self.entry(), self.limits().audit_records);
+        let (entry, keep, policy) = (self.entry(), self.limits().audit_records, Arc::clone(&self.policy));
         let started = exec::start(job, move |output| {
             let outcome = output.as_ref().map_or_else(|| Answer::default().into(), |it| read(&hook, &event, it));
             let (elapsed, remark) = match &output {
-                Some(output) => (output.elapsed, remark(&outcome.answer, outcome.fault.as_ref())),
-                None => (Duration::ZERO, Remark { answer: "started", reason: None, failure: None }),
+                Some(output) => (output.elapsed, remark(&outcome.answer, outcome.fault.as_ref(), &policy.redaction)),
+                None => (Duration::ZERO, Remark { answer: "started", ..Remark::default() }),
             };
-            let run = HookRun::new((&*hook).into(), elapsed, Some(remark));
+            let run = HookRun::new(Arc::clone(&hook), elapsed, Some(remark));
             let entry = Entry { time: now(), runs: vec![run], ..entry };
-            if !outcome.answer.is_silent() || outcome.fault.is_some() {
+            if !hook.observes && !outcome.answer.is_silent() || outcome.fault.is_some() {
                 shared.late.push((event.session_id.clone(), hook, outcome));
             }
             if let Err(error) = shared.store.transact(Mode::Append, |txn| txn.append(entry.clone(), keep)) {
-                shared.store_failed(&error.to_string(), 1);
+                shared.store_failed(&error, 1);
             }
         });
         if let Err(fault) = started {
@@ -162,7 +168,7 @@ impl Run {
         let is_due = |(session, _, outcome): &(_, _, Outcome)| {
             event.session_id == session && (takes_context || outcome.answer.is_silent())
         };
-        for (_, hook, Outcome { answer, fault }) in
+        for (_, hook, Outcome { answer, fault, .. }) in
             self.shared.late.take(|late| self.reach == super::Reach::Full && is_due(late))
         {
             fault.into_iter().for_each(|fault| self.fail(&hook.id, fault, false));
@@ -192,7 +198,7 @@ impl Run {
         for (at, outcome, elapsed) in outcomes {
             let hook = self.hook(at);
             if outcome.fault.is_none() && outcome.answer.action < Action::Ask {
-                self.extra().settled.milestones[0].extend(hook.once.as_deref().map(String::from));
+                self.extra().settled.progress.armed.extend(hook.once.as_deref().map(String::from));
             }
             self.take_outcome(&hook, outcome, elapsed);
         }
@@ -218,7 +224,10 @@ impl Run {
             answer.args.as_ref().is_some_and(|args| !crate::text::json::same(args, &self.event.args))
                 || answer.result.is_some() && self.event.kind.has(Traits::REPLACE)
         };
-        let rivals: Vec<_> = outcomes.iter_mut().filter(|(_, outcome, _)| rewrites(&outcome.answer)).collect();
+        let rivals: Vec<_> = outcomes
+            .iter_mut()
+            .filter(|(at, outcome, _)| !self.policy.hooks[*at].observes && rewrites(&outcome.answer))
+            .collect();
         if rivals.len() < 2 {
             return;
         }

@@ -1,34 +1,18 @@
 //! What a run adds to its session: milestones reached, and context and send-backs used.
 
 use super::Run;
-use super::settle::Outcome;
+use super::settle::Settlement;
 use crate::event::EventKind;
-use crate::ledger::session::{Progress, Session};
-use crate::ledger::ticket;
+use crate::ledger::hold;
+use crate::ledger::session::{self, Progress, Session};
+use crate::ledger::ticket::{self, TicketState};
 use crate::run::answer::{Action, Failure, FailureKind};
 use crate::run::verdict::Verdict;
-use crate::system::store::{LocalNote, Stored, Txn};
+use crate::system::store::{Stored, Txn};
 
 impl Run {
     pub(super) fn session_name(&self) -> &str {
-        crate::ledger::session::name(&self.event, &self.policy.project)
-    }
-
-    /// A file that says, in the store's place, that this session has armed a guard or has a call held.
-    pub(super) fn local_note(&self, key: &str) -> Option<LocalNote> {
-        let store = &self.shared.store;
-        store.can_fail().then(|| LocalNote::named(&[&store.name, self.session_name(), key])).flatten()
-    }
-
-    /// Takes over what another process could not write to the store.
-    pub(super) fn take_up_notes(&self, stored: &Session) {
-        let is_noted =
-            |key: &&String| !stored.armed.contains(*key) && self.local_note(key).is_some_and(|it| it.exists());
-        let progress =
-            Progress { armed: self.policy.guard_keys().filter(is_noted).cloned().collect(), ..Progress::default() };
-        if !progress.is_empty() {
-            self.shared.backlog.owe(&self.event.session_id, progress);
-        }
+        session::name(&self.event, &self.policy.project)
     }
 
     /// Whether the event resets something in the session.
@@ -38,26 +22,32 @@ impl Run {
 
     /// Whether the store has something for this event to reset.
     pub(super) fn has_history(&self, txn: &mut dyn Txn) -> Stored<bool> {
-        let is_prompt = self.event.kind == EventKind::UserPromptSubmit;
-        Ok(self.ends_run() && !Session::load(txn, self.session_name())?.is_blank()
-            || is_prompt && txn.has_any(&ticket::holds_on(&self.event, &self.policy.project, true))?)
+        let prefixes = match self.event.kind {
+            EventKind::UserPromptSubmit => vec![hold::prefix(&self.event, &self.policy.project, true)],
+            EventKind::SessionEnd => session::side_prefixes(self.session_name()).into(),
+            _ => Vec::new(),
+        };
+        let has_session = self.ends_run() && !Session::load(txn, self.session_name())?.is_blank();
+        prefixes.iter().try_fold(has_session, |has_any, prefix| Ok(has_any || txn.has_any(prefix)?))
     }
 
     pub(super) fn progress(&self, is_allowed: bool) -> Progress {
-        let milestones = self.settled().map(|settled| settled.milestones.clone()).unwrap_or_default();
-        let [armed, disarmed] = milestones.map(|keys| keys.into_iter().collect());
-        Progress { begins_run: is_allowed && self.event.kind == EventKind::UserPromptSubmit, armed, disarmed }
+        let mut progress = self.settled().map(|settled| settled.progress.clone()).unwrap_or_default();
+        // A call that does not happen is not remembered.
+        progress.remembered.retain(|_| is_allowed || !self.event.kind.is_gate());
+        Progress { begins_run: is_allowed && self.event.kind == EventKind::UserPromptSubmit, ..progress }
     }
 
     /// `unsaved` is what earlier events of the session could not write.
-    pub(super) fn settle_session(&self, txn: &mut dyn Txn, outcome: &mut Outcome, unsaved: &Progress) -> Stored<()> {
+    pub(super) fn settle_session(&self, txn: &mut dyn Txn, outcome: &mut Settlement, unsaved: &Progress) -> Stored<()> {
         let (event, verdict) = (&self.event, self.verdict_with(outcome));
         let as_read = Session::load(txn, self.session_name())?;
         let (mut session, progress) = (as_read.clone(), self.progress(verdict.allowed()));
         session.advance(unsaved);
         session.advance(&progress);
         if progress.begins_run {
-            ticket::forgive(txn, event, &self.policy.project)?;
+            let holds = hold::prefix(event, &self.policy.project, true);
+            ticket::forgive(txn, &holds, &[TicketState::Pending, TicketState::Approved])?;
         }
         // After an approver has answered, the context has been counted already.
         if !verdict.context.is_empty() && (outcome.room.is_none() || progress.begins_run) {
@@ -75,7 +65,11 @@ impl Run {
         } else if event.kind.sends_back() && verdict.allowed() {
             session.budgets.remove(event.agent());
         } else if event.kind == EventKind::SessionEnd {
-            session.end(event.text("transcript_path").is_some_and(|path| !path.is_empty()));
+            session.end(
+                txn,
+                self.session_name(),
+                event.text("transcript_path").is_some_and(|path| !path.is_empty()),
+            )?;
         }
         session.save(txn, self.session_name(), &as_read)
     }

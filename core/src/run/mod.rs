@@ -4,7 +4,7 @@
 //! thread or event loop, and no driver needs to know how answers are ranked.
 
 pub(crate) mod answer;
-mod backlog;
+mod approver;
 mod callbacks;
 mod external;
 mod history;
@@ -14,7 +14,8 @@ mod review;
 mod rules;
 mod settle;
 mod shared;
-mod tickets;
+mod state;
+mod trail;
 pub(crate) mod verdict;
 
 use std::sync::Arc;
@@ -24,11 +25,12 @@ use serde_json::Value;
 pub(crate) use shared::Shared;
 
 use crate::event::{Event, EventKind};
+use crate::ledger::ticket::Audience;
 use crate::matching::selection::{Needs, Selection};
 use crate::policy::Policy;
 use crate::policy::hook::FunctionId;
 use crate::run::answer::Failure;
-use crate::run::verdict::{Opinion, Verdict};
+use crate::run::verdict::{Observed, Opinion, Verdict};
 use crate::system::store::{HookRun, Mode};
 
 /// What a driver is to do next.
@@ -100,9 +102,13 @@ enum Stage {
     /// Is there anything in the store that this event bears on?
     Peek,
     Commit,
+    /// A new ticket is to be announced, and then put to the approver.
+    Offer,
     Approver,
     /// The approver's answer is to be stored.
     Resolve,
+    /// Events about tickets may be still to raise.
+    Announce,
     /// Failures from this one on are still to raise the `Error` event.
     Report(usize),
     /// Observers from this one on are still to hear the verdict.
@@ -113,10 +119,20 @@ enum Stage {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Reach {
     Full,
-    /// It reports another run's failure. Observers do not hear of it.
-    Nested,
+    /// It tells these hooks of a failure or a ticket. Observers do not hear of it.
+    Nested(Audience),
     /// Only rules answer, and nothing is written.
     Rehearsal,
+    /// The same, for a call that has been counted already.
+    Recheck,
+    /// Only rules answer, to a past event. Sessions and counts move on, but there are no tickets and no records.
+    Replay,
+}
+
+impl Reach {
+    fn runs_code(self) -> bool {
+        matches!(self, Self::Full | Self::Nested(_))
+    }
 }
 
 /// One event's run. Call [`step`](Self::step) until it gives a verdict.
@@ -150,6 +166,7 @@ struct Extra {
     /// The `modify` rules of wider scopes, which have the last word.
     binding_patches: Vec<usize>,
     review: Option<review::Review>,
+    observed: Vec<Observed>,
     nested: Option<Run>,
 }
 
@@ -205,7 +222,10 @@ impl Run {
                 None => {}
             }
             if std::mem::take(&mut self.is_stale) {
-                self.selection = self.policy.select(&self.event);
+                self.selection = self.with_subject(|subject| self.policy.select(subject));
+                if let Reach::Nested(audience) = self.reach {
+                    self.selection.hooks.retain(|it| audience.contains(Audience::of(&self.policy.hooks[it.at])));
+                }
                 self.plan_recall();
             }
             if let Some(mode) = self.store_use() {
@@ -223,7 +243,9 @@ impl Run {
                 Stage::Jobs => Some(Step::Work),
                 Stage::Requests => self.call_service(),
                 Stage::Conclude => self.conclude(),
+                Stage::Offer => self.announce(Stage::Approver),
                 Stage::Approver => self.call_approver(),
+                Stage::Announce => self.announce(Stage::Report(0)),
                 Stage::Report(next) => self.report(next),
                 Stage::Observe(next) => Some(self.observe(next)),
                 Stage::Peek | Stage::Commit | Stage::Resolve => None,
@@ -295,11 +317,25 @@ impl Run {
         Some(Step::Call(Call { function, input, timeout }))
     }
 
+    fn nest(&mut self, event: Event, audience: Audience) {
+        let run = Self::new(Arc::clone(&self.shared), Arc::clone(&self.policy), event, Reach::Nested(audience));
+        self.extra().nested = Some(run);
+    }
+
+    /// Raises the next event about a ticket, or goes on to `then`.
+    fn announce(&mut self, then: Stage) -> Option<Step> {
+        match self.extra.as_mut().and_then(|extra| extra.settled.announcements.pop()) {
+            Some((event, audience)) => self.nest(event, audience),
+            None => self.stage = then,
+        }
+        None
+    }
+
     /// Each failure raises the `Error` event, whose own failures raise nothing.
     fn report(&mut self, next: usize) -> Option<Step> {
         self.stage = Stage::Observe(0);
         let failure =
-            self.failures.get(next).filter(|_| self.event.kind != EventKind::Error && self.reach == Reach::Full)?;
+            self.failures.get(next).filter(|_| self.event.kind != EventKind::Error && self.reach.runs_code())?;
         let Event { session_id, tool_name, cwd, kind, .. } = &*self.event;
         let mut error = Event {
             session_id: session_id.clone(),
@@ -315,7 +351,11 @@ impl Run {
             ("failed_event", kind.name()),
         ];
         error.fields.extend(fields.map(|(name, value)| (name.into(), value.into())));
-        self.extra().nested = Some(Self::new(Arc::clone(&self.shared), Arc::clone(&self.policy), error, Reach::Nested));
+        if matches!(kind, EventKind::TicketOpened | EventKind::TicketResolved) {
+            // Nobody reads this verdict.
+            self.shared.warn("notification", text.clone());
+        }
+        self.nest(error, Audience::all());
         self.stage = Stage::Report(next + 1);
         None
     }

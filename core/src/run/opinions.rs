@@ -6,31 +6,23 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::Run;
+use super::trail::audited;
 use crate::event::Traits;
+use crate::matching::secret::Redaction;
 use crate::matching::{footprint, secret};
 use crate::policy::hook::{Dialect, Effect, Hook};
 use crate::run::answer::{Action, Answer, Failure, Fault, Outcome};
-use crate::run::verdict::{Match, Opinion};
+use crate::run::verdict::{Match, Observed, Opinion};
 use crate::system::store::{HookRun, Remark};
-use crate::text;
 use crate::text::json;
 
-/// Bytes of a reason or of the arguments in one audit record.
-pub(super) const AUDITED_BYTES: usize = 2048;
-
-pub(super) fn audited(text: &str) -> String {
-    text::head(&secret::mask(text::head(text, AUDITED_BYTES + 8192)), AUDITED_BYTES).into()
-}
-
-pub(super) fn remark(answer: &Answer, fault: Option<&Fault>) -> Remark {
+pub(super) fn remark(answer: &Answer, fault: Option<&Fault>, redaction: &Redaction) -> Remark {
+    let said = answer.reason.as_ref().or(fault.map(|fault| &fault.message)).or(answer.context.first());
     Remark {
-        answer: match answer.action {
-            Action::Allow if fault.is_some() => "failed",
-            Action::Allow if answer.approves => "approve",
-            action => action.name(),
-        },
-        reason: answer.reason.as_deref().or(fault.map(|fault| &*fault.message)).map(audited),
+        answer: if answer.action == Action::Allow && fault.is_some() { "failed" } else { answer.name() },
+        reason: said.map(|text| audited(text, redaction)),
         failure: fault.map(|fault| fault.kind),
+        ..Remark::default()
     }
 }
 
@@ -47,9 +39,9 @@ impl Run {
     fn fails_closed(&self, hook: &Hook) -> bool {
         match hook.effect {
             // Without these the call is as safe as with them.
-            Effect::Approve | Effect::Context(_) => false,
+            Effect::Approve | Effect::Context(_) | Effect::Remember(_) => false,
             // A result that cannot be searched for credentials is withheld.
-            Effect::Redact => hook.fails_closed,
+            Effect::Redact(_) => hook.fails_closed,
             _ => {
                 let (dialect, kind) = (hook.origin.dialect, self.event.kind);
                 let withholds = dialect == Dialect::Native && kind.has(Traits::REPLACE);
@@ -60,7 +52,7 @@ impl Run {
 
     /// A failure that is no hook's own. If it `denies`, so does the verdict.
     pub(super) fn fail(&mut self, hook: &str, fault: Fault, denies: bool) {
-        let message = secret::mask(&fault.message).into_owned();
+        let message = self.policy.redaction.mask(&fault.message).into_owned();
         if denies {
             let reason = format!(
                 "{hook} failed ({}): {message}. Nobody refused this, but it cannot go on unchecked.",
@@ -76,12 +68,15 @@ impl Run {
     }
 
     /// Records one run of a hook, and applies any rewrite that it made.
-    pub(super) fn take_outcome(&mut self, hook: &Hook, Outcome { mut answer, fault }: Outcome, elapsed: Duration) {
-        let kind = self.event.kind;
+    pub(super) fn take_outcome(&mut self, hook: &Arc<Hook>, outcome: Outcome, elapsed: Duration) {
+        let (Outcome { mut answer, fault, output }, kind) = (outcome, self.event.kind);
+        if hook.observes && self.extra().observed.iter().any(|known| *known.hook == *hook.id) {
+            return;
+        }
         let is_overruled = answer.action == Action::Deny && kind.has(Traits::SEND_BACK) && !self.may_send_back(hook);
         // `command: git status` on a callback or a script must not approve the rest of the line.
         if answer.approves && hook.origin.dialect == Dialect::Native && !matches!(hook.effect, Effect::Approve) {
-            answer.approves = self.policy.covering(&self.event, [hook].into_iter()) == [true];
+            answer.approves = self.covering(std::slice::from_ref(hook)) == [true];
         }
         if !hook.effect.restricts() {
             answer.reason = answer.reason.map(|reason| secret::mask(&reason).into_owned());
@@ -90,13 +85,24 @@ impl Run {
             answer.args = None;
             answer.fit(kind);
         }
-        let mut remark = remark(&answer, fault.as_ref());
+        let selected = self.selection.hooks.iter().take(64).find(|it| Arc::ptr_eq(&self.policy.hooks[it.at], hook));
+        let evidence = selected.and_then(|selected| selected.fit.as_ref().ok()?.as_deref());
+        let evidence = evidence.map(|found| Match { hook: hook.id.to_string(), ..found.clone() });
+        let redaction = &self.policy.redaction;
+        let mut remark = Remark {
+            word: evidence.as_ref().map(|found| audited(&found.word, redaction)),
+            output: output.map(|text| audited(&text, redaction)),
+            ..remark(&answer, fault.as_ref(), redaction)
+        };
         if is_overruled {
             let said = remark.reason.take().unwrap_or_default();
             remark.reason = Some(format!("{said} (Overruled: the send-backs for this run are used up.)").trim().into());
             (answer.action, answer.reason) = (Action::Allow, None);
         }
-        self.trail.push(HookRun::new(hook.into(), elapsed, Some(remark)));
+        self.trail.push(HookRun::new(Arc::clone(hook), elapsed, Some(remark)));
+        if hook.observes {
+            return self.take_observation(hook, answer, fault);
+        }
         if self.is_reviewing() && hook.effect.is_code() {
             answer = self.as_reviewed(hook, answer);
         }
@@ -108,17 +114,26 @@ impl Run {
         }
         if let Some(args) = answer.args.take() {
             self.warn_of_dropped_fields(hook, &args, &mut answer);
-            let author = self.policy.hooks.iter().position(|known| std::ptr::eq(&**known, hook));
+            let author = self.policy.hooks.iter().position(|known| Arc::ptr_eq(known, hook));
             self.rewrite(args, author);
         }
         if let Some(result) = answer.result.clone().filter(|_| kind.has(Traits::REPLACE)) {
             Arc::make_mut(&mut self.event).fields.insert(kind.result_field().into(), result);
         }
-        let selected =
-            self.selection.hooks.iter().take(64).find(|selected| std::ptr::eq(&*self.policy.hooks[selected.at], hook));
-        let evidence = selected.and_then(|selected| selected.fit.as_ref().ok()?.as_deref());
-        let evidence = evidence.map(|found| Match { hook: hook.id.to_string(), ..found.clone() });
         self.opinions.push(Opinion { hook: Arc::clone(&hook.id), answer, evidence });
+    }
+
+    /// Notes what a hook that only observes would have done. Its failure is reported, and refuses nothing.
+    fn take_observation(&mut self, hook: &Hook, mut answer: Answer, fault: Option<Fault>) {
+        if let Some(fault) = fault {
+            if answer.action != Action::Deny && self.fails_closed(hook) {
+                answer = Answer::because(Action::Deny, secret::mask(&fault.message));
+            }
+            self.fail(&hook.id, fault, false);
+        }
+        if !answer.is_silent() {
+            self.extra().observed.push(Observed::of(&hook.id, &answer));
+        }
     }
 
     /// A rewrite replaces all the arguments, which its author may have taken for a patch.

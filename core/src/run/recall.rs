@@ -1,23 +1,27 @@
 //! What must be read from the store before hooks can run: the session's history, and which hooks are trusted.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use foldhash::HashMap;
 
 use super::{Reach, Run};
 use crate::event::Traits;
+use crate::ledger::seen;
 use crate::ledger::session::Session;
 use crate::ledger::trust::{self, Snapshot, Trust};
+use crate::matching::matcher::{Occasion, Recollection, Subject};
 use crate::matching::selection::Needs;
 use crate::policy::hook::{Dialect, Effect, Gate, Hook};
 use crate::run::answer::{FailureKind, Fault};
-use crate::system::store::{Mode, Stored};
+use crate::system::store::{Mode, Stored, Time, now};
 
 #[derive(Default)]
 pub(super) struct Recalled {
     session: Option<Session>,
+    recollection: Option<Recollection>,
+    /// It has been asked for, whether or not the store could give it.
+    wants_recollection: bool,
     /// By the hook's address.
     trust: HashMap<usize, Trust>,
     wants_session: bool,
@@ -39,15 +43,35 @@ impl Run {
         Some(&self.extra.as_ref()?.recalled)
     }
 
+    /// The time of a past event.
+    fn past_time(&self) -> Option<Time> {
+        let text = (self.reach == Reach::Replay).then(|| self.event.text("timestamp"))??;
+        Some(chrono::DateTime::parse_from_rfc3339(text).ok()?.timestamp_millis())
+    }
+
+    pub(super) fn now(&self) -> Time {
+        self.past_time().unwrap_or_else(now)
+    }
+
+    pub(super) fn with_subject<T>(&self, work: impl FnOnce(&Subject<'_>) -> T) -> T {
+        let recollection = self.recalled().and_then(|recalled| recalled.recollection.as_ref());
+        self.policy.with_subject(&self.event, Occasion { time: self.past_time(), recollection }, work)
+    }
+
     /// Notes what the selected hooks need that has not been read yet.
     pub(super) fn plan_recall(&mut self) {
+        if self.needs(Needs::RECOLLECTION) || self.has_run() && self.policy.milestones_read_recollection() {
+            let Recalled { wants_session, wants_history, wants_recollection, .. } = &mut self.extra().recalled;
+            *wants_session |= !std::mem::replace(wants_recollection, true);
+            *wants_history = true;
+        }
         let has_milestones = self.needs(Needs::HISTORY);
         if has_milestones || self.event.kind.has(Traits::SEND_BACK) && !self.selection.hooks.is_empty() {
             let Recalled { session, wants_session, wants_history, .. } = &mut self.extra().recalled;
             *wants_history |= has_milestones;
             *wants_session |= session.is_none();
         }
-        if self.needs(Needs::TRUST) {
+        if self.needs(Needs::TRUST) && self.reach != Reach::Replay {
             let Recalled { trust, wants_trust, .. } = &mut self.extra.get_or_insert_default().recalled;
             let hooks = self.selection.hooks.iter().map(|selected| &self.policy.hooks[selected.at]);
             let gated = hooks.flat_map(|hook| std::iter::once(hook).chain(&hook.yields_to));
@@ -58,9 +82,7 @@ impl Run {
 
     pub(super) fn recall_mode(&self) -> Option<Mode<'static>> {
         match self.recalled()? {
-            Recalled { wants_session: true, wants_history: true, .. } if self.reach != Reach::Rehearsal => {
-                Some(Mode::Recall)
-            }
+            Recalled { wants_session: true, wants_history: true, .. } if self.reach.runs_code() => Some(Mode::Recall),
             Recalled { wants_session, wants_trust, .. } if *wants_session || !wants_trust.is_empty() => {
                 Some(Mode::Read)
             }
@@ -74,8 +96,9 @@ impl Run {
             mode => self.read_state(mode.unwrap_or(Mode::Read)),
         };
         if let Err(error) = recalled {
-            self.shared.store_failed(&error.to_string(), 0);
-            self.report_store(&error, true);
+            self.shared.store_failed(&error, 0);
+            let needs_state = |hook: &Hook| !hook.observes && Needs::of(hook).intersects(Needs::STORE);
+            self.report_store(&error, self.selection.hooks.iter().any(|it| needs_state(&self.policy.hooks[it.at])));
         }
     }
 
@@ -88,16 +111,21 @@ impl Run {
         if wants_session {
             recalled.session = Some(Session::default());
         }
-        // Taken first: whatever leaves the backlog after this is in the store by then.
-        let debts = self.shared.backlog.debts(&self.event.session_id).unwrap_or_default();
-        let (session, approvals) = self.shared.store.transact_in_run(mode, |txn| {
-            let session = wants_session.then(|| Session::load(txn, self.session_name())).transpose()?;
+        let wants_recollection = wants_session && recalled.wants_recollection;
+        let (outage, name) = (&self.shared.outage, self.session_name());
+        // Taken first: whatever is saved after this is in the store by then.
+        let unsaved = outage.unsaved(name).progress;
+        let (session, seen, approvals) = self.shared.store.transact_in_run(mode, |txn| {
+            let session = wants_session.then(|| Session::load(txn, name)).transpose()?;
+            let sources = self.policy.sources.iter().filter(|_| wants_recollection);
+            let seen = sources.map(|it| Ok((Arc::clone(&it.name), seen::load(txn, name, &it.name)?)));
+            let seen = seen.collect::<Stored<_>>()?;
             let approvals = hooks.iter().map(|hook| trust::approved(txn, hook, &self.policy.project));
-            Ok((session, approvals.collect::<Stored<Vec<_>>>()?))
+            Ok((session, seen, approvals.collect::<Stored<Vec<_>>>()?))
         })?;
         for (hook, approved) in hooks.into_iter().zip(approvals) {
             let is_unseen = approved.is_none() && hook.gate() == Gate::FirstSight;
-            let trust = if is_unseen && self.reach == Reach::Rehearsal {
+            let trust = if is_unseen && !self.reach.runs_code() {
                 Trust::Trusted
             } else {
                 trust::standing(approved.as_ref(), &Snapshot::of(&hook, false))
@@ -107,9 +135,15 @@ impl Run {
             recalled.unseen.extend((is_unseen && trust == Trust::New).then_some(hook));
         }
         if let Some(mut session) = session {
-            self.take_up_notes(&session);
-            session.advance(&debts.unsaved);
-            session.advance(&self.shared.backlog.debts(&self.event.session_id).unwrap_or_default().unsaved);
+            let (outage, name) = (&self.shared.outage, self.session_name());
+            let is_idle = |key: &&String| !session.armed.contains(*key) || session.lifted.contains(*key);
+            outage.take_up_notes(name, self.policy.guard_keys().filter(is_idle));
+            session.advance(&unsaved);
+            session.advance(&outage.unsaved(name).progress);
+            if wants_recollection {
+                let memory = std::mem::take(&mut session.memory);
+                (self.extra().recalled.recollection, self.is_stale) = (Some(Recollection { memory, seen }), true);
+            }
             self.take_session(session);
         }
         Ok(())
@@ -146,29 +180,31 @@ impl Run {
 
     /// With no store to count in, a send-back stands only if it cannot be part of an endless series.
     pub(super) fn may_send_back_uncounted(&self) -> bool {
-        !self.is_stop_hook_active()
-            && self.shared.uncounted_send_backs.fetch_add(1, Ordering::Relaxed) < self.limits().send_backs
+        !self.is_stop_hook_active() && self.shared.outage.counts_send_back(self.limits().send_backs)
     }
 
     fn trust(&self, hook: &Hook) -> Trust {
         let checked = || self.recalled()?.trust.get(&address(hook)).copied();
-        if hook.gate() == Gate::Open { Trust::Trusted } else { checked().unwrap_or(Trust::New) }
+        if hook.gate() == Gate::Open || self.reach == Reach::Replay {
+            Trust::Trusted
+        } else {
+            checked().unwrap_or(Trust::New)
+        }
     }
 
     /// Whether the selected hook at `position` is to run. If it applies but cannot run, that is reported, once.
     #[inline]
     pub(super) fn is_ready(&mut self, position: usize) -> bool {
-        let is_unhindered = !self.needs(Needs::HISTORY | Needs::TRUST)
-            && self.reach != Reach::Rehearsal
-            && self.event.unreadable.is_none();
+        let is_unhindered =
+            !self.needs(Needs::HISTORY | Needs::TRUST) && self.reach.runs_code() && self.event.unreadable.is_none();
         is_unhindered && self.selection.hooks[position].fit.is_ok() || self.passes_hindrances(position)
     }
 
     /// Not knowing is not "no": a guard that might match applies, and code that might gets to judge for itself.
-    fn applies_in_doubt(&mut self, hook: &Hook, doubt: Fault) -> bool {
+    pub(super) fn applies_in_doubt(&mut self, hook: &Arc<Hook>, doubt: Fault) -> bool {
         let is_waived = hook.origin.dialect == Dialect::Native && !hook.fails_closed;
         let applies = match hook.effect {
-            Effect::Deny(_) | Effect::Ask(_) | Effect::Redact => !is_waived,
+            Effect::Deny(_) | Effect::Ask(_) | Effect::Redact(_) => !is_waived,
             // Past a bound, code that fails closed does so.
             _ => hook.effect.is_code() && !(hook.fails_closed && doubt.kind == FailureKind::TooLarge),
         };
@@ -188,7 +224,7 @@ impl Run {
         let selected = &self.selection.hooks[position];
         let hook = &self.policy.hooks[selected.at];
         let is_code = hook.effect.is_code();
-        if is_code && self.reach == Reach::Rehearsal
+        if is_code && !self.reach.runs_code()
             || self
                 .recalled()
                 .and_then(|recalled| recalled.session.as_ref())
@@ -197,7 +233,7 @@ impl Run {
         {
             return false;
         }
-        let unreadable = self.event.unreadable.as_ref().filter(|_| is_code || matches!(hook.effect, Effect::Redact));
+        let unreadable = self.event.unreadable.as_ref().filter(|_| is_code || matches!(hook.effect, Effect::Redact(_)));
         let fault = match (self.trust(hook), &selected.fit, unreadable) {
             (Trust::Trusted, Ok(_), None) => return true,
             (Trust::Trusted, _, Some(why)) => FailureKind::TooLarge.because(why),

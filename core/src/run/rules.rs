@@ -10,7 +10,7 @@ use crate::event::Traits;
 use crate::matching::secret;
 use crate::matching::selection::Needs;
 use crate::policy::hook::{Effect, Hook, Scope};
-use crate::run::answer::{Action, Answer, FailureKind};
+use crate::run::answer::{Action, Answer, FailureKind, Fault};
 use crate::text::json;
 
 fn patched(args: &Value, patch: &Map<String, Value>) -> Option<Value> {
@@ -33,9 +33,16 @@ fn correction(args: Value, patch: &Map<String, Value>) -> Answer {
     Answer { args: Some(args), ..Answer::because(Action::Deny, reason) }
 }
 
+/// A refusal by a rule of which it cannot be told whether it applies.
+pub(super) fn in_doubt(mut answer: Answer, doubt: &Fault) -> Answer {
+    let (reason, why) = (answer.reason.take().unwrap_or_default(), secret::mask(&doubt.message));
+    let reason = format!("{reason} (This rule holds because it cannot be ruled out: {why}.)");
+    Answer { reason: Some(reason.trim().into()), ..answer }
+}
+
 impl Run {
     /// The selected rules of one kind that are ready, by their positions among the policy's hooks.
-    fn ready(&mut self, is_wanted: impl Fn(&Hook) -> bool) -> Vec<usize> {
+    pub(super) fn ready(&mut self, is_wanted: impl Fn(&Hook) -> bool) -> Vec<usize> {
         let mut ready = Vec::new();
         for position in 0..self.selection.hooks.len() {
             let at = self.selection.hooks[position].at;
@@ -46,7 +53,7 @@ impl Run {
         ready
     }
 
-    fn say(&mut self, hook: &Hook, answer: Answer) {
+    pub(super) fn say(&mut self, hook: &Arc<Hook>, answer: Answer) {
         self.take_outcome(hook, answer.into(), Duration::ZERO);
     }
 
@@ -55,9 +62,7 @@ impl Run {
         let selected =
             self.selection.hooks.binary_search_by_key(&at, |it| it.at).ok().map(|it| &self.selection.hooks[it]);
         if let Some(Err(doubt)) = selected.map(|selected| &selected.fit) {
-            let (reason, why) = (answer.reason.take().unwrap_or_default(), secret::mask(&doubt.message));
-            answer.reason =
-                Some(format!("{reason} (This rule holds because it cannot be ruled out: {why}.)").trim().into());
+            answer = in_doubt(answer, doubt);
         }
         self.say(&self.hook(at), answer);
     }
@@ -69,14 +74,12 @@ impl Run {
         }
         let earlier = self.opinions.len();
         let guards = |hook: &Hook| hook.effect.restricts() || matches!(hook.effect, Effect::Retry(_));
-        for at in self.ready(|hook| guards(hook) && hook.scope != Scope::Builtin) {
+        for at in self.ready(|hook| guards(hook) && hook.limit.is_none() && hook.scope != Scope::Builtin) {
             let hook = self.hook(at);
             let answer = match &hook.effect {
                 _ if self.opinions[..earlier].iter().any(|opinion| Arc::ptr_eq(&opinion.hook, &hook.id)) => None,
-                Effect::Deny(reason) => Some(Answer::because(Action::Deny, reason)),
-                Effect::Ask(reason) => Some(Answer::because(Action::Ask, reason)),
                 Effect::Retry(patch) => patched(&self.event.args, patch).map(|args| correction(args, patch)),
-                _ => None,
+                _ => hook.refusal(),
             };
             answer.into_iter().for_each(|answer| self.say_as_guard(at, answer));
         }
@@ -87,11 +90,7 @@ impl Run {
     /// The built-in rules see only the final arguments: what a rewrite has taken out can do no harm.
     fn protect(&mut self) {
         for at in self.ready(|hook| hook.scope == Scope::Builtin) {
-            match &self.hook(at).effect {
-                Effect::Ask(reason) => self.say_as_guard(at, Answer::because(Action::Ask, reason)),
-                Effect::Deny(reason) => self.say_as_guard(at, Answer::because(Action::Deny, reason)),
-                _ => {}
-            }
+            self.hook(at).refusal().into_iter().for_each(|answer| self.say_as_guard(at, answer));
         }
     }
 
@@ -105,10 +104,16 @@ impl Run {
     }
 
     fn redact(&mut self) {
-        for at in self.ready(|hook| matches!(hook.effect, Effect::Redact)) {
-            let result = self.event.fields.get(self.event.kind.result_field()).filter(|it| secret::occurs_in("", it));
-            if let Some(result) = result.map(secret::for_model) {
-                self.say(&self.hook(at), Answer { action: Action::Modify, result: Some(result), ..Answer::default() });
+        for at in self.ready(|hook| matches!(hook.effect, Effect::Redact(_))) {
+            let (hook, kind) = (self.hook(at), self.event.kind);
+            let Effect::Redact(redaction) = &hook.effect else { continue };
+            let masked = |value: &Value| secret::for_model("", value, redaction);
+            let (args, result) = match kind.has(Traits::REPLACE) {
+                true => (None, self.event.fields.get(kind.result_field()).and_then(masked)),
+                false => (masked(&self.event.args), None),
+            };
+            if args.is_some() || result.is_some() {
+                self.say(&hook, Answer { action: Action::Modify, args, result, ..Answer::default() });
             }
         }
     }
@@ -155,8 +160,8 @@ impl Run {
         if self.needs(Needs::RULES) {
             self.last_word();
         }
-        if self.settled().is_some_and(|settled| settled.is_final) {
-            self.stage = Stage::Commit;
+        if self.settled().is_some_and(|settled| settled.is_edited) {
+            self.plan_settlement();
             return None;
         }
         if let Some(why) = self.event.unreadable.clone() {
@@ -168,6 +173,7 @@ impl Run {
             }
         }
         self.take_late_answers();
+        self.plan_history();
         self.plan_settlement();
         None
     }
@@ -178,22 +184,32 @@ impl Run {
         if !self.is_denied() {
             self.protect();
         }
-        if self.event.kind.has(Traits::REPLACE) {
-            self.redact();
+        self.redact();
+        if !self.is_denied() {
+            self.plan_charges();
         }
+        self.plan_memory();
         if self.opinions.iter().all(|opinion| opinion.answer.action <= Action::Modify) {
             self.approve();
         }
     }
 
     fn approve(&mut self) {
-        let rules = self.ready(|hook| matches!(hook.effect, Effect::Approve));
-        if rules.is_empty() {
-            return;
+        let all = self.ready(|hook| matches!(hook.effect, Effect::Approve));
+        // A rule that only observes must not help the others to cover a line.
+        for observes in [false, true] {
+            let rules: Vec<_> = all.iter().map(|at| self.hook(*at)).filter(|hook| observes || !hook.observes).collect();
+            if rules.iter().any(|hook| hook.observes == observes) {
+                let counted =
+                    rules.iter().zip(self.covering(&rules)).filter(|(it, counts)| *counts && it.observes == observes);
+                counted.for_each(|(hook, _)| self.say(hook, Answer { approves: true, ..Answer::default() }));
+            }
         }
-        let counted = self.policy.covering(&self.event, rules.iter().map(|at| &*self.policy.hooks[*at]));
-        for (at, _) in rules.iter().zip(counted).filter(|(_, counts)| *counts) {
-            self.say(&self.hook(*at), Answer { approves: true, ..Answer::default() });
-        }
+    }
+
+    /// Which of these hooks' approvals count.
+    pub(super) fn covering(&self, hooks: &[Arc<Hook>]) -> Vec<bool> {
+        let matchers: Vec<_> = hooks.iter().map(|hook| &hook.matcher).collect();
+        self.with_subject(|subject| crate::matching::matcher::covering(&matchers, subject))
     }
 }

@@ -21,6 +21,24 @@ pub struct Match {
     pub through: Vec<String>,
 }
 
+/// What a hook that only observes would have answered.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Observed {
+    /// The hook's id.
+    pub hook: String,
+    /// An action, or `approve`.
+    pub action: String,
+    /// Why.
+    pub reason: Option<String>,
+}
+
+impl Observed {
+    pub(crate) fn of(hook: &str, answer: &Answer) -> Self {
+        Self { hook: hook.into(), action: answer.name().into(), reason: answer.reason.clone() }
+    }
+}
+
 /// What the host is to do. It serializes to the same fields in every front end, and is read back from them
 /// without its event.
 #[derive(Clone, Debug, Deserialize)]
@@ -50,6 +68,9 @@ pub struct Verdict {
     pub failures: Vec<Failure>,
     /// What made the deciding hooks match.
     pub matches: Vec<Match>,
+    /// What the hooks in `mode: observe` would have answered.
+    #[serde(default)]
+    pub observed: Vec<Observed>,
     /// Fields that only a host can act on, such as `continue`, `systemMessage` and `watchPaths`.
     pub directives: Option<Map<String, Value>>,
 }
@@ -82,6 +103,7 @@ impl Verdict {
             ticket: None,
             failures: Vec::new(),
             matches: Vec::new(),
+            observed: Vec::new(),
             directives: None,
         });
         for Opinion { hook, answer, evidence } in opinions {
@@ -151,7 +173,8 @@ impl Verdict {
 
     /// Whether no hook had anything to say.
     pub fn is_blank(&self) -> bool {
-        self.action == Action::Allow && self.hooks.is_empty() && self.failures.is_empty() && self.ticket.is_none()
+        let is_unremarked = self.hooks.is_empty() && self.failures.is_empty() && self.observed.is_empty();
+        self.action == Action::Allow && is_unremarked && self.ticket.is_none()
     }
 
     /// The verdict in wire form, but with `args` null unless they were rewritten: the host has its own copy.
@@ -177,6 +200,7 @@ impl Serialize for Wire<'_> {
         wire.serialize_entry("ticket", &verdict.ticket)?;
         wire.serialize_entry("failures", &verdict.failures)?;
         wire.serialize_entry("matches", &verdict.matches)?;
+        wire.serialize_entry("observed", &verdict.observed)?;
         wire.serialize_entry("directives", verdict.directives.as_ref().unwrap_or(&Map::new()))?;
         wire.end()
     }

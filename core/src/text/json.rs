@@ -1,5 +1,6 @@
 //! Reading, comparing and patching JSON values.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
 use serde::Deserialize;
@@ -98,6 +99,21 @@ pub(crate) fn object_in(value: &Value) -> Option<Map<String, Value>> {
     match embedded(value.as_str()?)? {
         (Value::Object(fields), false) => Some(fields),
         _ => None,
+    }
+}
+
+/// A result as data. Tools give theirs as JSON text too, and MCP servers wrap that text in a block.
+pub(crate) fn decoded(value: &Value) -> Cow<'_, Value> {
+    if let Some(structured) = value.get("structuredContent").filter(|it| it.is_object()) {
+        return Cow::Borrowed(structured);
+    }
+    let inner = match value.get("content").unwrap_or(value).as_array().map(Vec::as_slice) {
+        Some([block]) if block["type"] == "text" && block["text"].is_string() => &block["text"],
+        _ => value,
+    };
+    match inner.as_str().and_then(embedded) {
+        Some((data, false)) => Cow::Owned(data),
+        _ => Cow::Borrowed(inner),
     }
 }
 

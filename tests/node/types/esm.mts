@@ -45,3 +45,7 @@ hooks.on("PreToolUse", () => ({ action: "denny" }));
 hooks.on("PreToolUse", () => false);
 // @ts-expect-error: no such callback
 new Hooks({ hooks: { preToolUs() {} } });
+
+hooks.addRule({ match: { when: "args.amount > 1" }, limit: { max: 5, window: "24h" }, deny: "No.", halt: true });
+hooks.addRule({ on: "PostToolUse", redact: ["secrets", { regex: /ACC-\d+/ }], mode: "observe" });
+hooks.on("TicketOpened", ({ ticket }) => console.log(ticket?.user?.id, hooks.pending({ user: "u1" })));

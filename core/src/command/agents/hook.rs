@@ -219,7 +219,7 @@ impl Request<'_> {
         let may_run = decision.goes_on() && event.kind == EventKind::PreToolUse;
         if may_run && agent.translator().may_omit_result(event) {
             let args = decision.args.clone().unwrap_or_else(|| event.args.clone());
-            engine.arm_from_history(&[Event { args, ..event.clone() }]);
+            engine.arm(&Event { args, ..event.clone() });
         }
         if let (Ruling::Refuse(reason), true) = (&decision.ruling, event.kind.sends_back()) {
             // A store that ends with this process cannot count send-backs.

@@ -6,6 +6,7 @@ mod init;
 mod lint;
 mod list;
 mod log;
+mod packs;
 mod pending;
 mod resolve;
 mod rules;
@@ -24,6 +25,7 @@ pub(crate) enum Command {
     Init(init::Args),
     Lint(lint::Args),
     List(list::Args),
+    Packs(packs::Args),
     Test(test::Args),
     Rules(rules::Args),
     Trust(trust::Args),
@@ -40,6 +42,7 @@ pub(crate) fn run(policy: &PolicyArgs, command: Command) -> Exit {
         Command::Init(args) => init::run(policy, args),
         Command::Lint(args) => lint::run(policy, args),
         Command::List(args) => list::run(policy, args),
+        Command::Packs(args) => packs::run(args),
         Command::Test(args) => test::run(policy, args),
         Command::Rules(args) => rules::run(policy, args),
         Command::Trust(args) => trust::run(policy, args),

@@ -24,9 +24,11 @@ fn is_always_denied(entry: &Value, engine: &Engine, setting: &Setting) -> bool {
     // With the arguments unknown, a rule matches for certain only if it does not depend on them.
     event.unreadable = Some("the tool has not been called".into());
     let policy = engine.policy();
-    policy.select(&event).hooks.iter().any(|hook| hook.fit.is_ok() && denies_at_any_time(&policy.hooks[hook.at]))
+    let selection = policy.with_subject(&event, Default::default(), |subject| policy.select(subject));
+    selection.hooks.iter().any(|hook| hook.fit.is_ok() && denies_at_any_time(&policy.hooks[hook.at]))
 }
 
 fn denies_at_any_time(hook: &Hook) -> bool {
-    matches!(hook.effect, Effect::Deny(_)) && hook.after.is_none() && hook.until.is_none() && hook.once.is_none()
+    let turns_on_history = hook.after.is_some() || hook.until.is_some() || hook.once.is_some() || hook.limit.is_some();
+    matches!(hook.effect, Effect::Deny(_)) && !hook.observes && !turns_on_history && !hook.matcher.has_expression()
 }

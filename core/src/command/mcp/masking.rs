@@ -33,8 +33,8 @@ pub(super) fn mask(engine: &Engine, message: &mut Value, ends_call: bool) -> boo
 
 /// It cannot be told which tool a text comes from, so a `redact` applies whatever it matches.
 fn masked(engine: &Engine, value: &Value) -> Option<Value> {
-    let redacts = || live_hooks(engine).iter().any(|hook| matches!(hook.effect, Effect::Redact));
-    (secret::occurs_in("", value) && redacts()).then(|| secret::for_model(value))
+    let redacts = || live_hooks(engine).iter().any(|hook| !hook.observes && matches!(hook.effect, Effect::Redact(_)));
+    secret::for_model("", value, &engine.policy().redaction).filter(|_| redacts())
 }
 
 fn entries(object: &mut Value) -> impl Iterator<Item = (&str, &mut Value)> {

@@ -110,7 +110,7 @@ impl Pins {
         let mut pin = self.load(engine, name)?.unwrap_or_default();
         if !pin.accepted.contains(fingerprint) {
             let rule_id = format!("changed-tool-{}", crate::text::head(fingerprint, 32));
-            let definition = secret::for_person(&tool.definition, usize::MAX);
+            let definition = secret::for_person(&tool.definition, usize::MAX, secret::Redaction::SECRETS);
             if !pin.accepted.is_empty() && !is_approved(engine, &pin, &rule_id)? {
                 return Ok(Some(Change { rule_id, diff: diff(&pin.definition, &definition) }));
             }

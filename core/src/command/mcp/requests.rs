@@ -170,6 +170,7 @@ impl Proxy {
     fn decide_under_pin(&self, call: &ClientCall, cancelled: &Cancelled) -> Result<Option<Verdict>, Unchecked> {
         let (engine, name) = (&self.engine, call.target());
         let mut event = call.event(EventKind::PreToolUse, &self.setting);
+        engine.begin_call(&event);
         let (pins, tool, change) = match (&self.pins, &call.tool) {
             (Some(pins), Some(tool)) if let Some(change) = pins.check(engine, name, tool)? => (pins, tool, change),
             _ => return Ok(self.finish(engine.start(event), cancelled)),

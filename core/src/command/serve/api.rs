@@ -82,7 +82,8 @@ pub(super) fn resolve(engine: &Engine, input: &Input) -> Answer {
         return Err(Problem::bad_request(why));
     }
     let Decision { action, by, reason, args, result } = serde_json::from_value(body).map_err(bad)?;
-    let (id, resolution) = (known(engine, &input.ticket)?.ticket, Resolution { by, reason, args, result });
+    let (id, resolution) =
+        (known(engine, &input.ticket)?.ticket, Resolution { by, reason, args, result, is_verified: false });
     encode(&match action {
         Choice::Allow => engine.approve(&id, &resolution)?,
         Choice::Deny => engine.reject(&id, &resolution)?,

@@ -71,7 +71,7 @@ impl Index {
 
     pub(crate) fn propose(&self, hooks: &[Arc<Hook>], subject: &Subject<'_>, found: &mut Found) {
         let mut search = |LazyShelf { members, shelf }: &LazyShelf| {
-            if subject.event.unreadable.is_some() || subject.event.has_garbled_args() {
+            if subject.event.has_unknown_part() {
                 found.add(members);
             } else if !members.is_empty() {
                 shelf.get_or_init(|| Shelf::new(hooks, members)).search(subject, found);

@@ -9,6 +9,11 @@ const MOST_COMMANDS: usize = 64;
 impl Condition {
     /// Whether it can hold because of one command in a line, and say nothing of the others.
     fn is_partial(&self) -> bool {
+        self.names_part() || matches!(self, Self::When(expression) if expression.reads_line())
+    }
+
+    /// Whether it says which command in a line it is about.
+    fn names_part(&self) -> bool {
         match self {
             Self::Command(_) | Self::Host(_) | Self::Path(_) | Self::Pattern(_) | Self::AnyOf(_) => true,
             Self::Args(test) => !test.is_exact(),
@@ -17,7 +22,9 @@ impl Condition {
             | Self::Annotations(_)
             | Self::JsonPattern(_)
             | Self::Secret(_)
-            | Self::WritesMask => false,
+            | Self::NotFrom(..)
+            | Self::When(_)
+            | Self::WritesMask(_) => false,
         }
     }
 }
@@ -56,7 +63,10 @@ impl Matcher {
             | Condition::Annotations(_)
             | Condition::JsonPattern(_)
             | Condition::Secret(_)
-            | Condition::WritesMask => true,
+            | Condition::NotFrom(..)
+            | Condition::WritesMask(_) => true,
+            // It may hold because of any one command.
+            Condition::When(expression) => is_alone || !expression.reads_line() || self.has(Condition::names_part),
         };
         // A rule about files does not send them anywhere, and one about a host does not touch any.
         let (names_paths, names_hosts) =
@@ -81,7 +91,7 @@ pub(crate) fn covering(matchers: &[&Matcher], subject: &Subject<'_>) -> Vec<bool
     let sure: Vec<_> = matchers.iter().map(|matcher| matcher.surely_holds(subject)).collect();
     let partial = matchers.iter().zip(&sure).filter(|(matcher, sure)| **sure && matcher.has(Condition::is_partial));
     let partial: Vec<_> = partial.map(|(matcher, _)| *matcher).collect();
-    let vocabulary = partial.iter().map(|matcher| matcher.vocabulary).max();
+    let vocabulary = partial.iter().map(|matcher| matcher.vocabulary()).max();
     let is_covered = vocabulary.and_then(|it| subject.reading(it).whole().ok()).is_some_and(|footprint| {
         let commands: Vec<_> =
             (0..footprint.commands.len()).filter(|at| needs_cover(&footprint.commands[*at])).collect();

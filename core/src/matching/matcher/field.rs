@@ -4,9 +4,13 @@ use serde_json::Value;
 
 use super::key::{Domain, Keys, either, keys};
 use super::pattern::Pattern;
+use super::{Fit, Subject, shown};
+use crate::event::Event;
+use crate::matching::provenance::{self, Source};
 use crate::matching::secret;
 use crate::matching::wildcard::Wildcard;
-use crate::run::answer::Fault;
+use crate::run::answer::{FailureKind, Fault};
+use crate::run::verdict::Match;
 use crate::text::json;
 
 #[derive(Debug)]
@@ -28,12 +32,43 @@ pub(crate) enum Test {
     IsSecret(bool),
 }
 
-impl FieldTest {
-    /// The argument that the path starts with.
-    pub(super) fn name(&self) -> &str {
-        self.path.split('.').next().unwrap_or_default()
-    }
+/// The argument that a dotted path starts with.
+pub(super) fn argument(path: &str) -> &str {
+    path.split('.').next().unwrap_or_default()
+}
 
+/// The arguments, if what they hold at this path can be told.
+pub(super) fn args_for<'e>(event: &'e Event, path: &str) -> Result<&'e Value, Fault> {
+    let why = match argument(path) {
+        _ if event.has_garbled_args() => "the arguments are text that cannot be read as a JSON object".into(),
+        name if event.is_unknown_argument(name) => format!("the host cannot tell what `{name}` will be"),
+        _ => return Ok(&event.args),
+    };
+    Err(FailureKind::BadCondition.because(why))
+}
+
+/// The first value at this path that has appeared in none of the sources.
+pub(super) fn unvouched(path: &str, sources: &[Source], subject: &Subject<'_>) -> Fit {
+    fn first<'v>(value: &'v Value, texts: &[&str]) -> Option<&'v Value> {
+        match value {
+            Value::Array(items) => items.iter().find_map(|item| first(item, texts)),
+            Value::Object(fields) => fields.values().find_map(|field| first(field, texts)),
+            _ => Some(value).filter(|value| !provenance::has_appeared(value, texts)),
+        }
+    }
+    let args = args_for(subject.event, path)?;
+    let seen = subject.occasion.recollection.map(|it| &it.seen);
+    let seen = seen.ok_or_else(|| FailureKind::BadCondition.because("what the session has seen cannot be read"))?;
+    let texts: Vec<_> = sources.iter().filter_map(|it| seen.get(&it.name)).flatten().map(String::as_str).collect();
+    let mut found = None;
+    any_at(args, Some(path), &mut |value| {
+        found = first(value, &texts).map(|value| Match { word: shown(&json::display(value)), ..Match::default() });
+        found.is_some()
+    });
+    Ok(found)
+}
+
+impl FieldTest {
     pub(super) fn holds(&self, args: &Value) -> Result<bool, Fault> {
         let name = self.path.rsplit('.').next().unwrap_or_default();
         let mut fault = None;

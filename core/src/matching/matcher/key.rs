@@ -117,7 +117,7 @@ impl Matcher {
             Condition::JsonPattern(pattern) => moved(pattern, Domain::Json),
             Condition::Command(patterns) => super::command::keys(patterns),
             Condition::Host(rule) => rule.keys(),
-            Condition::WritesMask => keys(Domain::Text, [crate::matching::secret::MASK]).into_iter().collect(),
+            Condition::WritesMask(_) => keys(Domain::Text, [crate::matching::secret::MASK]).into_iter().collect(),
             Condition::Path(rule) => rule.keys(),
             _ => Vec::new(),
         }

@@ -3,6 +3,7 @@
 mod approval;
 mod command;
 mod field;
+mod findings;
 mod host;
 mod key;
 mod name;
@@ -23,11 +24,14 @@ pub(crate) use name::Name;
 pub(crate) use path::{PathPattern, PathRule, Reach};
 pub(crate) use pattern::Pattern;
 use serde_json::{Map, Value};
-pub(crate) use subject::{Subject, Surroundings};
+pub(crate) use subject::{Occasion, Recollection, Subject, Surroundings};
 
 use crate::event::{Event, EventKind};
+use crate::matching::condition::{Expression, Setting};
 use crate::matching::footprint::{NUMBER, Route, UNKNOWN};
+use crate::matching::provenance::Source;
 use crate::matching::secret;
+use crate::matching::secret::Redaction;
 use crate::matching::wildcard::Wildcard;
 use crate::run::answer::{FailureKind, Fault};
 use crate::run::verdict::Match;
@@ -62,7 +66,7 @@ impl Stance {
 #[derive(Debug, Default)]
 pub(crate) struct Matcher {
     conditions: Box<[Condition]>,
-    vocabulary: usize,
+    setting: Setting,
 }
 
 /// In order of cost. A list means any of.
@@ -74,6 +78,9 @@ pub(crate) enum Condition {
     NotReadOnly,
     Annotations(Map<String, Value>),
     Args(FieldTest),
+    /// Some value of this field of the arguments has appeared in none of these sources.
+    NotFrom(Box<str>, Vec<Source>),
+    When(Box<Expression>),
     Pattern(Vec<Pattern>),
     /// A regex over the arguments as JSON text.
     JsonPattern(Pattern),
@@ -84,20 +91,20 @@ pub(crate) enum Condition {
     /// One of these holds. It is for refusing and filtering: an approval cannot tell what it covers.
     AnyOf(Vec<Self>),
     /// The call would write a mask over the value that it stands for.
-    WritesMask,
+    WritesMask(Redaction),
 }
 
 impl Matcher {
-    pub(crate) fn new(mut conditions: Vec<Condition>, vocabulary: usize) -> Self {
+    pub(crate) fn new(mut conditions: Vec<Condition>, setting: Setting) -> Self {
         conditions.sort_by_key(Condition::cost);
-        Self { conditions: conditions.into(), vocabulary }
+        Self { conditions: conditions.into(), setting }
     }
 
     /// The same matcher, for the events of one session only.
     pub(crate) fn in_session(self, id: &str) -> Self {
         let mut conditions = self.conditions.into_vec();
         conditions.push(Condition::Field("session_id", vec![Name::Wildcard(Wildcard::Exact(id.into()))]));
-        Self::new(conditions, self.vocabulary)
+        Self::new(conditions, self.setting)
     }
 
     /// Whether it holds for every event.
@@ -106,7 +113,21 @@ impl Matcher {
     }
 
     pub(crate) fn vocabulary(&self) -> usize {
-        self.vocabulary
+        self.setting.vocabulary
+    }
+
+    pub(crate) fn setting(&self) -> Setting {
+        self.setting
+    }
+
+    /// The sources that its `not_from` tests name.
+    pub(crate) fn sources(&self) -> impl Iterator<Item = &Source> {
+        self.conditions.iter().flat_map(|it| if let Condition::NotFrom(_, sources) = it { &sources[..] } else { &[] })
+    }
+
+    pub(crate) fn reads_recollection(&self) -> bool {
+        let reads = |it: &Condition| matches!(it, Condition::When(expression) if expression.reads_memory());
+        self.conditions.iter().any(|it| reads(it) || matches!(it, Condition::NotFrom(..)))
     }
 
     pub(crate) fn test(&self, subject: &Subject<'_>, stance: Stance) -> Fit {
@@ -114,9 +135,9 @@ impl Matcher {
         for condition in &self.conditions {
             let fit = match (condition, self.commands()) {
                 (Condition::Path(rule), Some(commands)) if subject.event.unreadable.is_none() => {
-                    rule.find_in_commands(commands, subject, self.vocabulary, stance)
+                    rule.find_in_commands(commands, subject, self.vocabulary(), stance)
                 }
-                _ => condition.test(subject, self.vocabulary, stance),
+                _ => condition.test(subject, self.setting, stance),
             };
             match fit {
                 Ok(None) => return Ok(None),
@@ -155,12 +176,22 @@ impl Matcher {
 
     /// The arguments that it tests.
     pub(crate) fn argument_names(&self) -> impl Iterator<Item = &str> {
-        self.conditions.iter().filter_map(|it| if let Condition::Args(test) = it { Some(test.name()) } else { None })
+        self.conditions.iter().flat_map(|condition| match condition {
+            Condition::Args(FieldTest { path, .. }) | Condition::NotFrom(path, _) => vec![field::argument(path)],
+            Condition::When(expression) => expression.argument_names().collect(),
+            _ => Vec::new(),
+        })
     }
 
     #[cfg(feature = "cli")]
     pub(crate) fn tests_field(&self, name: &str) -> bool {
         self.conditions.iter().any(|condition| matches!(condition, Condition::Field(field, _) if *field == name))
+    }
+
+    /// Whether it has a `when`, which can hold at one time and not at another.
+    #[cfg(feature = "cli")]
+    pub(crate) fn has_expression(&self) -> bool {
+        self.conditions.iter().any(|condition| matches!(condition, Condition::When(_)))
     }
 
     /// Whether it needs to know a tool's annotations.
@@ -212,13 +243,14 @@ impl Condition {
             Self::Args(_) => 1,
             Self::Pattern(_) | Self::JsonPattern(_) | Self::Secret(_) => 2,
             Self::Command(_) | Self::Host(_) => 3,
-            Self::Path(_) | Self::AnyOf(_) | Self::WritesMask => 4,
+            Self::Path(_) | Self::AnyOf(_) | Self::WritesMask(_) => 4,
+            Self::When(_) | Self::NotFrom(..) => 5,
         }
     }
 
-    fn test(&self, subject: &Subject<'_>, vocabulary: usize, stance: Stance) -> Fit {
-        let event = subject.event;
-        if let Some(why) = event.unreadable.as_ref().filter(|_| self.cost() > 0) {
+    fn test(&self, subject: &Subject<'_>, setting: Setting, stance: Stance) -> Fit {
+        let (event, vocabulary) = (subject.event, setting.vocabulary);
+        if let Some(why) = event.unreadable.as_ref().filter(|_| self.cost() > 0 && !matches!(self, Self::When(_))) {
             return Err(FailureKind::TooLarge.because(why));
         }
         match self {
@@ -228,16 +260,12 @@ impl Condition {
                 names,
             ),
             Self::Field(field, names) => name::is_named(event.text(field).unwrap_or_default(), names),
-            Self::AnyOf(conditions) => any_of(conditions.iter().map(|it| it.test(subject, vocabulary, stance))),
+            Self::AnyOf(conditions) => any_of(conditions.iter().map(|it| it.test(subject, setting, stance))),
             Self::NotReadOnly => holds(event.kind != EventKind::PreToolUse || !event.is_read_only()),
             Self::Annotations(wanted) => holds(wanted.iter().all(|(name, value)| is_annotated(event, name, value))),
-            Self::Args(_) if event.has_garbled_args() => {
-                Err(FailureKind::BadOutput.because("the arguments are text that cannot be read as a JSON object"))
-            }
-            Self::Args(test) if event.is_unknown_argument(test.name()) => {
-                Err(FailureKind::BadOutput.because(format!("the host cannot tell what `{}` will be", test.name())))
-            }
-            Self::Args(test) => holds(test.holds(&event.args)?),
+            Self::Args(test) => holds(test.holds(field::args_for(event, &test.path)?)?),
+            Self::NotFrom(path, sources) => field::unvouched(path, sources, subject),
+            Self::When(expression) => holds(expression.holds(subject, setting)?),
             Self::Pattern(patterns) => any_of(patterns.iter().map(|pattern| search(event, pattern))),
             Self::JsonPattern(pattern) => holds(pattern.find(subject.python_json())?.is_some()),
             Self::Secret(wanted) => {
@@ -247,7 +275,7 @@ impl Condition {
             Self::Command(patterns) => command::find(patterns, subject, vocabulary, stance),
             Self::Host(rule) => rule.find(subject, vocabulary, stance),
             Self::Path(rule) => rule.find(subject, vocabulary, stance),
-            Self::WritesMask => written_mask::find(subject, |text| secret::mask(text).into_owned()),
+            Self::WritesMask(redaction) => written_mask::find(subject, redaction),
         }
     }
 }

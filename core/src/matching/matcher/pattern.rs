@@ -92,6 +92,23 @@ impl Pattern {
     }
 
     pub(crate) fn find(&self, text: &str) -> Result<Option<Range<usize>>, Fault> {
+        self.find_from(text, 0)
+    }
+
+    pub(crate) fn find_all(&self, text: &str) -> Result<Vec<Range<usize>>, Fault> {
+        let (mut all, mut from) = (Vec::new(), 0);
+        while let Some(found) = (from < text.len()).then(|| self.find_from(text, from)).transpose()?.flatten() {
+            from = if found.is_empty() {
+                found.end + text[found.end..].chars().next().map_or(1, char::len_utf8)
+            } else {
+                found.end
+            };
+            all.push(found);
+        }
+        Ok(all)
+    }
+
+    fn find_from(&self, text: &str, from: usize) -> Result<Option<Range<usize>>, Fault> {
         let failed =
             |why: &dyn std::fmt::Display| FailureKind::TooLarge.because(format!("regex `{}`: {why}", self.source));
         let (compiled, only_ascii) = match &self.engine {
@@ -99,7 +116,7 @@ impl Pattern {
             Engine::Heavy { for_ascii, .. } if text.is_ascii() => (for_ascii, true),
             Engine::Heavy { for_any, .. } => (for_any, false),
             Engine::Backtracking(regex) => {
-                return Ok(regex.find(text).map_err(|why| failed(&why))?.map(|found| found.range()));
+                return Ok(regex.find_from_pos(text, from).map_err(|why| failed(&why))?.map(|found| found.range()));
             }
         };
         let compiled = compiled.get_or_init(|| {
@@ -109,7 +126,11 @@ impl Pattern {
             let config = meta::Config::new().nfa_size_limit(None);
             meta::Builder::new().configure(config).build_from_hir(&hir).map_err(|it| it.to_string())
         });
-        Ok(compiled.as_ref().map_err(|why| failed(why))?.find(text).map(|found| found.range()))
+        Ok(compiled
+            .as_ref()
+            .map_err(|why| failed(why))?
+            .find(regex_automata::Input::new(text).range(from..))
+            .map(|found| found.range()))
     }
 
     pub(super) fn keys(&self) -> &[Keys] {

@@ -1,10 +1,13 @@
 //! One event, with what matchers need to know of it worked out once, on demand.
 
 use std::cell::OnceCell;
+use std::sync::Arc;
 
 use crate::event::Event;
+use crate::ledger::memory::Memory;
 use crate::matching::footprint::{Footprint, Reading, Touch, Vocabulary};
 use crate::matching::paths::{self, Anchor, Contents, Place, Resolver};
+use crate::system::store::{Time, now};
 
 /// What a policy knows of the place where calls are made.
 #[derive(Debug)]
@@ -20,8 +23,25 @@ pub(crate) struct Surroundings {
     pub(crate) vocabularies: Vec<Vocabulary>,
 }
 
+/// What a session has kept for conditions to read.
+#[derive(Debug, Default)]
+pub(crate) struct Recollection {
+    pub(crate) memory: Memory,
+    /// By source, the texts that vouch for values.
+    pub(crate) seen: foldhash::HashMap<Arc<str>, Vec<String>>,
+}
+
+/// When an event is decided, and what is known of its session by then.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Occasion<'e> {
+    /// Only a past event has a time of its own.
+    pub(crate) time: Option<Time>,
+    pub(crate) recollection: Option<&'e Recollection>,
+}
+
 pub(crate) struct Subject<'e> {
     pub(crate) event: &'e Event,
+    pub(super) occasion: Occasion<'e>,
     pub(crate) surroundings: &'e Surroundings,
     /// The call as each vocabulary reads it.
     readings: OnceCell<Box<[OnceCell<Reading>]>>,
@@ -30,8 +50,23 @@ pub(crate) struct Subject<'e> {
 }
 
 impl<'e> Subject<'e> {
-    pub(crate) fn new(event: &'e Event, surroundings: &'e Surroundings) -> Self {
-        Self { event, surroundings, readings: OnceCell::new(), resolver: OnceCell::new(), python_json: OnceCell::new() }
+    pub(crate) fn new(event: &'e Event, surroundings: &'e Surroundings, occasion: Occasion<'e>) -> Self {
+        Self {
+            event,
+            occasion,
+            surroundings,
+            readings: OnceCell::new(),
+            resolver: OnceCell::new(),
+            python_json: OnceCell::new(),
+        }
+    }
+
+    pub(crate) fn now(&self) -> Time {
+        self.occasion.time.unwrap_or_else(now)
+    }
+
+    pub(crate) fn memory(&self) -> Option<&Memory> {
+        Some(&self.occasion.recollection?.memory)
     }
 
     pub(crate) fn cwd(&self) -> String {

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Fit, Subject, evidence};
 use crate::matching::footprint::{Access, Sought, Touch};
-use crate::matching::secret::{self, MASK};
+use crate::matching::secret::{self, MASK, Redaction};
 use crate::run::verdict::Match;
 use crate::text::json;
 
@@ -33,7 +33,7 @@ fn masked_field(value: &Value) -> Option<&str> {
     }
 }
 
-pub(super) fn find(subject: &Subject<'_>, mask: impl Fn(&str) -> String) -> Fit {
+pub(super) fn find(subject: &Subject<'_>, redaction: &Redaction) -> Fit {
     if let Some(name) = masked_field(&subject.event.args) {
         return Ok(Some(Match { word: name.into(), ..Match::default() }));
     }
@@ -51,7 +51,7 @@ pub(super) fn find(subject: &Subject<'_>, mask: impl Fn(&str) -> String) -> Fit 
         file.is_some_and(|file| file.take(LARGEST_FILE).read_to_end(&mut bytes).is_ok()) && {
             // Masks that the file already holds stand for nothing.
             let real = String::from_utf8_lossy(&bytes).replace(MASK, " ");
-            labels(&mask(&real)).any(|label| written.contains(label))
+            labels(&redaction.mask(&real)).any(|label| written.contains(label))
         }
     };
     let found = subject.reading(0).search(Sought::Paths, |footprint| {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::{Map, Value};
 
-use super::{covered, find, find_across, label, merged, named, review};
+use super::{MASK, Redaction, covered, find_across, label, merged, named, occurs_in, review};
 use crate::text::head;
 
 /// How far past a cut the detector reads.
@@ -13,20 +13,21 @@ const LOOKAHEAD: usize = 8192;
 const OVERHEAD: usize = 4;
 const LEAST_SHARE: usize = 48;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Reader {
-    Model,
-    Person,
+#[derive(Clone, Copy)]
+struct Reader<'r> {
+    redaction: &'r Redaction,
+    is_person: bool,
 }
 
-/// A whole copy, in which no part of a credential is left.
-pub(crate) fn for_model(value: &Value) -> Value {
-    Reader::Model.value("", value, usize::MAX)
+/// A whole copy of the field `name` with nothing left of what is to be masked, if it holds any of that.
+pub(crate) fn for_model(name: &str, value: &Value, redaction: &Redaction) -> Option<Value> {
+    let may_hold = redaction.is_beyond_secrets() || occurs_in(name, value);
+    may_hold.then(|| Reader { redaction, is_person: false }.value(name, value, usize::MAX)).filter(|copy| copy != value)
 }
 
 /// A copy of about `room` bytes at most. Long values are cut so that the others stay, and no mask hides a command.
-pub(crate) fn for_person(value: &Value, room: usize) -> Value {
-    Reader::Person.value("", value, room)
+pub(crate) fn for_person(value: &Value, room: usize, redaction: &Redaction) -> Value {
+    Reader { redaction, is_person: true }.value("", value, room)
 }
 
 /// About how many bytes a value takes, or `most` if it takes more.
@@ -68,14 +69,14 @@ fn shares<'v>(values: impl ExactSizeIterator<Item = (&'v str, &'v Value)>, room:
     sizes
 }
 
-impl Reader {
+impl Reader<'_> {
     /// `known` are the credentials that only show beside the text's neighbours.
     fn text(self, name: &str, text: &str, known: impl Iterator<Item = Range<usize>>, room: usize) -> String {
         // It is masked before it is cut, so that a cut cannot hide a credential from the detector.
         let read = head(text, room.saturating_add(LOOKAHEAD));
         let known = known.map(|range| range.start..range.end.min(read.len())).filter(|range| !range.is_empty());
-        let mut found = merged(find(name, read).into_iter().chain(known).collect());
-        if self == Self::Person && !found.is_empty() && !named::is_field(name, read) {
+        let mut found = merged(self.redaction.find(name, read).into_iter().chain(known).collect());
+        if self.is_person && !found.is_empty() && !named::is_field(name, read) {
             found = review::without_commands(name, read, found);
         }
         let whole = covered(read, &found);
@@ -86,8 +87,11 @@ impl Reader {
 
     fn items(self, name: &str, items: &[Value], room: usize) -> Vec<Value> {
         let shares = shares(items.iter().map(|item| ("", item)), room);
-        let across =
-            if items.len() > 1 { find_across(&items[..items.len().min(shares.len() + 64)]) } else { Vec::new() };
+        let across = if items.len() > 1 && self.redaction.secrets {
+            find_across(&items[..items.len().min(shares.len() + 64)])
+        } else {
+            Vec::new()
+        };
         let (mut kept, mut start) = (Vec::new(), 0);
         for (item, room) in items.iter().zip(shares) {
             let Some(text) = item.as_str() else {
@@ -117,6 +121,7 @@ impl Reader {
             Value::String(text) => self.text(name, text, std::iter::empty(), room).into(),
             Value::Array(items) => self.items(name, items, room).into(),
             Value::Object(fields) => self.fields(fields, room).into(),
+            Value::Number(number) if self.redaction.is_card_number(number.as_str()) => MASK.into(),
             scalar => scalar.clone(),
         }
     }

@@ -12,6 +12,7 @@ mod named;
 mod nearby;
 mod private_key;
 mod random;
+mod redaction;
 mod review;
 mod shaped;
 mod value;
@@ -20,6 +21,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 pub(crate) use copy::{for_model, for_person};
+pub(crate) use redaction::Redaction;
 use serde_json::{Map, Value};
 
 pub(crate) const MASK: &str = "[REDACTED]";

@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use super::settings::Switches;
 use crate::event::EventKind;
+use crate::ledger::memory::Shelf;
+use crate::matching::condition::Setting;
 use crate::matching::footprint::Access;
 use crate::matching::matcher::{Condition, Matcher, PathPattern, PathRule, Reach, Surroundings};
 use crate::matching::paths::{self, Anchor, Resolver};
@@ -22,6 +24,8 @@ pub(crate) struct Compiler<'a> {
     /// The folder that `./` stands for.
     pub(crate) base: Arc<Anchor>,
     pub(crate) vocabulary: usize,
+    /// Whether the hook that is being compiled only observes.
+    pub(crate) observes: bool,
     pub(crate) evaluator: Option<Arc<Evaluator>>,
     pub(crate) switches: Switches,
     pub(crate) hooks: Vec<Hook>,
@@ -57,6 +61,7 @@ impl<'a> Compiler<'a> {
             scope,
             around,
             vocabulary: 0,
+            observes: false,
             evaluator: None,
             switches: Switches::default(),
             hooks: Vec::new(),
@@ -66,6 +71,10 @@ impl<'a> Compiler<'a> {
             lines: OnceCell::new(),
             links: Resolver::new(Some(&around.root)),
         }
+    }
+
+    pub(super) fn setting(&self) -> Setting {
+        Setting { vocabulary: self.vocabulary, shelf: Shelf { scope: self.scope, observes: self.observes } }
     }
 
     pub(super) fn dialect(&self) -> Dialect {
@@ -131,9 +140,12 @@ impl<'a> Compiler<'a> {
             is_named: id.is_some(),
             description: node.get("description").text().map(String::from),
             events,
-            matcher: Matcher::new(conditions, self.vocabulary),
+            matcher: Matcher::new(conditions, self.setting()),
             max_denials: matches!(effect, Effect::Deny(_)).then_some(1),
             effect,
+            limit: None,
+            halts: false,
+            observes: self.observes,
             enabled: true,
             timeout: Duration::from_secs(30),
             fails_closed: self.dialect() == Dialect::Native,

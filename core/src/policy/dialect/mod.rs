@@ -19,10 +19,11 @@ pub(crate) mod settings;
 
 pub(crate) use compiler::Compiler;
 pub(crate) use reply::{read_callback, read_output};
+use serde_json::Value;
 
 use crate::event::{Event, EventKind, Traits};
 use crate::policy::document::Node;
-use crate::policy::hook::{Dialect, Hook};
+use crate::policy::hook::{Dialect, Effect, Hook};
 
 impl Dialect {
     pub(crate) fn is_settings(self) -> bool {
@@ -51,10 +52,12 @@ impl Dialect {
 }
 
 /// What a hook's script reads, or its server receives. `cwd` is the agent's folder.
-pub(crate) fn input(hook: &Hook, event: &Event, cwd: &str) -> Vec<u8> {
+pub(crate) fn input(hook: &Hook, event: &Event, cwd: &str, findings: impl FnOnce() -> Value) -> Vec<u8> {
+    let gets_findings = event.kind.has(Traits::TOOL) && matches!(hook.effect, Effect::Script(_) | Effect::Http(_));
     match hook.origin.dialect {
         Dialect::Clio => clio::input(hook, event, cwd),
         Dialect::GitAgent => gitagent::input(hook, event),
-        dialect => native::input(event, cwd, dialect.is_settings()),
+        Dialect::Native if gets_findings => native::input(event, cwd, false, findings()),
+        dialect => native::input(event, cwd, dialect.is_settings(), Value::Null),
     }
 }

@@ -199,7 +199,7 @@ impl Response {
     /// The hook has failed. Of what it said, only an objection stands.
     fn despite(self, fault: Fault) -> Outcome {
         let objection = self.answer.filter(|answer| answer.action >= Action::Ask);
-        Outcome { answer: objection.unwrap_or_default(), fault: Some(fault) }
+        Outcome { answer: objection.unwrap_or_default(), ..fault.into() }
     }
 
     /// Exit code 2 refuses, whatever was printed.

@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::earlier::{Earlier, is_blank};
+use super::packs::Pack;
+use super::terms::Terms;
 use super::watch::Watch;
 use crate::event::limits::Limits;
 use crate::matching::paths::Anchor;
-use crate::policy::diagnostic::{Diagnostic, Severity};
+use crate::matching::wildcard::Wildcard;
+use crate::policy::diagnostic::{Diagnostic, Severity, suggestion};
 use crate::policy::dialect::{gitagent, native, settings};
 use crate::policy::document::{self, Checked, Node, Problem, Shape};
 use crate::policy::hook::{Dialect, Gate, Origin, Scope};
@@ -26,11 +29,13 @@ pub(super) struct Wanted {
     pub(super) optional: bool,
     /// The folder of the discovered project file that it is, or that includes it.
     pub(super) project: Option<Arc<Anchor>>,
+    pub(super) terms: Terms,
 }
 
 pub(super) struct File {
     pub(super) origin: Arc<Origin>,
     pub(super) scope: Scope,
+    pub(super) terms: Terms,
     pub(super) text: Arc<str>,
     pub(super) document: Node,
     /// What was wrong with reading it. An error here fails the load in every dialect.
@@ -71,13 +76,18 @@ pub(super) fn resolve(folder: &Path, path: &str) -> PathBuf {
 impl Wanted {
     /// A file that may be absent.
     pub(super) fn new(path: PathBuf, scope: Scope, gate: Gate, dialect: Option<Dialect>) -> Self {
-        Self { path, scope, gate, dialect, optional: true, project: None }
+        Self { path, scope, gate, dialect, optional: true, project: None, terms: Terms::default() }
     }
 
     /// Whether the file's hooks would have more standing like this than as `earlier`.
     fn outranks(&self, earlier: &Self) -> bool {
         let rank = |wanted: &Self| (wanted.scope, wanted.gate == Gate::Approval);
-        rank(self) < rank(earlier)
+        rank(self) < rank(earlier) && self.terms.is_plain()
+    }
+
+    /// Whether the file has to be read again, since one of the two entries leaves out or weakens some of it.
+    fn differs(&self, earlier: &Self) -> bool {
+        !earlier.terms.is_plain() && earlier.terms != self.terms || self.scope < earlier.scope
     }
 
     /// A managed settings file is that, even when the program names it among others.
@@ -102,6 +112,7 @@ impl File {
                 project: wanted.project.clone(),
             }),
             scope: wanted.scope,
+            terms: wanted.terms.clone(),
             text: Arc::default(),
             document: Node::default(),
             problems: Vec::new(),
@@ -239,7 +250,7 @@ impl<'e> Files<'e> {
     fn meet(&mut self, real: &Path, wanted: &Wanted) -> bool {
         if let Some(earlier) = self.met.get(real) {
             if !wanted.outranks(earlier) {
-                return false;
+                return wanted.differs(earlier);
             }
             self.read.retain(|file| file.origin.file.as_ref() != Some(&earlier.path));
         }
@@ -260,9 +271,52 @@ impl<'e> Files<'e> {
         file.problems.extend(self.apply_limits(file.document.get("limits"), wanted));
         let folder = wanted.path.parent().unwrap_or(Path::new("."));
         let parent = Wanted { dialect: None, ..wanted.clone() };
-        for name in file.document.get("include").items() {
-            file.problems.extend(self.include(name, folder, &parent).err().map(|problem| (Severity::Error, problem)));
+        for entry in file.document.get("use").items() {
+            file.problems.extend(self.use_pack(entry, &parent).err().map(|problem| (Severity::Error, problem)));
         }
+        for entry in file.document.get("include").items() {
+            file.problems.extend(self.include(entry, folder, &parent).err().map(|problem| (Severity::Error, problem)));
+        }
+    }
+
+    fn use_pack(&mut self, node: &Node, parent: &Wanted) -> Checked<()> {
+        let (name, terms) = Terms::of_use(node, &parent.terms)?;
+        let pack = Pack::named(name).map_err(|why| node.problem("unknown-pack", why))?;
+        let origin =
+            Origin { file: None, dialect: Dialect::Native, gate: parent.gate, project: parent.project.clone() };
+        let is_known = |file: &File| file.scope <= parent.scope && file.terms.is_plain() && *file.text == *pack.rules();
+        // A project may use a pack that a wider scope already has in full.
+        if self.read.iter().any(|file| is_known(file) && file.origin.project == parent.project) {
+            return Ok(());
+        }
+        let (text, document) = (pack.rules().into(), document::parse(pack.rules(), false)?);
+        self.read.push(File {
+            origin: Arc::new(origin),
+            scope: parent.scope,
+            terms,
+            text,
+            document,
+            problems: Vec::new(),
+        });
+        self.check_exceptions(node, self.read.len() - 1)
+    }
+
+    /// An exception that names no hook of the files from `first` on is a slip.
+    fn check_exceptions(&self, entry: &Node, first: usize) -> Checked<()> {
+        let files = self.read.get(first..).unwrap_or_default();
+        if files.is_empty() || files.iter().any(|file| file.origin.dialect != Dialect::Native) {
+            return Ok(());
+        }
+        let ids =
+            || files.iter().flat_map(|file| file.document.get("hooks").items()).filter_map(|it| it.get("id").text());
+        for (node, id) in entry.get("except").items().iter().filter_map(|node| Some((node, node.text()?))) {
+            if !id.contains(':') && !ids().any(|known| Wildcard::stars(id).matches(known)) {
+                return Err(
+                    node.problem("unknown-hook", format!("no hook here has the id `{id}`{}", suggestion(id, ids())))
+                );
+            }
+        }
+        Ok(())
     }
 
     /// A plugin has `hooks/hooks.json`, and the files that its manifest names, both from the plugin's own folder.
@@ -305,7 +359,7 @@ impl<'e> Files<'e> {
     }
 
     fn include(&mut self, node: &Node, folder: &Path, parent: &Wanted) -> Checked<()> {
-        let name = node.read::<&str>()?;
+        let ((name, terms), first) = (Terms::of_include(node, &parent.terms)?, self.read.len());
         let path = resolve(folder, name);
         if path.canonicalize().is_ok_and(|real| self.open.contains(&real)) {
             let message = format!("including `{name}` leads in a cycle; remove one of the includes");
@@ -315,10 +369,10 @@ impl<'e> Files<'e> {
             let message = format!("includes are nested over {MAX_INCLUDE_DEPTH} deep; list the files in one place");
             return Err(node.problem("too-large", message));
         }
-        if !self.read(Wanted { path, optional: true, ..parent.clone() }) {
+        if !self.read(Wanted { path, optional: true, terms, ..parent.clone() }) {
             let message = format!("`{name}` does not exist in {}; add it, or mend the path", folder.display());
             return Err(node.problem("missing-file", message));
         }
-        Ok(())
+        self.check_exceptions(node, first)
     }
 }

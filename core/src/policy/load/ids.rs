@@ -8,7 +8,8 @@ use crate::policy::diagnostic::{Diagnostic, Severity};
 use crate::policy::hook::{Dialect, Gate, Hook, Scope};
 
 fn is_clio(hook: &Hook) -> bool {
-    hook.origin.dialect == Dialect::Clio
+    // A hook on trial replaces nothing.
+    hook.origin.dialect == Dialect::Clio && !hook.observes
 }
 
 /// Each later hook of an id gets a number, as in `hookline.yaml:1#2`.

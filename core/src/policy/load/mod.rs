@@ -4,7 +4,9 @@ mod discover;
 mod earlier;
 mod file;
 mod ids;
+pub(crate) mod packs;
 mod protection;
+mod terms;
 mod watch;
 
 use std::path::PathBuf;
@@ -139,7 +141,7 @@ pub(crate) fn load(
 impl Loaded {
     /// Compiles the files of one scope, which share a vocabulary and an evaluator.
     fn compile_layer(&mut self, layer: &[File], all: &[File], context: &mut Context) -> Vec<Hook> {
-        let is_native = |file: &&File| file.origin.dialect == Dialect::Native;
+        let is_native = |file: &&File| file.origin.dialect == Dialect::Native && !file.terms.observes;
         let mut problems: Vec<_> = layer.iter().map(|file| file.problems.clone()).collect();
         if layer.iter().filter(is_native).any(|file| file.document.has("programs") || file.document.has("tools")) {
             let mut vocabulary = self.around.vocabularies[context.vocabulary].clone();
@@ -162,9 +164,13 @@ impl Loaded {
         let mut hooks = Vec::new();
         for ((file, mut compiler), problems) in layer.iter().zip(compilers).zip(problems) {
             let dialect = file.origin.dialect;
-            let kin: Vec<_> =
-                all.iter().filter(|it| it.origin.dialect == dialect).map(|it| (it.scope, &it.document)).collect();
+            let kin: Vec<_> = all
+                .iter()
+                .filter(|it| it.origin.dialect == dialect && !it.terms.observes)
+                .map(|it| (it.scope, &it.document))
+                .collect();
             (compiler.vocabulary, compiler.evaluator) = (context.vocabulary, context.evaluator.clone());
+            compiler.observes = file.terms.observes;
             compiler.switches = Switches::of(file.scope, &kin);
             let mut is_broken = problems.iter().any(|(severity, _)| *severity == Severity::Error);
             problems.into_iter().for_each(|(severity, problem)| compiler.report(severity, problem));
@@ -178,7 +184,7 @@ impl Loaded {
             compiler.diagnostics.sort_by_key(|diagnostic| diagnostic.line);
             compiler.diagnostics.dedup();
             self.diagnostics.append(&mut compiler.diagnostics);
-            hooks.append(&mut compiler.hooks);
+            hooks.extend(compiler.hooks.into_iter().filter(|hook| !file.terms.leaves_out(&hook.id)));
         }
         hooks
     }
@@ -200,6 +206,7 @@ impl Loaded {
                 Dialect::Neo.compile(&node, &mut neo);
                 return neo.hooks.pop();
             }
+            own.observes = false;
             own.attempt(|compiler| native::hook(&node, callback, compiler)).flatten()
         };
         let hooks = entries.map(compile).collect();

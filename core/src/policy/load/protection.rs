@@ -10,6 +10,7 @@ use crate::host::agents::settings_files;
 use crate::matching::footprint::{Access, Programs};
 use crate::matching::matcher::{CommandPattern, Condition, PathPattern, PathRule, Reach, Surroundings};
 use crate::matching::paths::{self, Resolver};
+use crate::matching::secret::Redaction;
 use crate::policy::dialect::Compiler;
 use crate::policy::document::Node;
 use crate::policy::hook::{Dialect, Effect, Hook, Origin, Scope};
@@ -25,16 +26,17 @@ fn built_in(id: &str, condition: Condition, effect: Effect, around: &Surrounding
     let events = vec![EventKind::PreToolUse, EventKind::PermissionRequest];
     Arc::new(Hook {
         id: id.into(),
+        is_named: true,
         config: "{}".into(),
         ..compiler.hook(&Node::default(), events, vec![condition], effect)
     })
 }
 
 /// The rule that comes with any `redact`.
-pub(crate) fn written_masks(around: &Surroundings) -> Arc<Hook> {
+pub(crate) fn written_masks(around: &Surroundings, redaction: &Redaction) -> Arc<Hook> {
     let reason = "This would write [REDACTED] over the real value that it stands for. \
         Edit only the lines that have to change, and leave masked values alone.";
-    built_in("hookline:masked-value", Condition::WritesMask, Effect::Deny(reason.into()), around)
+    built_in("hookline:masked-value", Condition::WritesMask(redaction.clone()), Effect::Deny(reason.into()), around)
 }
 
 /// There are none when the policy and the store are both in memory, out of an agent's reach.

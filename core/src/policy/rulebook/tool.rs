@@ -10,11 +10,11 @@ use super::{Change, Edit, edit, neo};
 use crate::engine::Engine;
 use crate::error::Error;
 use crate::event::Event;
+use crate::ledger::hold::Hold;
 use crate::ledger::ticket::{self, Held, TicketState};
 use crate::matching::secret;
 use crate::policy::hook::{Effect, Scope};
-use crate::run::answer::{Action, Answer};
-use crate::run::verdict::{Opinion, Verdict};
+use crate::run::answer::Action;
 use crate::system::store::{Entry, Mode, Ruling, now};
 use crate::text::json;
 
@@ -240,17 +240,22 @@ impl Engine {
     fn settle_proposal(&self, question: &Value, session: &str) -> Result<Held, Error> {
         let policy = self.policy();
         let call = Event::call(PROPOSAL, question.clone());
-        let event = Arc::new(Event { session_id: session.into(), cwd: (*policy.project).into(), ..call });
+        let event = Event { session_id: session.into(), cwd: (*policy.project).into(), ..call };
         let [action, scope] = ["action", "scope"].map(|key| json::display(&question[key]));
         let reason = format!("The agent proposes to {action} a {scope} rule.");
-        let ask = Opinion { hook: PROPOSAL.into(), answer: Answer::because(Action::Ask, &reason), evidence: None };
-        let (hold, verdict) = (ticket::hold_of(&event, &policy.project), Verdict::fold(Arc::clone(&event), &[ask]));
+        let (hold, hooks) = (Hold::new(&event, None, &policy.project), [PROPOSAL.to_owned()]);
+        let request = ticket::Request {
+            action: Action::Ask,
+            reason: Some(&reason),
+            hooks: &hooks,
+            rules: &[],
+            matches: &[],
+            ttl: policy.loaded.limits.ticket_ttl,
+            redaction: secret::Redaction::SECRETS,
+        };
         self.store().transact(Mode::Write(session), |txn| {
-            let (held, answer) = match Held::under(txn, &hold)? {
-                None => (
-                    Held::raise(txn, &verdict, vec![hold.clone()], &policy.project, policy.loaded.limits.ticket_ttl)?,
-                    Action::Ask,
-                ),
+            let (held, answer) = match Held::under(txn, &hold.keys[0])? {
+                None => (Held::raise(txn, &event, &request, hold.keys.clone(), &policy.project)?, Action::Ask),
                 Some(mut held) if held.shown.state == TicketState::Approved => {
                     held.spend(txn).map(|()| (held, Action::Allow))?
                 }
@@ -258,12 +263,12 @@ impl Engine {
             };
             let ruling = Ruling {
                 kind: "verdict",
-                hook: Some(PROPOSAL.into()),
+                hooks: hooks.to_vec(),
                 answer: answer.name(),
                 reason: Some(reason.clone()),
-                ticket: Some(held.shown.ticket.clone()),
                 by: held.shown.by.clone(),
                 args: Some(held.shown.args.clone()),
+                ..Ruling::default()
             };
             let entry = Entry {
                 time: now(),
@@ -271,6 +276,9 @@ impl Engine {
                 session: session.into(),
                 event: event.kind,
                 tool: PROPOSAL.into(),
+                policy: Some(policy.digest()),
+                caller: Default::default(),
+                ticket: Some(held.shown.ticket.clone()),
                 runs: Vec::new(),
                 ruling: Some(Box::new(ruling)),
             };

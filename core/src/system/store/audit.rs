@@ -1,17 +1,23 @@
 //! The audit trail's records. Whoever makes an [`Entry`] has masked its credentials.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use smol_str::SmolStr;
 
 use super::{Time, timestamp};
-use crate::event::EventKind;
+use crate::event::{Event, EventKind};
+use crate::matching::secret::{self, Redaction};
 use crate::policy::hook::{Hook, Scope};
 use crate::run::answer::{Action, FailureKind};
+use crate::text::{self, json};
+
+/// Bytes of a reason or of the arguments in one record.
+pub(crate) const AUDITED_BYTES: usize = 2048;
+
+static MACHINE: LazyLock<Option<String>> = LazyLock::new(|| whoami::hostname().ok());
 
 /// One line of the audit trail: a hook's run, a verdict, or a person's decision.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -32,8 +38,24 @@ pub struct Record {
     pub event: String,
     /// The tool's name.
     pub tool: String,
+    /// Who the agent worked for.
+    pub user: Option<Value>,
+    /// The name of the machine that wrote the record.
+    pub machine: Option<String>,
+    /// The coding agent or the framework.
+    pub agent: Option<String>,
+    /// A digest of the hooks that were in force.
+    pub policy: Option<String>,
     /// The hook that ran, or the first of those that decided.
     pub hook: Option<String>,
+    /// All the hooks that decided.
+    pub hooks: Vec<String>,
+    /// Names for the hooks that stay the same when their lines move.
+    pub rules: Vec<String>,
+    /// The hook only observed, so its answer changed nothing.
+    pub observed: bool,
+    /// The word of the call that matched.
+    pub word: Option<String>,
     /// That hook's scope, on a `hook` record.
     pub scope: Option<Scope>,
     /// An action, `approve`, `reject`, `failed`, or `started` for an `async` script that outlived its host.
@@ -48,8 +70,16 @@ pub struct Record {
     pub ticket: Option<String>,
     /// Who resolved it.
     pub by: Option<String>,
-    /// The call's arguments, cut short.
+    /// Whether `by` comes from a login.
+    pub verified: bool,
+    /// The call's arguments, cut short. On a resolution, the person's edit of them.
     pub args: Option<Value>,
+    /// On a resolution, the arguments that the person was asked about.
+    pub asked: Option<Value>,
+    /// On a resolution, the result that the person supplied.
+    pub result: Option<Value>,
+    /// What a script printed, cut short.
+    pub output: Option<String>,
 }
 
 /// Which records to read. Each field that is set must fit.
@@ -70,8 +100,16 @@ pub struct LogFilter {
     pub hook: Option<String>,
     /// An answer.
     pub answer: Option<String>,
+    /// A user's id.
+    pub user: Option<String>,
+    /// A ticket's id.
+    pub ticket: Option<String>,
+    /// Text that is somewhere in the record, in any case.
+    pub text: Option<String>,
     /// No older than this, in seconds since 1970.
     pub since: Option<f64>,
+    /// No newer than this, in the same form.
+    pub until: Option<f64>,
     /// With a greater id than this. Then `limit` takes the oldest records, to page forward; otherwise the newest.
     pub after: Option<i64>,
     /// With a smaller id than this.
@@ -106,6 +144,41 @@ impl LogFilter {
     pub(super) fn earliest(&self) -> Option<Time> {
         Some((self.since? * 1000.0) as Time)
     }
+
+    pub(super) fn latest(&self) -> Option<Time> {
+        Some((self.until? * 1000.0) as Time)
+    }
+
+    /// Whether the record fits the fields that are not columns.
+    pub(super) fn admits(&self, record: &Record) -> bool {
+        let has_text = |text: &String| {
+            let text = text.to_lowercase();
+            json::any_string(&serde_json::json!(record), &mut |own| own.to_lowercase().contains(&text))
+        };
+        self.user.as_ref().is_none_or(|id| Caller::is_user(record.user.as_ref(), id))
+            && (self.ticket.is_none() || self.ticket == record.ticket)
+            && self.text.as_ref().is_none_or(has_text)
+    }
+}
+
+/// Who an event is from.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Caller {
+    pub(crate) user: Option<Value>,
+    pub(crate) agent: Option<String>,
+}
+
+impl Caller {
+    pub(crate) fn of(event: &Event) -> Self {
+        Self {
+            user: event.user().map(|user| secret::for_person(&user, AUDITED_BYTES, Redaction::SECRETS)),
+            agent: event.text("agent").map(|name| text::head(name, 128).into()),
+        }
+    }
+
+    pub(crate) fn is_user(user: Option<&Value>, id: &str) -> bool {
+        user.and_then(|user| user.get("id")).is_some_and(|own| json::display(own) == id)
+    }
 }
 
 /// All that one event adds to the trail. It is cheap to make, and becomes records when it is written or read.
@@ -113,6 +186,9 @@ impl LogFilter {
 pub(crate) struct Entry {
     pub(crate) time: Time,
     pub(crate) project: Arc<str>,
+    pub(crate) policy: Option<Arc<str>>,
+    pub(crate) caller: Caller,
+    pub(crate) ticket: Option<String>,
     pub(crate) session: CompactString,
     pub(crate) event: EventKind,
     pub(crate) tool: CompactString,
@@ -123,27 +199,16 @@ pub(crate) struct Entry {
 /// It is small, since every callback adds one to every event.
 #[derive(Clone, Debug)]
 pub(crate) struct HookRun {
-    hook: Label,
+    hook: Arc<Hook>,
     micros: u64,
     /// `None` stands for an answer of nothing.
     remark: Option<Box<Remark>>,
 }
 
-/// A hook as the trail names it. With an id of the usual length, a copy touches no shared count.
-#[derive(Clone, Debug)]
-pub(crate) struct Label {
-    id: SmolStr,
-    scope: Scope,
-}
-
-impl From<&Hook> for Label {
-    fn from(hook: &Hook) -> Self {
-        Self { id: Arc::clone(&hook.id).into(), scope: hook.scope }
-    }
-}
-
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Remark {
+    pub(crate) word: Option<String>,
+    pub(crate) output: Option<String>,
     pub(crate) answer: &'static str,
     pub(crate) reason: Option<String>,
     pub(crate) failure: Option<FailureKind>,
@@ -151,8 +216,31 @@ pub(crate) struct Remark {
 
 impl HookRun {
     #[inline]
-    pub(crate) fn new(hook: Label, elapsed: Duration, remark: Option<Remark>) -> Self {
+    pub(crate) fn new(hook: Arc<Hook>, elapsed: Duration, remark: Option<Remark>) -> Self {
         Self { hook, micros: elapsed.as_micros() as u64, remark: remark.map(Box::new) }
+    }
+
+    pub(crate) fn has_spoken(&self) -> bool {
+        self.remark.as_ref().is_some_and(|remark| remark.answer != Action::Allow.name() && self.hook.observes)
+    }
+
+    fn record(&self, common: Record) -> Record {
+        let silence = || Remark { answer: Action::Allow.name(), ..Remark::default() };
+        let Remark { word, output, answer, reason, failure } = self.remark.as_deref().cloned().unwrap_or_else(silence);
+        Record {
+            kind: "hook".into(),
+            hook: Some(self.hook.id.to_string()),
+            rules: self.remark.iter().map(|_| self.hook.lasting_name()).collect(),
+            observed: self.hook.observes,
+            scope: Some(self.hook.scope),
+            answer: answer.into(),
+            duration_ms: Some(self.micros as f64 / 1000.0),
+            word,
+            output,
+            reason,
+            failure,
+            ..common
+        }
     }
 }
 
@@ -160,16 +248,20 @@ impl HookRun {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Ruling {
     pub(crate) kind: &'static str,
-    pub(crate) hook: Option<CompactString>,
+    pub(crate) hooks: Vec<String>,
+    pub(crate) rules: Vec<String>,
     pub(crate) answer: &'static str,
     pub(crate) reason: Option<String>,
-    pub(crate) ticket: Option<String>,
+    pub(crate) word: Option<String>,
     pub(crate) by: Option<String>,
+    pub(crate) is_verified: bool,
     pub(crate) args: Option<Value>,
+    pub(crate) asked: Option<Value>,
+    pub(crate) result: Option<Value>,
 }
 
 impl Entry {
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.runs.len() + usize::from(self.ruling.is_some())
     }
 
@@ -181,26 +273,27 @@ impl Entry {
             session: self.session.to_string(),
             event: self.event.name().into(),
             tool: self.tool.to_string(),
+            user: self.caller.user.clone(),
+            machine: MACHINE.clone(),
+            agent: self.caller.agent.clone(),
+            policy: self.policy.as_deref().map(String::from),
+            ticket: self.ticket.clone(),
             ..Record::default()
         };
-        let runs = self.runs.iter().map(|run| Record {
-            kind: "hook".into(),
-            hook: Some(run.hook.id.to_string()),
-            scope: Some(run.hook.scope),
-            answer: run.remark.as_ref().map_or(Action::Allow.name(), |remark| remark.answer).into(),
-            reason: run.remark.as_ref().and_then(|remark| remark.reason.clone()),
-            duration_ms: Some(run.micros as f64 / 1000.0),
-            failure: run.remark.as_ref().and_then(|remark| remark.failure),
-            ..common.clone()
-        });
+        let runs = self.runs.iter().map(|run| run.record(common.clone()));
         let ruling = self.ruling.iter().cloned().map(|ruling| Record {
             kind: ruling.kind.into(),
-            hook: ruling.hook.map(String::from),
+            hook: ruling.hooks.first().cloned(),
+            hooks: ruling.hooks,
+            rules: ruling.rules,
             answer: ruling.answer.into(),
             reason: ruling.reason,
-            ticket: ruling.ticket,
+            word: ruling.word,
             by: ruling.by,
+            verified: ruling.is_verified,
             args: ruling.args,
+            asked: ruling.asked,
+            result: ruling.result,
             ..common.clone()
         });
         runs.chain(ruling).collect()

@@ -134,6 +134,8 @@ impl Txn for Tables {
             filter.after.is_none_or(|after| *id > after)
                 && filter.before.is_none_or(|before| *id < before)
                 && filter.earliest().is_none_or(|earliest| *time >= earliest)
+                && filter.latest().is_none_or(|latest| *time <= latest)
+                && filter.admits(record)
                 && filter
                     .columns()
                     .into_iter()

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-pub(crate) use audit::{Entry, HookRun, Remark, Ruling};
+pub(crate) use audit::{AUDITED_BYTES, Caller, Entry, HookRun, Remark, Ruling};
 pub use audit::{LogFilter, Record};
 use etcetera::BaseStrategy;
 pub(crate) use fork::delay as delay_forks;
@@ -69,6 +69,10 @@ pub(crate) trait Txn {
     /// Keeps a value until it expires or is put again, even in a store that drops others to stay small.
     fn pin(&mut self, _key: &str) {}
     fn delete(&mut self, key: &str) -> Stored<()>;
+    /// In a write, keeps others from this key until the end. A store that has one writer at a time need do nothing.
+    fn lock(&mut self, _key: &str) -> Stored<()> {
+        Ok(())
+    }
     /// Adds to the audit trail, of which about the latest `keep` records stay.
     fn append(&mut self, entry: Entry, keep: u64) -> Stored<()>;
     /// Records that fit, oldest first.

@@ -34,6 +34,10 @@ pub(super) trait Connection {
     fn last_settled_id(&mut self) -> Stored<i64> {
         Ok(i64::MAX)
     }
+    /// See [`Txn::lock`].
+    fn lock(&mut self, _key: &str) -> Stored<()> {
+        Ok(())
+    }
     /// See [`Txn::make_durable`].
     fn make_durable(&mut self) {}
 }
@@ -107,7 +111,12 @@ impl Sql<'_> {
     fn page(&mut self, filter: &LogFilter, (after, up_to): (i64, i64), limit: usize) -> Stored<Vec<Record>> {
         let texts =
             COLUMNS.into_iter().zip(filter.columns()).map(|(name, wanted)| (format!("{name} ="), wanted.map(column)));
-        let numbers = [("time >=", filter.earliest()), ("id >", Some(after)), ("id <=", Some(up_to))];
+        let numbers = [
+            ("time >=", filter.earliest()),
+            ("time <=", filter.latest()),
+            ("id >", Some(after)),
+            ("id <=", Some(up_to)),
+        ];
         let tests = texts.chain(numbers.map(|(test, number)| (test.into(), number.map(Cell::Number))));
         let (tests, parameters): (Vec<_>, Vec<_>) =
             tests.filter_map(|(test, parameter)| Some((test, parameter?))).unzip();
@@ -189,15 +198,21 @@ impl Txn for Sql<'_> {
         let last = filter.before.map_or(i64::MAX, |before| before.saturating_sub(1)).min(self.0.last_settled_id()?);
         let (mut ids, mut records) = ((filter.after.unwrap_or(0), last), Vec::new());
         loop {
-            let wanted = filter.limit.map_or(BATCH, |limit| BATCH.min(limit as usize - records.len()));
-            let page = self.page(filter, ids, wanted)?;
-            let end = page.get(BATCH - 1).map(|record| record.id);
-            records.extend(page);
-            let Some(end) = end else { break };
+            let room = filter.limit.map_or(usize::MAX, |limit| limit as usize - records.len());
+            // A page may hold records that the filter's other fields rule out.
+            let size = BATCH.min(room.saturating_add(64));
+            let page = self.page(filter, ids, size)?;
+            let (end, before) = (page.get(size - 1).map(|record| record.id), records.len());
+            records.extend(page.into_iter().filter(|record| filter.admits(record)).take(room));
+            let Some(end) = end.filter(|_| records.len() - before < room) else { break };
             ids = if filter.after.is_some() { (end, ids.1) } else { (ids.0, end - 1) };
         }
         records.sort_unstable_by_key(|record| record.id);
         Ok(records)
+    }
+
+    fn lock(&mut self, key: &str) -> Stored<()> {
+        self.0.lock(key)
     }
 
     fn make_durable(&mut self) {

@@ -44,7 +44,7 @@ pub(super) fn wanted_moments(engine: &Engine, agent: Agent) -> Vec<Moment> {
 
 /// What keeps a hook from working in this agent, besides what the agent can do with an answer.
 fn obstacle(hook: &Hook, agent: Agent) -> Option<String> {
-    let (id, title, redacts) = (&hook.id, agent.title(), matches!(hook.effect, Effect::Redact));
+    let (id, title, redacts) = (&hook.id, agent.title(), matches!(hook.effect, Effect::Redact(_)));
     match agent {
         Agent::Clio if redacts => Some(format!("`{id}` has no effect in {title}, which shows hooks no results")),
         Agent::Cursor if redacts => Some(format!("`{id}` masks only the results of MCP tools in {title}")),

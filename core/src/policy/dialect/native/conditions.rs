@@ -1,14 +1,16 @@
 //! Match fields to conditions.
 
 use super::spec::{AccessSpec, MatchSpec};
+use crate::matching::condition::Expression;
 use crate::matching::footprint::Access;
 use crate::matching::matcher::{CommandPattern, Condition, FieldTest, HostRule, Name, Pattern, Reach, Test};
+use crate::matching::provenance::Source;
 use crate::matching::wildcard::Wildcard;
 use crate::policy::diagnostic::suggestion;
 use crate::policy::dialect::Compiler;
 use crate::policy::document::{Checked, Node, OneOrMany};
 
-const OPERATORS: [&str; 6] = ["equals", "contains", "glob", "in", "regex", "is_secret"];
+const OPERATORS: [&str; 7] = ["equals", "contains", "glob", "in", "regex", "is_secret", "not_from"];
 
 /// Compiles each text of a field, with an error at the line of the one that is bad.
 fn each<T>(
@@ -52,7 +54,7 @@ fn globs(node: &Node, texts: &[&str]) -> Checked<Vec<Test>> {
 }
 
 /// YAML ends a block of text, as after `pattern: |`, with a line break that its author did not mean.
-fn regex(text: &str) -> Result<Pattern, String> {
+pub(super) fn regex(text: &str) -> Result<Pattern, String> {
     Pattern::new(text.strip_suffix('\n').filter(|it| !it.is_empty()).unwrap_or(text))
 }
 
@@ -69,6 +71,11 @@ pub(in crate::policy::dialect) fn field_test(path: &str, operator: &str, operand
         "glob" => globs(operand, &texts()?)?,
         "regex" => each(operand, &texts()?, "bad-regex", |text| regex(text).map(Test::Regex))?,
         "is_secret" => vec![Test::IsSecret(operand.read::<Option<bool>>()?.unwrap_or(true))],
+        "not_from" => return Ok(Condition::NotFrom(path.into(), each(operand, &texts()?, "bad-name", Source::new)?)),
+        "gt" | "gte" | "lt" | "lte" | "min" | "max" | "not" | "not_in" | "not_equals" => {
+            let message = format!("there is no test `{operator}`; write a condition, as in `when: args.{path} > 100`");
+            return Err(operand.problem("unknown-field", message));
+        }
         _ => {
             let hint = suggestion(operator, OPERATORS.into_iter());
             return Err(operand.problem(
@@ -78,6 +85,10 @@ pub(in crate::policy::dialect) fn field_test(path: &str, operator: &str, operand
         }
     };
     Ok(Condition::Args(FieldTest { path: path.into(), tests }))
+}
+
+pub(super) fn expression(node: &Node, source: &str) -> Checked<Expression> {
+    Expression::new(source).map_err(|why| node.problem("bad-condition", why))
 }
 
 impl MatchSpec<'_> {
@@ -138,6 +149,9 @@ impl MatchSpec<'_> {
         conditions.extend(self.secret.map(Condition::Secret));
         compiler.check_annotations(node.get("annotations"));
         conditions.extend(self.annotations.clone().map(Condition::Annotations));
+        if let Some(source) = self.when {
+            conditions.push(Condition::When(Box::new(expression(node.get("when"), source)?)));
+        }
         Ok(conditions)
     }
 }

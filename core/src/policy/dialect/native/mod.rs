@@ -1,6 +1,9 @@
 //! `hookline.yaml`, and rules and callbacks that are given in code.
 
 mod conditions;
+mod fit;
+mod history;
+mod redact;
 mod slips;
 mod spec;
 mod wire;
@@ -10,27 +13,30 @@ use std::sync::Arc;
 
 pub(super) use conditions::{field_test, names};
 use serde_json::Map;
-pub(crate) use spec::PolicySpec;
-use spec::{Fail, HookSpec, HttpSpec, LimitsSpec, MatchSpec};
+use spec::{Fail, HookSpec, HttpSpec, LimitsSpec};
+pub(crate) use spec::{IncludeSpec, Mode, PolicySpec, UseSpec};
 pub(super) use wire::{input, read};
 
 use super::Compiler;
 use super::script::Launch;
+use crate::event::EventKind;
 use crate::event::limits::Limits;
-use crate::event::{EventKind, Traits};
 use crate::matching::footprint::Vocabulary;
-use crate::matching::matcher::Matcher;
 use crate::policy::document::{Checked, Node, OneOrMany};
-use crate::policy::hook::{Effect, Evaluator, FunctionId, Hook, Http, Judge, Milestone, Script, Via};
-use crate::text::json;
+use crate::policy::hook::{Effect, Evaluator, FunctionId, Hook, Http, Judge, Script, Via};
 
-const ACTIONS: [&str; 10] = ["deny", "ask", "approve", "context", "modify", "retry", "redact", "run", "http", "judge"];
+const ACTIONS: [&str; 11] =
+    ["deny", "ask", "approve", "context", "modify", "retry", "redact", "run", "http", "judge", "remember"];
 
 pub(super) fn compile(document: &Node, compiler: &mut Compiler<'_>) {
     if !document.is_null() {
         compiler.attempt(|_| document.read::<PolicySpec<'_>>());
     }
+    let is_on_trial = matches!(document.get("mode").read(), Ok(Some(Mode::Observe)));
+    let is_forced = compiler.observes;
     for node in Some(document.get("hooks")).filter(|hooks| hooks.is_list()).into_iter().flat_map(Node::items) {
+        // A hook may opt out of its own file's mode, but not out of that of the entry that includes the file.
+        compiler.observes = is_forced || is_on_trial && !node.has("mode");
         let compiled = compiler.attempt(|compiler| hook(node, None, compiler));
         compiler.hooks.extend(compiled.flatten());
     }
@@ -134,7 +140,8 @@ fn effect(spec: &HookSpec<'_>, node: &Node, compiler: &mut Compiler<'_>) -> Chec
         "context" => spec.context.map(|text| Effect::Context(text.into())),
         "modify" => patch(&spec.modify).map(Effect::Modify),
         "retry" => patch(&spec.retry).map(Effect::Retry),
-        "redact" => (spec.redact == Some(true)).then_some(Effect::Redact),
+        "redact" => redact::redaction(&action.value, compiler)?.map(Effect::Redact),
+        "remember" => history::remember(&action.value, spec)?,
         "judge" => spec.judge.map(|prompt| {
             Effect::Judge(Box::new(Judge {
                 prompt: prompt.into(),
@@ -158,62 +165,17 @@ fn effect(spec: &HookSpec<'_>, node: &Node, compiler: &mut Compiler<'_>) -> Chec
     effect.map(Some).ok_or_else(|| node.problem("no-action", empty()))
 }
 
-/// Refuses a hook that could not do its work on one of its events.
-fn check_fit(hook: &Hook, node: &Node) -> Checked<()> {
-    let action = hook.effect.name();
-    for &kind in &hook.events {
-        if !kind.has(hook.effect.needs()) {
-            let able: Vec<_> =
-                EventKind::ALL.iter().filter(|it| it.has(hook.effect.needs())).map(|it| it.name()).take(6).collect();
-            let message = format!("{kind} cannot use `{action}`; it works on {}", able.join(", "));
-            return Err(node.near("on").problem("wrong-event", message));
-        }
-        let has_text = kind.has(Traits::TOOL) || kind.is_gate() || kind == EventKind::AfterModel;
-        let can_hold = |field: &str| match field {
-            "source" => true,
-            "tool" | "annotations" => kind.has(Traits::TOOL) || kind == EventKind::Error,
-            "pattern" | "secret" => has_text,
-            "path" | "access" if kind == EventKind::FileChanged => true,
-            _ => kind.has(Traits::TOOL) || kind.args_field() == "model_request",
-        };
-        if let Some(field) = node.get("match").entries().iter().find(|field| !can_hold(&field.key)) {
-            let message = format!(
-                "{kind} has nothing for `{}` to match; to test earlier calls, use `after` or `until`",
-                field.key
-            );
-            return Err(field.value.problem("never-fires", message));
-        }
-    }
-    let misplaced = |field: &str, why: &str| Err(node.near(field).problem("bad-value", format!("`{field}` {why}")));
-    let has_empty_match = node.entries().iter().any(|it| it.key == "match" && it.value.is_null());
-    if has_empty_match && matches!(hook.effect, Effect::Approve) {
-        return misplaced("match", "is empty, so every call would be approved; fill it in, or remove it to mean that");
-    }
-    if hook.is_async && !matches!(hook.effect, Effect::Script(_) | Effect::Http(_)) {
-        return misplaced("async", "is for `run` and `http` hooks");
-    }
-    if node.has("max_denials") && !hook.events.iter().any(|kind| kind.has(Traits::SEND_BACK)) {
-        return misplaced("max_denials", "bounds send-backs, so it needs `on: Stop` or `on: SubagentStop`");
-    }
-    Ok(())
-}
-
-/// Names a guard by its id, or else by what it does.
-fn guard_key(node: &Node) -> String {
-    if let Some(id) = node.get("id").read::<&str>().ok().map(str::trim).filter(|id| !id.is_empty()) {
-        return format!("id:{id}");
-    }
-    let fields = ["on", "match", "until"].iter().chain(&ACTIONS).map(|field| node.get(field).to_value());
-    format!("guard:{}", &json::fingerprint(&fields.collect())[..16])
-}
-
 /// One entry of `hooks`, or a callback's options. `None` if it would call hookline itself.
 pub(crate) fn hook(node: &Node, callback: Option<FunctionId>, compiler: &mut Compiler<'_>) -> Checked<Option<Hook>> {
     if let Some(action) = ["deny", "ask"].into_iter().find(|action| node.get(action).flag().is_some()) {
         let message = format!("`{action}` takes the reason as text, as in `{action}: This needs sign-off.`");
         return Err(node.get(action).problem("bad-type", message));
     }
+    if node.has("when") {
+        return Err(node.near("when").problem("unknown-field", "`when` belongs in `match`: `match: {when: ...}`"));
+    }
     let spec: HookSpec<'_> = node.read()?;
+    compiler.observes |= spec.mode == Some(Mode::Observe);
     let effect = match callback {
         Some(function) => Effect::Callback(function),
         None => match effect(&spec, node, compiler)? {
@@ -225,18 +187,8 @@ pub(crate) fn hook(node: &Node, callback: Option<FunctionId>, compiler: &mut Com
     if matches!(effect, Effect::Ask(_)) {
         ask_early(&mut events);
     }
-    let conditions = spec.when.as_ref().map(|when| when.compile(node.get("match"), compiler)).transpose()?;
-    let mut milestone = |key, spec: &Option<MatchSpec<'_>>| -> Checked<_> {
-        let Some(spec) = spec else { return Ok(None) };
-        let matcher = Matcher::new(spec.compile(node.get(key), compiler)?, compiler.vocabulary);
-        let guard_key = (key == "after" && !matches!(effect, Effect::Approve)).then(|| guard_key(node));
-        Ok(Some(Box::new(Milestone {
-            key: json::fingerprint(&node.get(key).to_value())[..16].into(),
-            guard_key,
-            matcher,
-        })))
-    };
-    let (after, until) = (milestone("after", &spec.after)?, milestone("until", &spec.until)?);
+    let conditions = spec.matches.as_ref().map(|it| it.compile(node.get("match"), compiler)).transpose()?;
+    let [after, until] = history::milestones(node, &spec, &effect, compiler)?;
     let usual = compiler.hook(node, events, conditions.unwrap_or_default(), effect);
     let hook = Hook {
         enabled: spec.enabled.unwrap_or(true),
@@ -244,16 +196,18 @@ pub(crate) fn hook(node: &Node, callback: Option<FunctionId>, compiler: &mut Com
         fails_closed: spec.fail != Some(Fail::Open),
         is_async: spec.is_async.unwrap_or(false),
         max_denials: spec.max_denials.or(usual.max_denials),
+        limit: spec.limit.as_ref().map(|limit| history::limit(node, limit, compiler)).transpose()?,
+        halts: spec.halt == Some(true),
         after,
         until,
         ..usual
     };
-    check_fit(&hook, node)?;
+    fit::check(&hook, node)?;
     if spec.max_denials == Some(0) {
         let message = "this hook may never send the agent back; set `max_denials` to 1 or more";
         compiler.warn(node.get("max_denials"), "never-fires", message);
     }
-    if node.get("match").has("pattern") && hook.events.iter().all(|kind| kind.has(Traits::REPLACE)) {
+    if node.get("match").has("pattern") && hook.events.iter().all(|kind| kind.has_result()) {
         let message = "`pattern` searches the call's arguments, not its result; to test the result, use `when`";
         compiler.warn(node.get("match").get("pattern"), "pattern-on-result", message);
     }

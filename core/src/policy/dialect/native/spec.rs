@@ -33,9 +33,15 @@ spec! {
         /// The rules and scripts.
         #[cfg_attr(feature = "schema", schemars(with = "Option<Vec<HookSpec<'n>>>"))]
         hooks: Option<Vec<IgnoredAny>>,
+        /// Built-in packs of rules, such as `secrets` and `git`.
+        #[serde(rename = "use")]
+        #[cfg_attr(feature = "schema", schemars(with = "Option<OneOrMany<NameOr<'n, UseSpec<'n>>>>"))]
+        packs: Option<IgnoredAny>,
         /// Other files, of any dialect, relative to this one.
-        #[cfg_attr(feature = "schema", schemars(with = "Texts<'n>"))]
+        #[cfg_attr(feature = "schema", schemars(with = "Option<OneOrMany<NameOr<'n, IncludeSpec<'n>>>>"))]
         include: Option<IgnoredAny>,
+        /// With `observe`, this file's hooks only record what they would have answered.
+        mode: Option<Mode>,
         /// Bounds on events, answers and runs.
         limits: Option<LimitsSpec>,
         /// What programs do with their words, such as `mytool: "-m|--message=data read..."`.
@@ -46,6 +52,31 @@ spec! {
         tools: BTreeMap<&'n str, &'n str>,
         /// Who answers `judge` hooks when the host has registered no evaluator.
         evaluator: Option<EvaluatorSpec<'n>>,
+    }
+
+    /// A pack, with exceptions or on trial.
+    #[serde(expecting = "a pack's name, or `{pack, except, mode}`")]
+    #[cfg_attr(feature = "schema", schemars(rename = "Use"))]
+    pub(crate) struct UseSpec<'n> {
+        /// Its name, as `hookline packs` lists it.
+        pub(crate) pack: &'n str,
+        /// The ids of the rules to leave out.
+        pub(crate) except: Texts<'n>,
+        /// With `observe`, its rules only record what they would have answered.
+        pub(crate) mode: Option<Mode>,
+    }
+
+    /// A file, with exceptions or on trial.
+    #[serde(expecting = "a file's path, or `{file, except, mode}`")]
+    #[cfg_attr(feature = "schema", schemars(rename = "Include"))]
+    pub(crate) struct IncludeSpec<'n> {
+        /// Its path, relative to this file.
+        #[serde(alias = "path")]
+        pub(crate) file: &'n str,
+        /// The ids of the hooks to leave out.
+        pub(crate) except: Texts<'n>,
+        /// With `observe`, its hooks only record what they would have answered.
+        pub(crate) mode: Option<Mode>,
     }
 
     /// One hook: an event, a match and exactly one action.
@@ -62,7 +93,9 @@ spec! {
         pub(super) on: Option<OneOrMany<EventKind>>,
         /// What must hold of the event.
         #[serde(rename = "match")]
-        pub(super) when: Option<MatchSpec<'n>>,
+        pub(super) matches: Option<MatchSpec<'n>>,
+        /// With `deny` or `ask`: it applies only to a call that would take a count past `max`.
+        pub(super) limit: Option<LimitSpec<'n>>,
         /// Refuse, with this reason. At a stop, send the agent back.
         pub(super) deny: Option<&'n str>,
         /// Hold the call for a person, with this reason.
@@ -75,15 +108,23 @@ spec! {
         pub(super) modify: Option<Map<String, Value>>,
         /// Deny, and hand the model the arguments with this patch to call again with.
         pub(super) retry: Option<Map<String, Value>>,
-        /// Mask credentials in the result.
-        pub(super) redact: Option<bool>,
+        /// What to mask in a result, a prompt or a model request. `true` is `[secrets]`.
+        #[cfg_attr(feature = "schema", schemars(with = "Option<RedactSpec<'n>>"))]
+        #[serde(rename = "redact")]
+        pub(super) _redact: Option<IgnoredAny>,
+        /// Names and CEL expressions, kept in the session's `memory`.
+        pub(super) remember: Option<BTreeMap<&'n str, &'n str>>,
         /// A shell line, or a program and its arguments.
         pub(super) run: Texts<'n>,
         /// Where to POST the event.
-        #[cfg_attr(feature = "schema", schemars(with = "Option<UrlOr<'n>>"))]
+        #[cfg_attr(feature = "schema", schemars(with = "Option<NameOr<'n, HttpSpec<'n>>>"))]
         pub(super) http: Option<IgnoredAny>,
         /// A question for the evaluator.
         pub(super) judge: Option<&'n str>,
+        /// With `deny`: also end the agent's run.
+        pub(super) halt: Option<bool>,
+        /// With `observe`, it only records what it would have answered.
+        pub(super) mode: Option<Mode>,
         /// False turns the hook off.
         pub(super) enabled: Option<bool>,
         /// How long it may take. By default, 30s.
@@ -97,7 +138,7 @@ spec! {
         pub(super) max_denials: Option<u32>,
         /// It applies once such a call has succeeded in the session.
         pub(super) after: Option<MatchSpec<'n>>,
-        /// It stops applying once such a call has succeeded, until the next prompt.
+        /// It stops applying once such a call has succeeded: until `after` matches again, or without one, the next prompt.
         pub(super) until: Option<MatchSpec<'n>>,
         /// Credentials that a script inherits, or variables that headers may use.
         pub(super) env: Texts<'n>,
@@ -118,7 +159,7 @@ spec! {
         pub(super) command: Texts<'n>,
         /// A host that the call names: `*.prod.example.com`.
         pub(super) host: Texts<'n>,
-        /// By dotted field: a value, or `equals`, `contains`, `glob`, `in`, `regex` or `is_secret`.
+        /// By dotted field: a value, or `equals`, `contains`, `glob`, `in`, `regex`, `is_secret` or `not_from`.
         #[cfg_attr(feature = "schema", schemars(with = "Option<Map<String, Value>>"))]
         #[serde(rename = "args")]
         pub(super) _args: Option<BTreeMap<&'n str, IgnoredAny>>,
@@ -130,6 +171,28 @@ spec! {
         pub(super) source: Texts<'n>,
         /// The tool's annotations: `{destructive: true}`.
         pub(super) annotations: Option<Map<String, Value>>,
+        /// A condition in CEL: `args.amount > 100 && user.role != "manager"`.
+        pub(super) when: Option<&'n str>,
+    }
+
+    /// A budget.
+    #[serde(expecting = "a budget, such as `{max: 3}`")]
+    #[cfg_attr(feature = "schema", schemars(rename = "Limit"))]
+    pub(super) struct LimitSpec<'n> {
+        /// The most that the count may reach.
+        pub(super) max: f64,
+        /// What each call adds, in CEL. By default, 1.
+        pub(super) sum: Option<&'n str>,
+        /// What has a count of its own, in CEL. By default, `session`.
+        pub(super) per: Option<&'n str>,
+        /// How far back calls count. By default, the session's life.
+        pub(super) window: Option<Span>,
+    }
+
+    #[derive(Clone, Copy, PartialEq)]
+    pub(crate) enum Mode {
+        Enforce,
+        Observe,
     }
 
     /// A URL with headers.
@@ -198,10 +261,30 @@ spec! {
 #[cfg(feature = "schema")]
 #[derive(schemars::JsonSchema)]
 #[schemars(untagged, inline)]
-#[expect(dead_code, reason = "it only describes `http` in the schema")]
-enum UrlOr<'n> {
-    Url(&'n str),
-    Http(HttpSpec<'n>),
+#[expect(dead_code, reason = "it only describes a text that may be written out as a map")]
+enum NameOr<'n, T> {
+    Name(&'n str),
+    Map(T),
+}
+
+#[cfg(feature = "schema")]
+#[derive(schemars::JsonSchema)]
+#[schemars(untagged, inline)]
+#[expect(dead_code, reason = "it only describes `redact` in the schema")]
+enum RedactSpec<'n> {
+    Secrets(bool),
+    Kinds(OneOrMany<RedactKind<'n>>),
+}
+
+#[cfg(feature = "schema")]
+#[derive(schemars::JsonSchema)]
+#[schemars(rename = "Redact", rename_all = "snake_case")]
+#[expect(dead_code, reason = "it only describes `redact` in the schema")]
+enum RedactKind<'n> {
+    Secrets,
+    Email,
+    Card,
+    Regex(&'n str),
 }
 
 /// Seconds, or a time such as `200ms` or `1h`.

@@ -10,7 +10,8 @@ use crate::run::answer::Answer;
 use crate::text::python_json;
 
 /// The wire form, with the fields that scripts take for granted filled in.
-pub(in crate::policy::dialect) fn input(event: &Event, cwd: &str, for_settings: bool) -> Vec<u8> {
+/// `findings` are the call's paths, hosts and commands.
+pub(in crate::policy::dialect) fn input(event: &Event, cwd: &str, for_settings: bool, findings: Value) -> Vec<u8> {
     #[derive(Serialize)]
     struct Input<'e> {
         #[serde(flatten)]
@@ -24,6 +25,7 @@ pub(in crate::policy::dialect) fn input(event: &Event, cwd: &str, for_settings: 
         ("cwd", event.cwd.is_empty(), cwd.into()),
         ("tool_input", event.args.is_null() && event.kind.has(Traits::TOOL), Map::new().into()),
         ("transcript_path", lacks("transcript_path"), "".into()),
+        ("hookline", !findings.is_null(), findings),
     ];
     let defaults =
         defaults.into_iter().filter(|(_, absent, _)| *absent).map(|(name, _, value)| (name.into(), value)).collect();
@@ -38,7 +40,10 @@ pub(in crate::policy::dialect) fn read(object: &Map<String, Value>, kind: EventK
         let own = Answer::from_fields(object)?;
         return Ok(Some(match theirs {
             Some(theirs) if theirs.action > own.action => theirs,
-            theirs => Answer { directives: theirs.unwrap_or_default().directives, ..own },
+            theirs => {
+                let directives = theirs.unwrap_or_default().directives.into_iter().chain(own.directives).collect();
+                Answer { directives, ..own }
+            }
         }));
     }
     let is_verdict = |word: &str| ["deny", "denied", "block", "blocked", "allow", "allowed", "ask"].contains(&word);

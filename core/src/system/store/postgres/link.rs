@@ -242,11 +242,7 @@ impl Link {
         let own_lock = match mode {
             Mode::Read | Mode::Recall => return work(&mut Sql(self)),
             Mode::Append => String::new(),
-            Mode::Write(name) => {
-                let hash = Sha256::digest(name);
-                let number = i32::from_be_bytes([hash[0] >> 1, hash[1], hash[2], hash[3]]);
-                format!("SELECT pg_advisory_xact_lock({STATE_LOCKS}, {number});")
-            }
+            Mode::Write(name) => lock_of(name),
         };
         let begin = format!("{}; {own_lock} SELECT pg_advisory_xact_lock_shared({TRAIL_LOCK}, 0)", self.begin());
         self.checked(self.run(&begin))?;
@@ -262,6 +258,13 @@ impl Link {
         });
         self.checked(committed).map(drop)
     }
+}
+
+/// The statement that takes the lock of this name until the transaction ends.
+fn lock_of(name: &str) -> String {
+    let hash = Sha256::digest(name);
+    let number = i32::from_be_bytes([hash[0] >> 1, hash[1], hash[2], hash[3]]);
+    format!("SELECT pg_advisory_xact_lock({STATE_LOCKS}, {number});")
 }
 
 fn cells(row: &Row) -> Result<Vec<Cell>, tokio_postgres::Error> {
@@ -285,6 +288,10 @@ impl Connection for Link {
         };
         let rows = self.reactor.wait(self.timeout, rows);
         self.checked(rows)
+    }
+
+    fn lock(&mut self, key: &str) -> Stored<()> {
+        self.checked(self.run(&lock_of(key))).map(drop)
     }
 
     /// Ids are drawn before their commits, which can come in any order. Writers share a lock, so whoever has it
