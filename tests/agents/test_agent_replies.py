@@ -485,7 +485,7 @@ def test_a_command_that_copilot_waits_for_meets_until_when_it_succeeds(project, 
 def test_a_call_that_may_report_no_result_arms_a_guard_once_it_is_let_through(project, agent):
     guards = [{"match": {"command": name}, "after": {"path": f"{name}.txt"}, "deny": "No."} for name in ("curl", "ssh")]
     write_policy(project, VENDOR, *guards)
-    for name in ("curl",):
+    for name in ("curl", "ssh"):
         assert decide(project, agent, f"cat {name}.txt vendor/a").permission == "deny"
         assert decide(project, agent, name) == Effect()
         assert decide(project, agent, f"cat {name}.txt") == Effect()

@@ -7,6 +7,7 @@ mod failure;
 mod manage;
 mod mcp;
 mod policy;
+mod replay;
 mod serve;
 mod user;
 
@@ -36,6 +37,7 @@ struct Cli {
 enum Command {
     Check(check::Args),
     Emit(emit::Args),
+    Replay(replay::Args),
     #[command(flatten)]
     Manage(manage::Command),
     #[command(flatten)]
@@ -48,6 +50,7 @@ fn run(Cli { policy, command }: Cli) -> Exit {
     match command {
         Command::Check(args) => check::run(&policy, args),
         Command::Emit(args) => emit::run(&policy, args),
+        Command::Replay(args) => replay::run(&policy, args),
         Command::Manage(command) => manage::run(&policy, command),
         Command::Agents(command) => agents::run(&policy, command),
         Command::Mcp(args) => mcp::run(&policy, args),

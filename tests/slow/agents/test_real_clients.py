@@ -335,3 +335,21 @@ def test_a_call_is_refused_from_when_the_executable_is_gone_until_uninstall(clie
     assert client.project.hookline("uninstall", client.name).returncode == 0
     client.run(client.shell("touch other"))
     assert exists(client, "other")
+
+
+@on(*FULL)
+def test_replay_finds_and_decides_the_clients_own_transcript_and_writes_nothing(client, project):
+    lines = ["ls absent", "mkdir early", "ls", "mkdir late"]
+    delegates = [subagent(client)] if client.name != "codex" else []
+    client.run(*map(client.shell, lines), *delegates, client.shell("touch marker"), prompt="quince")
+    hooks = [
+        {"id": "marker", **DENY, "match": {"tool": "Bash", "path": "./marker"}, "after": {"path": "./late"}},
+        {"id": "look", "match": {"command": "mkdir"}, "until": {"command": "ls"}, "ask": "Look first."},
+        {"id": "prompts", "on": "UserPromptSubmit", "context": "Be brief."},
+    ]
+    project.write("hookline.yaml", json.dumps({"hooks": hooks}))
+    before = sorted(project.home.rglob("*"))
+    found = json.loads(project.hookline("replay", "--json", "--config", "hookline.yaml").stdout)
+    assert (found["calls"], found["skipped"]) == (5 + len(delegates), 0)
+    assert found["hooks"] == {"marker": 1, "look": 1, "prompts": 1}
+    assert sorted(project.home.rglob("*")) == before

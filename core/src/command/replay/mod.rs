@@ -1,0 +1,123 @@
+//! `hookline replay`: what the present policy would have done with the calls in past transcripts.
+
+mod find;
+mod formats;
+mod progress;
+mod report;
+mod rows;
+mod summary;
+mod transcript;
+mod trial;
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use progress::Progress;
+use report::{Place, Report};
+use transcript::Transcript;
+use trial::Trial;
+
+use crate::EventKind::{self, PostToolUse, PostToolUseFailure, PreToolUse, UserPromptSubmit};
+use crate::command::failure::{Exit, Failure};
+use crate::command::manage::terminal;
+use crate::command::policy::{PolicyArgs, note_no_policy};
+use crate::host::coverage::live_hooks;
+use crate::{Engine, Event};
+
+/// The events that an agent's transcript has.
+const REPLAYED: [EventKind; 4] = [UserPromptSubmit, PreToolUse, PostToolUse, PostToolUseFailure];
+
+/// Show what the policy would have done with the calls in past transcripts. It runs nothing and writes nothing
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  hookline replay                       this project's sessions with any coding agent
+  hookline replay session.jsonl --json
+  hookline replay --against old.yaml    only what differs from another policy")]
+pub(crate) struct Args {
+    /// Transcripts of Claude Code, Codex, Gemini CLI or Copilot CLI, files of wire-form lines, folders of these, or `-`
+    /// for standard input [default: this project's transcripts]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Show only what differs from the policy in this file
+    #[arg(long, value_name = "FILE")]
+    against: Option<PathBuf>,
+    /// How many different calls to show for each hook
+    #[arg(long, value_name = "COUNT", default_value_t = 10)]
+    examples: usize,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn run(policy: &PolicyArgs, args: Args) -> Exit {
+    let in_memory = PolicyArgs { store: Some("memory".into()), ..policy.clone() };
+    let engine = in_memory.open()?;
+    note_no_policy(&engine)?;
+    let root = Some(engine.root().into());
+    let other =
+        args.against.map(|file| PolicyArgs { config: vec![file], dialect: Vec::new(), root, ..in_memory }.open());
+    let other = other.transpose()?;
+    let mut transcripts = open(&args.files, &engine)?;
+
+    let hooks: Vec<_> = std::iter::once(&engine).chain(&other).flat_map(live_hooks).collect();
+    let mut report = Report::new(other.is_some(), args.examples);
+    play(&mut transcripts, &mut Trial::new(engine, other), &mut report)?;
+    let is_replayed = |kind: &EventKind| REPLAYED.contains(kind) || report.kinds.contains(kind);
+    for hook in hooks.iter().filter(|hook| hook.effect.is_code() || !hook.events.iter().any(is_replayed)) {
+        if !report.left_out.iter().any(|id| **id == *hook.id) {
+            report.left_out.push(hook.id.to_string());
+        }
+    }
+    (report.transcripts, report.skipped) = (transcripts.len(), transcripts.iter().map(|it| it.skipped).sum());
+    report.sort();
+    if args.json {
+        return terminal::print_json(&report);
+    }
+    summary::write(&report, &mut anstream::stdout().lock())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn open(files: &[PathBuf], engine: &Engine) -> Result<Vec<Transcript>, Failure> {
+    let (root, mut transcripts) = (engine.root(), Vec::new());
+    for source in if files.is_empty() { find::of_project(&root) } else { find::named(files, &root) } {
+        let mut transcript = Transcript::open(source, engine.limits())?;
+        let is_about_project = |first: &Event| Path::new(&first.cwd).starts_with(&root);
+        if !files.is_empty() || transcript.peek()?.is_some_and(is_about_project) {
+            transcripts.push(transcript);
+        }
+    }
+    match (transcripts.is_empty(), files.is_empty()) {
+        (false, _) => Ok(transcripts),
+        (true, false) => Err(Failure::Refused("there is no transcript in these folders".into())),
+        (true, true) => Err(Failure::Refused(format!(
+            "Claude Code, Codex, Gemini CLI and Copilot CLI have no transcript of {root}; name the files to replay"
+        ))),
+    }
+}
+
+/// Plays all events in the order of their times, since subagents and limits reach across files.
+fn play(transcripts: &mut [Transcript], trial: &mut Trial, report: &mut Report) -> io::Result<()> {
+    let size = |transcript: &Transcript| transcript.path.metadata().map_or(0, |file| file.len());
+    let mut progress = Progress::new(transcripts.iter().map(|it| size(it).saturating_sub(it.rows.bytes_read)).sum());
+    let mut next_time = |transcript: &mut Transcript| {
+        let bytes_before = transcript.rows.bytes_read;
+        let time = transcript.peek()?.map(|event| event.text("timestamp").unwrap_or_default().to_owned());
+        progress.advance(transcript.rows.bytes_read - bytes_before);
+        io::Result::Ok(time)
+    };
+    let mut queue = BinaryHeap::new();
+    for (at, transcript) in transcripts.iter_mut().enumerate() {
+        queue.extend(next_time(transcript)?.map(|time| Reverse((time, at))));
+    }
+    while let Some(Reverse((_, at))) = queue.pop() {
+        let transcript = &mut transcripts[at];
+        if let Some(event) = transcript.take() {
+            trial.play(event, Place { file: &transcript.path, line: transcript.rows.line }, report);
+        }
+        queue.extend(next_time(transcript)?.map(|time| Reverse((time, at))));
+    }
+    Ok(())
+}
