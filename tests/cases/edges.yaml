@@ -212,3 +212,32 @@ scenarios:
 - name: a regex that cannot be built fails the load
   files: {hookline.yaml: "hooks: [{match: {pattern: '(\\w{1000}){1000}'}, deny: x}]"}
   error: [too large to build]
+
+- name: a list of only exemptions is an allowlist
+  files:
+    hookline.yaml: |
+      hooks:
+        - {match: {tool: ["!Bash", "!get_*"]}, deny: x}
+        - {match: {host: ["!github.com", "!*.pkg.example"]}, deny: x}
+  deny: [[refund, {}], curl example.com, curl github.com example.com, "curl https://$HOST/x"]
+  allow: [[get_order, {}], ls, "curl https://github.com/x", curl a.pkg.example, cat notes.txt]
+
+- name: allowlists of commands and paths
+  files:
+    hookline.yaml: |
+      hooks:
+        - {match: {command: ["!git status", "!ls"]}, ask: x}
+        - {match: {path: ["!./src/"], access: write}, deny: x}
+  deny: [[Write, {file_path: README.md}], [Write, {file_path: src/../README.md}], ls > out.txt]
+  ask: [make, ls && make, ./ls, $TOOL]
+  allow: [git status && ls, /bin/ls, [Write, {file_path: src/a.py}], [Read, {file_path: README.md}]]
+
+- name: private and ranges name hosts by their address
+  files: {hookline.yaml: "hooks: [{match: {host: [private, 100.64.0.0/10]}, deny: x}]"}
+  deny: [curl localhost:8080, curl 192.168.1.4, "curl http://[::1]/", curl db.internal, curl 100.64.0.9, ping 10.0.0.$n]
+  allow: [curl example.com, curl 203.0.113.7]
+
+- name: a command and a path in one match are about the same command
+  files: {hookline.yaml: "hooks: [{match: {command: rm, path: vendor/}, deny: x}]"}
+  deny: [rm vendor/a, cd vendor && rm a]
+  allow: [cat vendor/a && rm b]
