@@ -110,7 +110,9 @@ impl Bare<'_> {
 
     /// In code, a command or a URL.
     fn in_code(&self) -> Option<Range<usize>> {
-        let value = self.up_to(b"\"',;&)}\\", self.is_variable())?;
+        // A backtick is a sign in the password, or else it starts a command.
+        let up_to = |ends: &[u8]| self.up_to(ends, self.is_variable());
+        let value = up_to(b"\"',;&)}\\").or_else(|| up_to(b"\"',;&)}\\`"))?;
         // `(password: Uint8Array, ...)` and `password = hash1;`.
         let is_operand = self.is_spaced && self.text[value.end..].starts_with([',', ';', ')']);
         (!(is_operand && is_identifier(&self.text[value.clone()]))).then_some(value)

@@ -139,7 +139,7 @@ impl File {
         match parsed {
             Ok((document, warnings)) => {
                 let file = Self::empty(&Wanted { dialect: Some(dialect_of(&document)), ..wanted.clone() });
-                let is_empty = is_blank(&text) && file.origin.dialect == Dialect::Native;
+                let is_empty = is_blank(&text);
                 let empty = "the file is empty, so it guards nothing; if it is to hold no hooks, write `{}` in it";
                 let warnings = warnings.into_iter().chain(is_empty.then(|| problem("empty-file", empty)));
                 let problems = warnings.map(|warning| (Severity::Warning, warning)).collect();

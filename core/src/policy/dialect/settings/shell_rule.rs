@@ -121,7 +121,7 @@ fn as_native(rule: &str, compiler: &Compiler<'_>) -> Vec<CommandPattern> {
     shapes.map(narrowed).collect()
 }
 
-/// A native `command` drops `--`, a wrapper's assignments, and all that follows a star in place of the wrapped program.
+/// A native `command` drops a wrapper's assignments, and all that follows a star in place of the wrapped program.
 /// It would take `env HUSKY=0` for any `env`, and `sudo * install` for any `sudo`.
 fn keeps_every_word(line: &str, compiler: &Compiler<'_>) -> bool {
     let programs = &compiler.around.vocabularies[compiler.vocabulary].programs;
@@ -132,7 +132,6 @@ fn keeps_every_word(line: &str, compiler: &Compiler<'_>) -> bool {
         let is_operand = |word: &str| invocation.operands.iter().any(|it| it.text.eq_ignore_ascii_case(word));
         let mut assignments = invocation.words.iter().filter(|word| word.contains('='));
         !line.starts_with('!')
-            && invocation.words.iter().all(|word| word != "--")
             && wrapped.first().is_none_or(|program| program != "*")
             && assignments.all(|word| is_kept(word) || is_value(word) || is_operand(word))
     })
