@@ -39,6 +39,7 @@ export class Engine {
   readonly handle: EngineHandle;
   readonly functions: Functions = new Map();
   bounds: Bounds;
+  #lastId = 0;
 
   constructor(hooks: object, options: unknown) {
     engines.set(hooks, this);
@@ -49,6 +50,25 @@ export class Engine {
 
   warn(): void {
     warn(addon.warnings(this.handle));
+  }
+
+  /** Gives a function a number, and returns a function that removes it. */
+  keep(fn: unknown, register: (id: number) => unknown): () => void {
+    if (typeof fn !== "function") throw new TypeError(`a callback is a function, not ${typeof fn}`);
+    const id = this.#lastId++;
+    typed(() => register(id));
+    this.functions.set(id, fn as (argument: never) => unknown);
+    this.warn();
+    return () => this.forget(id);
+  }
+
+  forget(id: number): void {
+    addon.forget(this.handle, id);
+    this.functions.delete(id);
+  }
+
+  serve(fn: unknown, service: string): () => void {
+    return this.keep(fn, (id) => addon.addService(this.handle, id, service));
   }
 
   /** Gives the addon an event. */

@@ -51,7 +51,6 @@ function withPatterns(value: unknown): unknown {
 /** A policy, its store and your callbacks. */
 export class Hooks {
   readonly #engine: Engine;
-  #lastId = 0;
 
   constructor(options?: T.Options);
   constructor(given: T.DiscoverOptions & { files?: Path[] } = {}) {
@@ -118,20 +117,6 @@ export class Hooks {
     return guard(this, first, second as T.GuardOptions);
   }
 
-  #keep(fn: unknown, register: (id: number) => unknown): () => void {
-    if (typeof fn !== "function") throw new TypeError(`a callback is a function, not ${typeof fn}`);
-    const id = this.#lastId++;
-    typed(() => register(id));
-    this.#engine.functions.set(id, fn as AnyFunction);
-    this.#engine.warn();
-    return () => this.#forget(id);
-  }
-
-  #forget(id: number): void {
-    addon.forget(this.#engine.handle, id);
-    this.#engine.functions.delete(id);
-  }
-
   /** Registers a callback, and returns a function that removes it. Callbacks run in this order, before scripts. */
   on(event: T.OneOrMany<T.EventName>, callback: T.Callback): () => void;
   on(event: T.OneOrMany<T.EventName>, options: T.CallbackOptions, callback: T.Callback): () => void;
@@ -143,7 +128,7 @@ export class Hooks {
       const name = snake(key);
       (HOOK_FIELDS.has(name) ? hook : match)[name] = value;
     }
-    return this.#keep(callback, (id) =>
+    return this.#engine.keep(callback, (id) =>
       withValue(withPatterns(hook), (it) => addon.addCallback(this.#engine.handle, id, it)),
     );
   }
@@ -151,12 +136,8 @@ export class Hooks {
   /** Removes a function from wherever it is registered. */
   off(fn: (...params: never[]) => unknown): void {
     for (const [id, registered] of this.#engine.functions) {
-      if (registered === fn || unbound.get(registered) === fn) this.#forget(id);
+      if (registered === fn || unbound.get(registered) === fn) this.#engine.forget(id);
     }
-  }
-
-  #serve(fn: unknown, service: string): () => void {
-    return this.#keep(fn, (id) => addon.addService(this.#engine.handle, id, service));
   }
 
   /** Hears of hooks that fail, and of errors that the host emits. */
@@ -166,19 +147,19 @@ export class Hooks {
 
   /** Hears every verdict, also those that a rule settled. */
   onVerdict(observer: T.Observer): () => void {
-    return this.#serve(observer, "observer");
+    return this.#engine.serve(observer, "observer");
   }
 
   evaluator(evaluate: T.Evaluator): () => void {
-    return this.#serve(evaluate, "evaluator");
+    return this.#engine.serve(evaluate, "evaluator");
   }
 
   mcpCaller(call: T.McpCaller): () => void {
-    return this.#serve(call, "mcp_caller");
+    return this.#engine.serve(call, "mcp_caller");
   }
 
   approver(decide: T.Approver): () => void {
-    return this.#serve(decide, "approver");
+    return this.#engine.serve(decide, "approver");
   }
 
   /** Adds a rule in the session scope, and returns its id. */

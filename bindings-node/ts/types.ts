@@ -408,11 +408,11 @@ export interface Rule extends HookOptions {
   /** Names and expressions, kept in the session's `memory`. */
   remember?: Record<string, string>;
   run?: OneOrMany<string>;
-  http?: string | { url: string; headers?: Record<string, string> };
+  http?: string | { url: string; headers?: Record<string, string>; body?: unknown };
   judge?: string;
   async?: boolean;
   max_denials?: number;
-  /** Credentials that a script inherits, or variables that headers may use. */
+  /** Credentials that a script inherits, or variables that a URL and its headers may use. */
   env?: OneOrMany<string>;
 }
 

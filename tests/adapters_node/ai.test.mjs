@@ -103,6 +103,9 @@ function own(driver) {
       return outputs;
     };
     assert.deepEqual(await outputsUnder(open(VENDOR)), await outputsUnder(undefined));
+    const watched = open(VENDOR, { ...REDACT, mode: "observe" });
+    watched.onVerdict(() => {});
+    assert.deepEqual(await outputsUnder(watched), await outputsUnder(undefined));
     const masked = (await outputsUnder(open(REDACT))).join();
     assert.ok(masked.includes("got ") && !masked.includes(SECRET));
   });

@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::command::failure::{Exit, Failure};
 use crate::command::manage::terminal::{self, paint, style_of};
 use crate::command::policy::{PolicyArgs, note_no_policy, show_warnings};
-use crate::{Action, Event, Verdict};
+use crate::{Action, Event, Observed, Verdict};
 
 /// Decide one tool call, and explain the decision
 #[derive(clap::Args)]
@@ -100,6 +100,10 @@ pub(crate) fn explain(verdict: &Verdict, out: &mut impl Write) -> io::Result<()>
     }
     verdict.result.iter().try_for_each(|result| row("result", &result.to_string()))?;
     verdict.context.iter().try_for_each(|text| row("context", text))?;
+    for Observed { hook, action, reason } in &verdict.observed {
+        let why = reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+        row("observe", &format!("{hook} would {action}{why}"))?;
+    }
     verdict
         .failures
         .iter()

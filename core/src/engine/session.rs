@@ -22,17 +22,24 @@ pub enum Service {
     Approver,
     /// Hears every verdict. There can be several.
     Observer,
+    /// Is given each event as an OpenTelemetry span.
+    Tracer {
+        /// Whether a span has the call's arguments.
+        with_arguments: bool,
+    },
 }
 
 impl std::str::FromStr for Service {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        const NAMES: [(&str, Service); 4] = [
+        const NAMES: [(&str, Service); 6] = [
             ("evaluator", Service::Evaluator),
             ("mcp_caller", Service::McpCaller),
             ("approver", Service::Approver),
             ("observer", Service::Observer),
+            ("tracer", Service::Tracer { with_arguments: false }),
+            ("tracer_with_arguments", Service::Tracer { with_arguments: true }),
         ];
         let unknown =
             || Error::Usage(format!("unknown service `{name}`{}", suggestion(name, NAMES.iter().map(|it| it.0))));
@@ -160,7 +167,7 @@ impl Engine {
         Ok(self.add(vec![(options, Some(function))])?.concat())
     }
 
-    /// Registers a function that is not a hook. An evaluator or an MCP caller replaces any earlier one.
+    /// Registers a function that is not a hook. An evaluator, an MCP caller or a tracer replaces any earlier one.
     /// A second approver is an error, since whoever registered the first counts on being asked.
     pub fn add_service(&self, function: FunctionId, service: Service) -> Result<(), Error> {
         let services = &mut self.change().session.services;
@@ -172,6 +179,9 @@ impl Engine {
             }
             Service::Approver => services.approver = Some(function),
             Service::Observer => services.observers.push(function),
+            Service::Tracer { with_arguments } => {
+                (services.tracer, services.traces_arguments) = (Some(function), with_arguments)
+            }
         }
         Ok(())
     }
@@ -180,9 +190,9 @@ impl Engine {
     pub fn remove_function(&self, function: FunctionId) {
         let session = &mut self.change().session;
         session.remove(|hook| matches!(hook.effect, Effect::Callback(known) if known == function));
-        let Services { evaluator, mcp_caller, approver, observers } = &mut session.services;
+        let Services { evaluator, mcp_caller, approver, observers, tracer, .. } = &mut session.services;
         observers.retain(|known| *known != function);
-        [evaluator, mcp_caller, approver]
+        [evaluator, mcp_caller, approver, tracer]
             .into_iter()
             .for_each(|service| *service = service.filter(|known| *known != function));
     }

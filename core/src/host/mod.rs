@@ -15,6 +15,7 @@ mod decision;
 mod history;
 pub(crate) mod mentions;
 mod operation;
+pub(crate) mod telemetry;
 mod turn;
 mod version;
 

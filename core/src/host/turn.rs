@@ -166,6 +166,7 @@ impl Host {
         coverage::live_hooks(self.engine()).iter().any(|hook| {
             hook.events.contains(&EventKind::PostToolUse)
                 && hook.matcher.may_be_for(tool)
+                && !hook.observes
                 && !matches!(hook.effect, Effect::Context(_))
         })
     }

@@ -226,6 +226,10 @@ pub(crate) struct Http {
     pub(crate) headers: Vec<(String, String)>,
     /// The variables that headers may use.
     pub(crate) variables: Vec<String>,
+    /// Those of them that the URL is made from.
+    pub(crate) url_variables: Vec<String>,
+    /// A template to send in place of the event.
+    pub(crate) body: Option<Value>,
 }
 
 #[derive(Debug, Default)]

@@ -30,6 +30,8 @@ pub(crate) struct Services {
     pub(crate) mcp_caller: Option<FunctionId>,
     pub(crate) approver: Option<FunctionId>,
     pub(crate) observers: Vec<FunctionId>,
+    pub(crate) tracer: Option<FunctionId>,
+    pub(crate) traces_arguments: bool,
 }
 
 pub(crate) struct Policy {

@@ -25,6 +25,7 @@ use serde_json::Value;
 pub(crate) use shared::Shared;
 
 use crate::event::{Event, EventKind};
+use crate::host::telemetry::Trace;
 use crate::ledger::ticket::Audience;
 use crate::matching::selection::{Needs, Selection};
 use crate::policy::Policy;
@@ -60,7 +61,7 @@ pub struct Call {
 pub enum Input {
     /// For a callback: the event, with the rewrites so far.
     Event(Arc<Event>),
-    /// For an evaluator, an MCP caller or an approver.
+    /// For an evaluator, an MCP caller, an approver or a tracer.
     Request(Value),
     /// For an observer.
     Verdict(Box<Verdict>),
@@ -168,11 +169,13 @@ struct Extra {
     review: Option<review::Review>,
     observed: Vec<Observed>,
     nested: Option<Run>,
+    trace: Option<Trace>,
 }
 
 impl Run {
     #[inline]
     pub(crate) fn new(shared: Arc<Shared>, policy: Arc<Policy>, event: Event, reach: Reach) -> Self {
+        let is_traced = policy.services.tracer.is_some() && reach == Reach::Full;
         Self {
             shared,
             policy,
@@ -187,7 +190,7 @@ impl Run {
             failures: Vec::new(),
             trail: Vec::new(),
             called: None,
-            extra: None,
+            extra: is_traced.then(|| Box::new(Extra { trace: Some(Trace::start()), ..Extra::default() })),
         }
     }
 
@@ -247,7 +250,7 @@ impl Run {
                 Stage::Approver => self.call_approver(),
                 Stage::Announce => self.announce(Stage::Report(0)),
                 Stage::Report(next) => self.report(next),
-                Stage::Observe(next) => Some(self.observe(next)),
+                Stage::Observe(next) => self.call_tracer().or_else(|| Some(self.observe(next))),
                 Stage::Peek | Stage::Commit | Stage::Resolve => None,
             };
             if let Some(step) = step {
@@ -358,6 +361,23 @@ impl Run {
         self.nest(error, Audience::all());
         self.stage = Stage::Report(next + 1);
         None
+    }
+
+    /// The runs of hooks that are not yet in the audit trail. The span keeps a note of them.
+    fn take_trail(&mut self) -> Vec<HookRun> {
+        if let Some(trace) = self.extra.as_mut().and_then(|extra| extra.trace.as_mut()) {
+            trace.add(&self.trail);
+        }
+        std::mem::take(&mut self.trail)
+    }
+
+    /// Hands the event's span to the tracer, once.
+    fn call_tracer(&mut self) -> Option<Step> {
+        let (function, mut trace) = (self.policy.services.tracer?, self.extra.as_mut()?.trace.take()?);
+        trace.add(&self.trail);
+        let redaction = self.policy.services.traces_arguments.then_some(&self.policy.redaction);
+        let span = trace.finish(&self.verdict(), &self.policy.digest(), redaction);
+        self.call(function, Input::Request(span), None)
     }
 
     fn observe(&mut self, next: usize) -> Step {

@@ -217,7 +217,7 @@ impl Run {
     }
 
     fn record(&mut self) {
-        let (records, runs) = (self.records(), std::mem::take(&mut self.trail));
+        let (records, runs) = (self.records(), self.take_trail());
         let (store, keep) = (&self.shared.store, self.limits().audit_records);
         let mut entry = Some(self.entry_of(runs, self.settlement())).filter(|entry| entry.len() > 0);
         if entry.is_none() {
@@ -337,7 +337,7 @@ impl Run {
 
     /// Goes on from a commit: to an approver, or to check what a person has edited.
     fn committed(&mut self, mut settlement: Settlement, unsaved: &Unsaved) {
-        self.trail.clear();
+        self.take_trail();
         self.shared.store_worked(true);
         self.shared.outage.saved(self.session_name(), &unsaved.progress);
         if settlement.held().is_some() && !self.extra().settled.is_edited {

@@ -3,6 +3,7 @@
 pub(crate) mod editor;
 pub(crate) mod json;
 pub(crate) mod python_json;
+pub(crate) mod template;
 
 use std::borrow::Cow;
 

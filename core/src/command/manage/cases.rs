@@ -30,6 +30,8 @@ pub(super) struct Expected {
     args: Option<Value>,
     result: Option<Value>,
     approved: Option<bool>,
+    /// What the hooks that only observe would have answered, in order.
+    observed: Option<Vec<String>>,
     /// The kinds of failure. Unless they are given there must be none: a hook that crashes denies too.
     #[serde(default)]
     failures: Vec<String>,
@@ -117,6 +119,7 @@ impl Expected {
         let (reason, context) = (verdict.reason.as_deref().unwrap_or_default(), verdict.context.join("\n"));
         let result = verdict.result.as_ref().unwrap_or(&Value::Null);
         let failures: Vec<_> = verdict.failures.iter().map(|failure| failure.kind.name()).collect();
+        let observed = || verdict.observed.iter().map(|it| &it.action);
         let wanted_failures = match self.failures.as_slice() {
             [] => "no hook to fail".into(),
             kinds => format!("failures {}", kinds.join(", ")),
@@ -129,6 +132,7 @@ impl Expected {
             self.args.as_ref().filter(|it| !crate::same_json(it, verdict.args())).map(|it| format!("args {it}")),
             self.result.as_ref().filter(|it| !crate::same_json(it, result)).map(|it| format!("result {it}")),
             self.approved.filter(|it| *it != verdict.approved).map(|it| format!("approved {it}")),
+            self.observed.as_ref().filter(|it| !it.iter().eq(observed())).map(|it| format!("observed {}", json!(it))),
             (self.failures != failures).then_some(wanted_failures),
         ];
         unmet.into_iter().flatten().collect()

@@ -108,6 +108,10 @@ pub(super) fn state(state: HookState) -> (Style, &'static str) {
     }
 }
 
+pub(super) fn action(hook: &HookInfo) -> String {
+    if hook.mode == "observe" { format!("{} (observe)", hook.action) } else { hook.action.into() }
+}
+
 impl Runs {
     fn of(hook: &HookInfo, root: &str, engine: &Engine) -> Result<Self, Error> {
         let mut records = engine.log(&LogFilter {
@@ -180,7 +184,7 @@ impl Listing {
                     (BOLD, hook.id.clone()),
                     (PLAIN, hook.scope.to_string()),
                     (state.0, state.1.into()),
-                    (PLAIN, hook.action.into()),
+                    (PLAIN, action(hook)),
                     (PLAIN, events.join(",")),
                     (if is_doubtful { WARY } else { PLAIN }, runs.as_ref().map_or("unknown".into(), Runs::summary)),
                 ]

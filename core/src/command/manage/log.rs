@@ -4,7 +4,9 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 use std::time::{Duration, SystemTime};
 
-use super::terminal::{BOLD, DIM, paint, style_of};
+use serde_json::Value;
+
+use super::terminal::{BOLD, DIM, paint, row, style_of};
 use crate::command::failure::Exit;
 use crate::command::policy::PolicyArgs;
 use crate::text::visible;
@@ -20,7 +22,8 @@ const ANSWERS: [&str; 9] = ["allow", "approve", "modify", "synthesize", "ask", "
 #[command(after_help = "Examples:
   hookline log --limit 20
   hookline log --answer deny --since 2h
-  hookline log --follow --json")]
+  hookline log --hook lint --verbose
+  hookline log --after 4210 --follow --json")]
 pub(crate) struct Args {
     /// Only this session
     #[arg(long, value_name = "ID")]
@@ -34,6 +37,9 @@ pub(crate) struct Args {
     /// Only this hook
     #[arg(long, value_name = "ID")]
     hook: Option<String>,
+    /// Only the calls that were made for this user
+    #[arg(long, value_name = "ID")]
+    user: Option<String>,
     /// Only this answer
     #[arg(long, value_parser = ANSWERS)]
     answer: Option<String>,
@@ -46,19 +52,25 @@ pub(crate) struct Args {
     /// No older than this: a span such as 2h or 7d, or a UTC date or time such as 2027-01-31T09:00:00
     #[arg(long, value_name = "WHEN", value_parser = moment)]
     since: Option<f64>,
+    /// Only the records after the one with this id, to resume where you left off
+    #[arg(long, value_name = "ID", value_parser = clap::value_parser!(i64).range(0..), conflicts_with = "limit")]
+    after: Option<i64>,
     /// Only the latest N records
     #[arg(short = 'n', long, value_name = "N")]
     limit: Option<u32>,
     /// Go on printing records as they are written
     #[arg(short, long)]
     follow: bool,
-    /// Print one JSON object a line
+    /// Also show who, where and under which policy, what matched, and what a script printed
+    #[arg(short, long)]
+    verbose: bool,
+    /// Print one JSON object a line, with every field
     #[arg(long)]
     json: bool,
 }
 
 /// Seconds since 1970.
-fn moment(text: &str) -> Result<f64, &'static str> {
+pub(super) fn moment(text: &str) -> Result<f64, &'static str> {
     let seconds = |time: SystemTime| time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs_f64();
     let time = humantime::parse_rfc3339_weak(text).or_else(|_| humantime::parse_rfc3339(&format!("{text}T00:00:00Z")));
     let back = || humantime::parse_duration(text).map(|span| seconds(SystemTime::now()) - span.as_secs_f64());
@@ -77,22 +89,24 @@ pub(crate) fn run(policy: &PolicyArgs, args: Args) -> Exit {
         tool: args.tool,
         hook: args.hook,
         answer: args.answer,
+        user: args.user,
         since: args.since,
         ..LogFilter::default()
     };
     let mut end = next_id(&engine)?;
-    let mut after = args.limit.map_or(Ok(0), |limit| before_latest(&engine, &filter, limit, end))?;
+    let mut after =
+        args.limit.map_or(Ok(args.after.unwrap_or(0)), |limit| before_latest(&engine, &filter, limit, end))?;
     let mut is_empty = true;
     loop {
         let page = LogFilter { after: Some(after), before: Some(end), limit: Some(PAGE), ..filter.clone() };
         let records = engine.log(&page)?;
-        print(&records, args.json)?;
+        print(&records, args.json, args.verbose)?;
         is_empty &= records.is_empty();
         match records.get(PAGE as usize - 1) {
             Some(last) => after = last.id,
             None if args.follow => {
                 std::thread::sleep(POLL);
-                (after, end) = (end - 1, next_id(&engine)?);
+                (after, end) = (after.max(end - 1), next_id(&engine)?);
             }
             None => break,
         }
@@ -119,7 +133,7 @@ fn before_latest(engine: &Engine, filter: &LogFilter, mut limit: u32, mut start:
     Ok(start - 1)
 }
 
-fn print(records: &[Record], json: bool) -> io::Result<()> {
+fn print(records: &[Record], json: bool, verbose: bool) -> io::Result<()> {
     let mut page = Vec::new();
     if json {
         for record in records {
@@ -128,7 +142,12 @@ fn print(records: &[Record], json: bool) -> io::Result<()> {
         }
         return io::stdout().write_all(&page);
     }
-    records.iter().try_for_each(|record| writeln!(page, "{}", line(record)))?;
+    for record in records {
+        writeln!(page, "{}", line(record))?;
+        if verbose {
+            details(&mut page, record)?;
+        }
+    }
     anstream::stdout().write_all(&page)
 }
 
@@ -140,6 +159,7 @@ fn line(record: &Record) -> String {
         Some(paint(style_of(&record.answer), format!("{:<7}", record.answer))),
         Some(visible(format!("{} {}", record.event, record.tool).trim_end()).into_owned()),
         record.hook.as_ref().map(|hook| paint(BOLD, hook)),
+        record.observed.then(|| "(observed)".into()),
         record.failure.map(|kind| format!("({})", kind.name())),
         record.reason.as_deref().map(|reason| visible(reason).into_owned()),
         record.args.as_ref().map(|args| visible(&args.to_string()).into_owned()),
@@ -148,4 +168,22 @@ fn line(record: &Record) -> String {
         labelled("by", record.by.as_deref()),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("  ")
+}
+
+fn details(out: &mut impl Write, record: &Record) -> io::Result<()> {
+    let json = |value: Option<&Value>| value.map(Value::to_string);
+    let details = [
+        ("id", Some(record.id.to_string())),
+        ("matched", record.word.clone()),
+        ("asked", json(record.asked.as_ref())),
+        ("instead", json(record.args.as_ref().filter(|_| record.kind == "resolution"))),
+        ("result", json(record.result.as_ref())),
+        ("user", json(record.user.as_ref())),
+        ("machine", record.machine.clone()),
+        ("agent", record.agent.clone()),
+        ("project", Some(record.project.clone())),
+        ("policy", record.policy.clone()),
+    ];
+    details.iter().try_for_each(|(label, text)| text.iter().try_for_each(|text| row(out, label, text)))?;
+    record.output.iter().flat_map(|output| output.lines()).try_for_each(|line| row(out, "output", line))
 }

@@ -11,6 +11,7 @@ mod pending;
 mod resolve;
 mod rules;
 mod schema;
+mod stats;
 pub(crate) mod terminal;
 mod test;
 mod trust;
@@ -33,6 +34,7 @@ pub(crate) enum Command {
     Approve(resolve::Approve),
     Reject(resolve::Reject),
     Log(log::Args),
+    Stats(stats::Args),
     Schema(schema::Args),
     Completions(completions::Args),
 }
@@ -50,6 +52,7 @@ pub(crate) fn run(policy: &PolicyArgs, command: Command) -> Exit {
         Command::Approve(args) => resolve::approve(policy, args),
         Command::Reject(args) => resolve::reject(policy, args),
         Command::Log(args) => log::run(policy, args),
+        Command::Stats(args) => stats::run(policy, args),
         Command::Schema(args) => schema::run(args),
         Command::Completions(args) => completions::run(args),
     }

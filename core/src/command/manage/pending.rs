@@ -4,10 +4,10 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use super::terminal::{self, BOLD, WARY, ago, paint, row};
-use crate::Ticket;
 use crate::command::failure::Exit;
 use crate::command::policy::PolicyArgs;
 use crate::text::visible;
+use crate::{Ticket, TicketFilter};
 
 /// Characters of each argument that the list shows.
 const SHOWN: usize = 2000;
@@ -24,19 +24,21 @@ pub(crate) struct Args {
     /// Only this session's tickets
     #[arg(long, value_name = "ID", conflicts_with = "ticket")]
     session: Option<String>,
+    /// Only the calls that were made for this user
+    #[arg(long, value_name = "ID", conflicts_with = "ticket")]
+    user: Option<String>,
     /// Print the tickets as a JSON list
     #[arg(long)]
     json: bool,
 }
 
-pub(crate) fn run(policy: &PolicyArgs, Args { ticket, session, json }: Args) -> Exit {
+pub(crate) fn run(policy: &PolicyArgs, Args { ticket, session, user, json }: Args) -> Exit {
     let engine = policy.open_store()?;
     let unknown = |id| crate::Error::Ticket(format!("there is no ticket `{id}` in {}", engine.store_name()));
-    let mut tickets = match &ticket {
+    let tickets = match &ticket {
         Some(id) => vec![engine.ticket(id)?.ok_or_else(|| unknown(id))?],
-        None => engine.pending()?,
+        None => engine.pending_for(&TicketFilter { session, user, ..TicketFilter::default() })?,
     };
-    tickets.retain(|ticket| session.as_ref().is_none_or(|session| ticket.session_id == *session));
     if json {
         return terminal::print_json(&tickets);
     }
@@ -73,6 +75,7 @@ pub(super) fn show(out: &mut impl Write, ticket: &Ticket, in_full: bool) -> io::
     ticket.reason.iter().flat_map(|reason| reason.lines()).try_for_each(|line| row(out, "reason", line))?;
     let details = [
         ("hook", ticket.hooks.join(", ")),
+        ("user", ticket.user.as_ref().map(ToString::to_string).unwrap_or_default()),
         ("session", ticket.session_id.clone()),
         ("folder", ticket.cwd.clone()),
         ("by", ticket.by.clone().unwrap_or_default()),

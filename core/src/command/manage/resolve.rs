@@ -1,12 +1,15 @@
 //! `hookline approve` and `hookline reject`: a person's answer to a ticket.
 
+use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use serde_json::Value;
 
 use super::{pending, terminal};
 use crate::command::failure::{Exit, Failure};
-use crate::command::policy::PolicyArgs;
+use crate::command::policy::{PolicyArgs, show_warnings};
+use crate::system::exec::wait_for_background;
 use crate::{Engine, Error, Resolution, Ticket};
 
 /// Let a held call through, once
@@ -73,6 +76,24 @@ fn json(option: &str, text: Option<String>) -> Result<Option<Value>, Failure> {
     }
 }
 
+/// The policy of the ticket's project, whose hooks are to hear of the answer. A broken one does not stop the answer.
+fn open_for(policy: &PolicyArgs, ticket: &str) -> Result<Engine, Failure> {
+    let store = policy.open_store()?;
+    // A ticket in a shared store may be from a folder on another machine.
+    let project = store.ticket(ticket)?.map(|ticket| PathBuf::from(ticket.project)).filter(|folder| folder.is_dir());
+    match Engine::open(PolicyArgs { root: policy.root.clone().or(project), ..policy.clone() }.options()) {
+        // The policy's own warnings are for `lint` to show.
+        Ok(engine) => {
+            engine.take_warnings();
+            Ok(engine)
+        }
+        Err(_) => {
+            writeln!(io::stderr(), "hookline: the policy does not load, so no TicketResolved hook runs now")?;
+            Ok(store)
+        }
+    }
+}
+
 impl Answer {
     fn give(
         self,
@@ -80,11 +101,12 @@ impl Answer {
         edits: Resolution,
         resolve: fn(&Engine, &str, &Resolution) -> Result<Ticket, Error>,
     ) -> Exit {
-        // The policy, if it loads, says how many audit records to keep.
-        let engine = Engine::open(policy.options()).or_else(|_| policy.open_store())?;
+        let engine = open_for(policy, self.ticket.trim())?;
         let by = self.by.or_else(|| whoami::username().ok());
         let resolution = Resolution { by, reason: self.reason, ..edits };
         let ticket = resolve(&engine, self.ticket.trim(), &resolution)?;
+        wait_for_background();
+        show_warnings(&engine);
         if self.json {
             return terminal::print_json(&ticket);
         }

@@ -15,9 +15,27 @@ pub(super) fn chat_url(url: &str) -> String {
 }
 
 impl Compiler<'_> {
+    /// An `http` hook of hookline's own, whose URL may use the variables that are listed too.
+    pub(super) fn own_http(&mut self, node: &Node, mut http: Http) -> Checked<Box<Http>> {
+        let named = || http.url.split('$').skip(1).map(|after| exec::http::split_name(after).0);
+        let (listed, unlisted): (Vec<_>, Vec<_>) = named().partition(|name| http.variables.iter().any(|it| it == name));
+        if let Some(name) = unlisted.first().filter(|_| listed.is_empty() && !exec::is_url(&http.url)) {
+            let message = format!("`{}` is not an http or https URL; to use `${name}`, list it under `env`", http.url);
+            return Err(node.near("url").problem("bad-value", message));
+        }
+        let body = http.body.as_ref().map(ToString::to_string).unwrap_or_default();
+        if let Some(name) = http.variables.iter().find(|name| body.contains(&format!("${{{name}}}"))) {
+            let message =
+                format!("`body` takes the event's fields, not variables; put `${name}` in the URL or a header");
+            return Err(node.near("body").problem("bad-value", message));
+        }
+        http.url_variables = listed.into_iter().map(String::from).collect();
+        self.http(node, http, "env")
+    }
+
     /// `field` is where this dialect lists the variables that headers may use.
     pub(super) fn http(&mut self, node: &Node, http: Http, field: &str) -> Checked<Box<Http>> {
-        if !exec::is_url(&http.url) {
+        if http.url_variables.is_empty() && !exec::is_url(&http.url) {
             let fix =
                 if http.url.contains('$') { "variables work only in headers, so write it out" } else { "mend it" };
             let message = format!("`{}` is not an http or https URL; {fix}", http.url);

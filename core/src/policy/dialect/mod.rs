@@ -53,6 +53,11 @@ impl Dialect {
 
 /// What a hook's script reads, or its server receives. `cwd` is the agent's folder.
 pub(crate) fn input(hook: &Hook, event: &Event, cwd: &str, findings: impl FnOnce() -> Value) -> Vec<u8> {
+    if let Effect::Http(http) = &hook.effect
+        && let Some(body) = &http.body
+    {
+        return crate::text::template::fill_values(body, &serde_json::json!(event)).to_string().into_bytes();
+    }
     let gets_findings = event.kind.has(Traits::TOOL) && matches!(hook.effect, Effect::Script(_) | Effect::Http(_));
     match hook.origin.dialect {
         Dialect::Clio => clio::input(hook, event, cwd),

@@ -48,6 +48,23 @@ pub(crate) fn fill(value: &str, allowed: &[String]) -> String {
     filled.replace(['\r', '\n', '\0'], "")
 }
 
+/// The URL with its variables filled in. Any other `$` is part of the URL.
+fn address(http: &Http) -> Result<Uri, String> {
+    let mut pieces = http.url.split('$');
+    let mut url = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match split_name(piece) {
+            (name, rest) if http.url_variables.iter().any(|listed| listed == name) => {
+                let value = std::env::var(name).ok().filter(|value| !value.trim().is_empty());
+                url.extend([value.ok_or_else(|| format!("the variable {name} is not set"))?.trim(), rest]);
+            }
+            _ => url.extend(["$", piece]),
+        }
+    }
+    let names = || http.url_variables.join(" and ");
+    url.parse().ok().filter(|_| is_url(&url)).ok_or_else(|| format!("{} makes no http or https URL", names()))
+}
+
 /// The system's authorities, or those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name. A bare container has none, and
 /// gets the bundled ones.
 fn roots() -> Result<RootCerts, String> {
@@ -120,9 +137,24 @@ struct Exchange<'j> {
 }
 
 impl Exchange<'_> {
-    /// The URL may hold a token, so messages name only its host.
-    fn host(&self) -> &str {
-        self.url.host().unwrap_or_default()
+    /// The URL may hold a token, so messages name only its host, or the variable that it is from.
+    fn host(&self) -> String {
+        let host = || self.url.host().unwrap_or_default().into();
+        self.http.url_variables.first().map_or_else(host, |name| format!("${name}"))
+    }
+
+    /// Servers and libraries quote the request in their errors, so its credentials are taken out.
+    fn without_credentials(&self, text: String) -> String {
+        let variables = self.http.variables.iter().filter_map(|name| std::env::var(name).ok());
+        let in_headers = self.http.headers.iter().filter_map(|(_, value)| value.split(' ').next_back());
+        let in_query =
+            self.url.query().into_iter().flat_map(|query| query.split('&')).filter_map(|it| it.rsplit('=').next());
+        let mut private: Vec<_> = variables.chain(in_headers.chain(in_query).map(String::from)).collect();
+        private.extend([self.url.path().trim_end_matches("/chat/completions").into()]);
+        if !self.http.url_variables.is_empty() {
+            private.extend(self.url.path().split('/').chain(self.url.host()).map(String::from));
+        }
+        private.iter().filter(|it| it.len() > 3).fold(text, |text, it| text.replace(it, "[REDACTED]"))
     }
 
     fn time_left(&self) -> Duration {
@@ -132,7 +164,10 @@ impl Exchange<'_> {
     fn failed(&self, error: ureq::Error) -> Fault {
         match error {
             ureq::Error::Timeout(_) => self.job.timed_out(),
-            error => FailureKind::Crashed.because(format!("the request to {} failed: {error}", self.host())),
+            error => {
+                let why = self.without_credentials(error.to_string());
+                FailureKind::Crashed.because(format!("the request to {} failed: {why}", self.host()))
+            }
         }
     }
 
@@ -157,19 +192,13 @@ impl Exchange<'_> {
         self.send(body)
     }
 
-    /// The status and the start of the body. Servers quote the request in it, so its credentials are taken out.
+    /// The status and the start of the body.
     fn rejected(&self, response: Response<Body>) -> Fault {
         let (status, mut body) = (response.status(), Vec::new());
         // The status is the failure, whether or not the body arrives.
         let _ = response.into_body().into_reader().take(ERROR_BYTES_READ).read_to_end(&mut body);
-        let variables = self.http.variables.iter().filter_map(|name| std::env::var(name).ok());
-        let in_headers = self.http.headers.iter().filter_map(|(_, value)| value.split(' ').next_back());
-        let in_query =
-            self.url.query().into_iter().flat_map(|query| query.split('&')).filter_map(|it| it.rsplit('=').next());
-        let mut private: Vec<_> = variables.chain(in_headers.chain(in_query).map(String::from)).collect();
-        private.extend([self.url.path().trim_end_matches("/chat/completions").into()]);
         let body = String::from_utf8_lossy(&body).split_whitespace().collect::<Vec<_>>().join(" ");
-        let body = private.iter().filter(|it| it.len() > 3).fold(body, |body, it| body.replace(it, "[REDACTED]"));
+        let body = self.without_credentials(body);
         let detail = match text::head(&secret::mask(&body), ERROR_BYTES_SHOWN) {
             _ if status.is_redirection() => "; redirects are not followed, so give the final URL".into(),
             "" => String::new(),
@@ -193,7 +222,7 @@ impl Exchange<'_> {
 
 pub(super) fn post(job: &Job, http: &Http, cancelled: Cancelled<'_>) -> Result<Output, Fault> {
     let unsent = |why: String| FailureKind::Crashed.because(format!("the request cannot be sent: {why}"));
-    let url = http.url.parse::<Uri>().map_err(|error| unsent(error.to_string()))?;
+    let url = address(http).map_err(unsent)?;
     let agent = agent(&url).map_err(unsent)?;
     let exchange = Exchange { job, http, url, agent, deadline: Instant::now() + job.timeout };
     let mut response = exchange.send_with_retries(&job.input, cancelled)?;

@@ -168,10 +168,15 @@ pub(crate) fn start(job: Job, done: impl FnOnce(Option<Output>) + Send + 'static
 /// running are recorded as started, and live on until their timeouts.
 pub fn flush() {
     IS_EXITING.store(true, Ordering::Relaxed);
+    wait_for_background();
+    IS_EXITING.store(false, Ordering::Relaxed);
+}
+
+/// Waits until every `async` hook has ended or timed out.
+pub(crate) fn wait_for_background() {
     while IN_BACKGROUND.load(Ordering::Relaxed) > 0 {
         std::thread::sleep(Duration::from_millis(1));
     }
-    IS_EXITING.store(false, Ordering::Relaxed);
 }
 
 /// Kills the scripts that runs are waiting for. An ordinary exit does that by itself, so this is for a host that is

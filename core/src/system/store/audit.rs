@@ -220,6 +220,19 @@ impl HookRun {
         Self { hook, micros: elapsed.as_micros() as u64, remark: remark.map(Box::new) }
     }
 
+    pub(crate) fn hook(&self) -> &Hook {
+        &self.hook
+    }
+
+    pub(crate) fn elapsed(&self) -> Duration {
+        Duration::from_micros(self.micros)
+    }
+
+    /// Its answer, and how it failed.
+    pub(crate) fn outcome(&self) -> (&'static str, Option<FailureKind>) {
+        self.remark.as_ref().map_or((Action::Allow.name(), None), |remark| (remark.answer, remark.failure))
+    }
+
     pub(crate) fn has_spoken(&self) -> bool {
         self.remark.as_ref().is_some_and(|remark| remark.answer != Action::Allow.name() && self.hook.observes)
     }

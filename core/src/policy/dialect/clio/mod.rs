@@ -187,7 +187,12 @@ fn effect(run: &Node, compiler: &mut Compiler<'_>) -> Checked<Option<Effect>> {
         "command" => Ok(script(run, variables, compiler)?.map(|script| Effect::Script(Box::new(script)))),
         "http" => {
             let headers: BTreeMap<String, String> = run.get("headers").read::<Option<_>>()?.unwrap_or_default();
-            let http = Http { url: required(run, "url")?.into(), headers: headers.into_iter().collect(), variables };
+            let http = Http {
+                url: required(run, "url")?.into(),
+                headers: headers.into_iter().collect(),
+                variables,
+                ..Http::default()
+            };
             Ok(Some(Effect::Http(compiler.http(run, http, "env")?)))
         }
         "prompt" => Ok(Some(Effect::Judge(Box::new(Judge {

@@ -102,6 +102,7 @@ fn request(url: String, headers: &BTreeMap<&str, &str>, env: &Option<OneOrMany<&
         url,
         headers: headers.iter().map(|(name, value)| ((*name).into(), (*value).into())).collect(),
         variables: owned(env),
+        ..Http::default()
     }
 }
 
@@ -150,9 +151,10 @@ fn effect(spec: &HookSpec<'_>, node: &Node, compiler: &mut Compiler<'_>) -> Chec
             }))
         }),
         "http" if spec.http.is_some() => {
-            let bare = action.value.text().map(|url| Ok(HttpSpec { url, headers: BTreeMap::new() }));
-            let HttpSpec { url, headers } = bare.unwrap_or_else(|| action.value.read())?;
-            Some(Effect::Http(compiler.http(&action.value, request(url.into(), &headers, &spec.env), "env")?))
+            let bare = action.value.text().map(|url| Ok(HttpSpec { url, headers: BTreeMap::new(), body: None }));
+            let HttpSpec { url, headers, body } = bare.unwrap_or_else(|| action.value.read())?;
+            let http = Http { body, ..request(url.into(), &headers, &spec.env) };
+            Some(Effect::Http(compiler.own_http(&action.value, http)?))
         }
         _ => match &spec.run {
             Some(run) => {

@@ -140,7 +140,7 @@ spec! {
         pub(super) after: Option<MatchSpec<'n>>,
         /// It stops applying once such a call has succeeded: until `after` matches again, or without one, the next prompt.
         pub(super) until: Option<MatchSpec<'n>>,
-        /// Credentials that a script inherits, or variables that headers may use.
+        /// Credentials that a script inherits, or variables that a URL and its headers may use.
         pub(super) env: Texts<'n>,
     }
 
@@ -195,11 +195,14 @@ spec! {
         Observe,
     }
 
-    /// A URL with headers.
-    #[serde(expecting = "a URL, or `{url, headers}`")]
+    /// A URL with headers, or a body of its own.
+    #[serde(expecting = "a URL, or `{url, headers, body}`")]
     #[cfg_attr(feature = "schema", schemars(rename = "Http"))]
     pub(super) struct HttpSpec<'n> {
+        /// It may use `$NAME` if the hook lists the name under `env`.
         pub(super) url: &'n str,
+        /// JSON to send in place of the event. `${ticket.reason}` and the like are filled in from the event.
+        pub(super) body: Option<Value>,
         /// A value may use `$NAME` if the hook lists the name under `env`.
         #[serde(default)]
         pub(super) headers: BTreeMap<&'n str, &'n str>,

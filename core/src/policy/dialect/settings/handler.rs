@@ -214,7 +214,7 @@ fn http(node: &Node, mut variables: Vec<String>, compiler: &mut Compiler<'_>) ->
     variables.retain(|name| compiler.switches.allows_variable(name));
     let headers: BTreeMap<String, String> = node.get("headers").read::<Option<_>>()?.unwrap_or_default();
     let list = if is_listed { "allowedEnvVars" } else { "httpHookAllowedEnvVars" };
-    compiler.http(node, Http { url, headers: headers.into_iter().collect(), variables }, list)
+    compiler.http(node, Http { url, headers: headers.into_iter().collect(), variables, ..Http::default() }, list)
 }
 
 fn judge(node: &Node, kind: EventKind, is_agent: bool, compiler: &mut Compiler<'_>) -> Checked<Box<Judge>> {

@@ -7,33 +7,12 @@ use crate::policy::dialect::reply::content_text;
 use crate::policy::hook::McpTool;
 use crate::run::answer::{self, FailureKind};
 use crate::system::exec::Output;
+use crate::text::template;
 
 /// What the host's MCP caller is asked, with `${tool_input.file_path}` and the like filled in.
 pub(crate) fn mcp_request(call: &McpTool, event: &Event) -> Value {
-    let input = if call.input.is_null() { json!({}) } else { fill(&call.input, &json!(event)) };
+    let input = if call.input.is_null() { json!({}) } else { template::fill_texts(&call.input, &json!(event)) };
     json!({"server": call.server, "tool": call.tool, "input": input})
-}
-
-fn fill(template: &Value, event: &Value) -> Value {
-    match template {
-        Value::String(text) => fill_text(text, event).into(),
-        Value::Array(items) => items.iter().map(|item| fill(item, event)).collect(),
-        Value::Object(fields) => fields.iter().map(|(key, field)| (key.clone(), fill(field, event))).collect(),
-        other => other.clone(),
-    }
-}
-
-/// A field that the event lacks is empty.
-fn fill_text(template: &str, event: &Value) -> String {
-    let (mut out, mut rest) = (String::new(), template);
-    while let Some((before, inner)) = rest.split_once("${")
-        && let Some((path, after)) = inner.split_once('}')
-    {
-        out.push_str(before);
-        out.extend(event.pointer(&format!("/{}", path.replace('.', "/"))).map(crate::text::json::display));
-        rest = after;
-    }
-    out + rest
 }
 
 /// An MCP tool's result, as if a script had printed it.
