@@ -38,6 +38,7 @@ def test_a_private_name_that_is_gone_is_named(monkeypatch):
 
 def test_the_extras_install_the_releases_that_are_accepted():
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    del project["optional-dependencies"]["opentelemetry"]  # It is no framework, and its API is stable.
     assert project["optional-dependencies"] == {
         extra: [f"{name}>={least},<{below}" for name, (least, below) in bounds.items()]
         for extra, bounds in versions.SUPPORTED.items()

@@ -38,6 +38,8 @@ def test_counts_follow_a_rule_without_an_id_when_its_line_moves(project):
     policy(project, {"match": {"command": "rm"}, "deny": "No."}, PUSH)
     assert [counts(project)[f"hookline.yaml:{line}"] for line in (2, 3)] == [(0, 0, 0), (2, 1, 1)]
     assert "Never fired: hookline.yaml:2\n" in project.hookline("stats").stdout
+    runs = {it["id"]: it["runs"]["count"] for it in json.loads(project.hookline("list", "--json").stdout)["hooks"]}
+    assert (runs["hookline.yaml:2"], runs["hookline.yaml:3"]) == (0, 5)
 
 
 def test_a_yes_in_the_agents_own_dialog_counts_as_approved(project):

@@ -55,6 +55,9 @@ pub struct HookInfo {
     pub guards: bool,
     /// Its entry, with credentials masked.
     pub config: serde_json::Value,
+    /// Its name in the `rules` of audit records, which stays the same when its line moves.
+    #[serde(skip)]
+    pub lasting_name: String,
 }
 
 /// A hook that needs a person's approval to run.
@@ -102,6 +105,7 @@ impl HookInfo {
             state,
             mode: if hook.observes { "observe" } else { "enforce" },
             guards: hook.is_guard(),
+            lasting_name: hook.lasting_name(),
             config: secret::for_person(
                 &serde_json::from_str(&hook.config).unwrap_or_default(),
                 usize::MAX,

@@ -11,10 +11,12 @@ use super::terminal::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARY, count, nearby, pa
 use crate::command::agents::installations;
 use crate::command::failure::Exit;
 use crate::command::policy::PolicyArgs;
-use crate::{Diagnostic, Engine, Error, HookInfo, HookState, Lint, LogFilter, Severity};
+use crate::{Diagnostic, Engine, Error, HookInfo, HookState, Lint, LogFilter, Record, Severity};
 
 /// How many of a hook's latest runs are looked at.
 const RECENT: u32 = 100;
+/// How many of the project's latest runs are searched for those that a hook made on another line.
+const SEARCHED: u32 = 2000;
 /// The state of a sound hook in a policy that does not load.
 const NOT_LOADED: &str = "not loaded";
 
@@ -113,17 +115,28 @@ pub(super) fn action(hook: &HookInfo) -> String {
 }
 
 impl Runs {
-    fn of(hook: &HookInfo, root: &str, engine: &Engine) -> Result<Self, Error> {
-        let mut records = engine.log(&LogFilter {
-            kind: Some("hook".into()),
-            project: Some(root.into()),
-            hook: Some(hook.id.clone()),
-            limit: Some(RECENT),
-            ..LogFilter::default()
-        })?;
+    fn of_each(hooks: &[HookInfo], root: &str, engine: &Engine) -> Result<Vec<Self>, Error> {
+        let runs = |hook, limit| {
+            let (kind, project) = (Some("hook".into()), Some(root.into()));
+            engine.log(&LogFilter { kind, project, hook, limit: Some(limit), ..LogFilter::default() })
+        };
+        let may_have_moved = hooks.iter().any(|hook| hook.lasting_name != hook.id);
+        let latest = if may_have_moved { runs(None, SEARCHED)? } else { Vec::new() };
+        let of = |hook: &HookInfo| {
+            let is_own = |record: &Record| record.rules.contains(&hook.lasting_name);
+            let mut records = runs(Some(hook.id.clone()), RECENT)?;
+            records.retain(|record| record.rules.is_empty() || is_own(record));
+            records.extend(latest.iter().filter(|it| is_own(it) && it.hook.as_ref() != Some(&hook.id)).cloned());
+            records.sort_by_key(|record| record.id);
+            Ok(Self::of(records.split_off(records.len().saturating_sub(RECENT as usize))))
+        };
+        hooks.iter().map(of).collect()
+    }
+
+    fn of(mut records: Vec<Record>) -> Self {
         let (count, failed) = (records.len(), records.iter().filter(|record| record.failure.is_some()).count());
         let (last, last_answer) = records.pop().map(|record| (record.time, record.answer)).unzip();
-        Ok(Self { count, failed, last, last_answer })
+        Self { count, failed, last, last_answer }
     }
 
     fn summary(&self) -> String {
@@ -142,8 +155,7 @@ impl Listing {
         hooks: Vec<HookInfo>,
         mut diagnostics: Vec<Diagnostic>,
     ) -> Self {
-        let runs = hooks.iter().map(|hook| Runs::of(hook, &root, engine)).collect::<Result<Vec<_>, _>>();
-        let runs = runs.unwrap_or_else(|error| {
+        let runs = Runs::of_each(&hooks, &root, engine).unwrap_or_else(|error| {
             diagnostics.push(Diagnostic::new(Severity::Error, "store", format!("runs and trust are unknown: {error}")));
             Vec::new()
         });
