@@ -6,6 +6,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from hookline import Hooks
+
 PATH = "/services/T01/quiet-river"
 ASK = {"id": "push", "match": {"command": "git push"}, "ask": 'Needs "sign-off".'}
 
@@ -110,3 +112,13 @@ def test_a_variable_that_would_not_be_filled_in_fails_the_load(project, hook, sa
     project.write("hookline.yaml", json.dumps({"hooks": [hook]}))
     done = project.hookline("lint")
     assert done.returncode == 1 and said in done.stdout + done.stderr
+
+
+def test_a_programs_callback_hears_once_of_an_answer_from_the_command(project, webhook):
+    trusted(project, ASK, notify({"state": "${ticket.state}"}))
+    hooks, heard = Hooks.discover(), []
+    hooks.on(["TicketOpened", "TicketResolved"], lambda event: heard.append(event.ticket["state"]))
+    (ticket,) = {hooks.check("Bash", {"command": "git push"}).ticket for _ in range(3)}
+    project.hookline("reject", ticket)
+    assert [hooks.check("Bash", {"command": "git push"}).action for _ in range(2)] == ["deny", "deny"]
+    assert heard == [body["state"] for _, body in webhook.messages] == ["pending", "rejected"]
