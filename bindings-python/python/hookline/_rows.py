@@ -100,7 +100,17 @@ class Record(Row):
     failure: FailureKind | None
     ticket: str | None
     by: str | None
+    verified: bool
     args: Any
+    asked: Any
+    result: Any
+    output: str | None
+    word: str | None
+    hooks: list[str]
+    rules: list[str]
+    machine: str | None
+    agent: str | None
+    policy: str | None
 
 
 class HookInfo(Row):

@@ -50,7 +50,7 @@ pub(crate) struct Listing {
 enum Entry {
     Loaded {
         #[serde(flatten)]
-        hook: HookInfo,
+        hook: Box<HookInfo>,
         /// Unknown while the store cannot be read.
         runs: Option<Runs>,
     },
@@ -160,7 +160,7 @@ impl Listing {
             Vec::new()
         });
         let runs = runs.into_iter().map(Some).chain(std::iter::repeat_with(|| None));
-        let loaded = hooks.into_iter().zip(runs).map(|(hook, runs)| Entry::Loaded { hook, runs });
+        let loaded = hooks.into_iter().zip(runs).map(|(hook, runs)| Entry::Loaded { hook: hook.into(), runs });
         let invalid = diagnostics.iter().filter(|it| it.severity == Severity::Error).filter_map(|error| {
             let file = error.file.clone()?;
             let id = error.line.map_or_else(|| file.clone(), |line| format!("{file}:{line}"));
