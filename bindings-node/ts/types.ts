@@ -349,7 +349,7 @@ export interface MatchFields {
   /** A path that the call touches: `vendor/`, `.env`, `./dist/`, `~/.ssh/`, `!.env.example`. */
   path?: OneOrMany<string>;
   /** With `path`: only reads, or only writes. */
-  access?: "read" | "write";
+  access?: "read" | "write" | "contents" | "remove";
   /** A program, with subcommands and flags: `git push --force`. */
   command?: OneOrMany<string>;
   /** A host that the call names: `*.prod.example.com`. */

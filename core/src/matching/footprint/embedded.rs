@@ -41,6 +41,21 @@ pub(super) fn starts_programs(code: &str) -> bool {
     WAYS.split(' ').any(|way| code.contains(way))
 }
 
+/// Whether an `awk` program surely opens no file, runs nothing and leaves the environment unread.
+pub(super) fn awk_only_filters(program: &str) -> bool {
+    !["system", "getline", "ARGV", "ENVIRON", "SYMTAB", "|", ">", "@"].iter().any(|way| program.contains(way))
+}
+
+/// The literals that a program in any usual language hands to a function that removes a whole folder.
+pub(super) fn removed_folders(code: &str) -> impl Iterator<Item = &str> {
+    const WAYS: &str = "rmtree remove_tree rmSync rmdirSync fs.rm( removeSync rimraf( rm_r remove_dir RemoveAll";
+    let calls = WAYS.split(' ').flat_map(|way| code.match_indices(way));
+    calls.filter_map(|(at, _)| {
+        let first_argument = crate::text::head(&code[at..], 512).split([',', ')', ';', '\n']).next()?;
+        literals(first_argument).first()?.first().copied()
+    })
+}
+
 /// The lines of a notebook's cell that go to the shell: `!ls`, `%pip install x`, all after `%%bash`.
 pub(super) fn shell_escapes(code: &str) -> impl Iterator<Item = &str> {
     let escaped = code.lines().filter_map(|line| line.trim_start().strip_prefix(['!', '%']));

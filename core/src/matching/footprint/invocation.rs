@@ -212,7 +212,8 @@ impl<'a> Sorter<'a> {
             }
             _ => position,
         };
-        let turns = roles.iter().position(|role| !matches!(role, Role::Data | Role::Code | Role::Sed)) == Some(slot);
+        let turns = roles.iter().position(|role| !matches!(role, Role::Data | Role::Code | Role::Awk | Role::Sed))
+            == Some(slot);
         self.turned.filter(|_| turns).or(roles.get(slot).copied()).unwrap_or(Role::Any)
     }
 
@@ -316,7 +317,8 @@ impl<'a> Sorter<'a> {
         self.supplied |= switch.supplies;
         self.plan.habits |= switch.habits;
         self.turned = switch.turns.or(self.turned);
-        let Some((&role, more)) = switch.values.split_first() else {
+        let Some((&role, more)) = switch.values.split_first().filter(|_| attached.is_some() || !switch.is_optional)
+        else {
             let words = self.words;
             return self.flag(&switch.names[0], attached.map(|offset| &words[self.at][offset..]));
         };

@@ -11,7 +11,7 @@ const TABLE: &str = include_str!("programs.txt");
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(super) struct Habits: u16 {
+    pub(super) struct Habits: u32 {
         const PRINTS = 1;
         const FILTERS = 1 << 1;
         const APPENDS = 1 << 2;
@@ -28,6 +28,9 @@ bitflags::bitflags! {
         const READS = 1 << 13;
         const CASELESS = 1 << 14;
         const LONE = 1 << 15;
+        const LOOKS = 1 << 16;
+        const SPARES = 1 << 17;
+        const MIRRORS = 1 << 18;
     }
 }
 
@@ -58,6 +61,8 @@ pub(super) struct Switch {
     pub(super) values: Vec<Role>,
     /// The last of them takes every word up to the next option.
     pub(super) is_greedy: bool,
+    /// It has a value only if that is attached, as in `--replace=X`.
+    pub(super) is_optional: bool,
     /// With this option, the operand that is not repeated is left out.
     pub(super) supplies: bool,
     /// The role that this option gives to the first operand that is neither data nor code.
@@ -141,12 +146,14 @@ impl Switch {
         let habits = habit.map(Habits::named).transpose()?.unwrap_or_default();
         let (token, supplies) = token.strip_suffix('^').map_or((token, false), |token| (token, true));
         let (token, turns) = token.split_once('>').map_or((token, None), |(token, role)| (token, Some(role)));
+        let (token, is_optional) = token.strip_suffix('?').map_or((token, false), |token| (token, true));
         let (names, values) = token.split_once('=').unwrap_or((token, ""));
         Ok(Self {
             names: names.split('|').map(CompactString::from).collect(),
             values: values.trim_end_matches('.').split_terminator(',').map(Role::named).collect::<Result<_, _>>()?,
             is_greedy: values.ends_with("..."),
             turns: turns.map(Role::named).transpose()?,
+            is_optional,
             supplies,
             habits,
         })

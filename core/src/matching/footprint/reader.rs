@@ -55,6 +55,8 @@ pub(super) struct Reader<'a> {
     pub(super) stdout: Option<String>,
     /// How the word at hand was expanded.
     pub(super) expanded: Option<&'static str>,
+    /// What the word at hand names is neither shown nor changed.
+    pub(super) is_discreet: bool,
     /// The text at hand is read as shell only in case it is, and shows no sign of that.
     pub(super) is_prose: bool,
     /// The call fails if the command at hand does.
@@ -86,6 +88,7 @@ impl<'a> Reader<'a> {
             stdout: None,
             expanded: None,
             gap: None,
+            is_discreet: false,
             is_prose: false,
             decides_status: true,
             may_have_exited: false,
@@ -212,7 +215,8 @@ impl<'a> Reader<'a> {
             Role::Folder => self.located(word, Access::READ, world),
             Role::Script => self.located(word, Access::READ | Access::RUN, world),
             Role::Shell | Role::Command => _ = self.shell(word, world),
-            Role::Code => self.code(word, world),
+            Role::Awk if embedded::awk_only_filters(word) => {}
+            Role::Code | Role::Awk => self.code(word, world),
             Role::Sed => self.sed(word, world),
             Role::Patch => match embedded::patched_files(word) {
                 Some(files) => files.into_iter().for_each(|file| self.touch(file, Access::BOTH, world)),
@@ -333,6 +337,9 @@ impl<'a> Reader<'a> {
             for line in embedded::shell_escapes(code) {
                 reader.shell(line, world);
             }
+            for folder in embedded::removed_folders(code) {
+                reader.touch(&reader.at_home(folder), Access::WRITE | Access::SWEEP, world);
+            }
             for group in embedded::literals(code) {
                 for literal in &group {
                     // A sentence is for people. A line that starts with a program, or holds a path, may be run.
@@ -395,7 +402,7 @@ impl<'a> Reader<'a> {
         self.found.touches.push(Touch {
             word: word.into(),
             folder: self.worlds.folder(world),
-            access,
+            access: if self.is_discreet { access | Access::DISCREET } else { access },
             expanded: self.expanded,
             route: self.route.clone(),
             place: OnceCell::new(),

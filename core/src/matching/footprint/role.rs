@@ -12,6 +12,18 @@ bitflags::bitflags! {
         const SWEEP = 1 << 2;
         /// The file is run.
         const RUN = 1 << 3;
+        /// What the file holds is neither shown nor changed. In a rule: such touches do not count.
+        const DISCREET = 1 << 4;
+    }
+}
+
+impl Access {
+    /// Whether a rule for this access is about such a touch.
+    pub(crate) fn concerns(self, touch: Self) -> bool {
+        let is_removal = touch.contains(Self::SWEEP) && !touch.contains(Self::READ);
+        (self & touch).intersects(Self::BOTH)
+            && !(self & touch).contains(Self::DISCREET)
+            && (is_removal || !self.contains(Self::SWEEP))
     }
 }
 
@@ -29,6 +41,8 @@ pub(super) enum Role {
     Shell,
     /// Source in another language: its string literals count.
     Code,
+    /// An `awk` program, which is code only if it can reach beyond its input.
+    Awk,
     /// A `sed` script.
     Sed,
     Patch,
@@ -57,6 +71,8 @@ pub(super) enum Role {
 
 const ROLES: &[(&str, Role)] = &[
     ("sed", Role::Sed),
+    ("awk", Role::Awk),
+    ("load", Role::Path(Access::READ.union(Access::DISCREET))),
     ("address", Role::Address),
     ("data", Role::Data),
     ("read", Role::Path(Access::READ)),

@@ -31,7 +31,45 @@ fn fits_line(line: &Wildcard, command: &Invocation) -> bool {
     is_line(line, command.words.join(" ")) || is_line(line, usual.collect::<Vec<_>>().join(" "))
 }
 
+/// The most commands that one line of a rule may stand for.
+const MOST_ALTERNATIVES: usize = 1_000;
+
+/// Where the first unquoted `{a,b}` opens and closes.
+fn first_choice(line: &str) -> Option<(usize, usize)> {
+    let (mut quote, mut open) = (None, None);
+    for (at, c) in line.char_indices() {
+        match (c, quote, open) {
+            (_, Some(mark), _) if c == mark => quote = None,
+            (_, Some(_), _) => {}
+            ('"' | '\'', ..) => quote = Some(c),
+            ('{', ..) => open = Some(at),
+            ('}', _, Some(start)) if line[start..at].contains(',') => return Some((start, at)),
+            ('}', ..) => open = None,
+            _ => {}
+        }
+    }
+    None
+}
+
 impl CommandPattern {
+    /// The lines that a rule's line stands for: `git stash {drop,clear}` is two.
+    pub(crate) fn alternatives(line: &str) -> Result<Vec<String>, String> {
+        let (mut pending, mut lines) = (vec![line.to_owned()], Vec::new());
+        while let Some(next) = pending.pop() {
+            match first_choice(&next) {
+                Some((open, close)) => {
+                    let choices = next[open + 1..close].rsplit(',');
+                    pending.extend(choices.map(|choice| [&next[..open], choice, &next[close + 1..]].concat()));
+                }
+                None => lines.push(next),
+            }
+            if lines.len() + pending.len() > MOST_ALTERNATIVES {
+                return Err(format!("`{line}` stands for more than {MOST_ALTERNATIVES} commands; split it"));
+            }
+        }
+        Ok(lines)
+    }
+
     pub(crate) fn shape(line: &str, programs: &Programs, home: &str) -> Result<Self, String> {
         match line.strip_prefix('!') {
             Some(line) => Shape::new(line, programs, home).map(Self::Exempt),

@@ -48,7 +48,9 @@ impl PathPattern {
         around: &Surroundings,
         links: &Resolver<'_>,
     ) -> Result<Self, String> {
-        let pattern = if pattern.contains('/') { pattern.into() } else { pattern.replace('\\', "/") };
+        let pattern: String = if pattern.contains('/') { pattern.into() } else { pattern.replace('\\', "/") };
+        // The reader takes a word that starts with an unknown value for a name in the working folder.
+        let pattern = pattern.strip_prefix("$?").map(|rest| format!("./{UNKNOWN}{rest}")).unwrap_or(pattern);
         let (first, rest) = pattern.split_once('/').unwrap_or((&pattern, ""));
         let (start, rest) = match first {
             "~" | "$HOME" | "${HOME}" => (Some(around.home.as_str()), rest),
@@ -88,6 +90,10 @@ impl PathPattern {
         let mut place = links.place("/", path);
         let real = place.linked.pop().or_else(|| around.root.real_form(path)).unwrap_or_else(|| path.to_owned());
         Anchor { named: folded(path, around.ignores_case).into(), real: folded(&real, around.ignores_case).into() }
+    }
+
+    fn has_known_start(&self) -> bool {
+        self.anchor.as_ref().is_some_and(|anchor| !anchor.named.contains(UNKNOWN))
     }
 
     /// `inner` is the part of `path` beneath the rule's base, or all of it.
@@ -186,7 +192,8 @@ impl PathRule {
     fn covers(&self, path: &str, is_placed: bool, around: &Surroundings) -> bool {
         let inner = folded(self.base.holds(path).unwrap_or(path), around.ignores_case);
         let path = folded(path, around.ignores_case);
-        let exempts = |pattern: &PathPattern| (is_placed || pattern.anchor.is_none()) && pattern.covers(&path, &inner);
+        let exempts =
+            |pattern: &PathPattern| (is_placed || !pattern.has_known_start()) && pattern.covers(&path, &inner);
         (self.patterns.is_empty() || self.patterns.iter().any(|pattern| pattern.may_cover(&path, &inner)))
             && !self.exempt.iter().any(exempts)
     }
@@ -225,7 +232,7 @@ impl PathRule {
         stance: Stance,
     ) -> Result<Option<Match>, Gap> {
         let mut outcome = Ok(None);
-        for touch in touches.filter(|touch| touch.access.intersects(self.access) && stance.counts(&touch.route)) {
+        for touch in touches.filter(|touch| self.access.concerns(touch.access) && stance.counts(&touch.route)) {
             match self.find_one(touch, subject, stance) {
                 Ok(None) => {}
                 Err(gap) => outcome = Err(gap),
@@ -286,6 +293,7 @@ impl PathRule {
         // `src/` approves the project's own folders, not `/usr/src`.
         let is_near = |path| self.base.holds(path).is_some() || self.is_anchored();
         self.access.contains(touch.access & Access::BOTH)
+            && (!self.access.contains(Access::SWEEP) || self.access.concerns(touch.access))
             && subject.place(touch).routes().all(|path| is_near(path) && self.covers(path, true, around))
     }
 

@@ -96,7 +96,11 @@ impl Spelling {
     pub(super) fn surely_fits(&self, command: &Invocation) -> bool {
         let has_more = command.operands.len() > self.operands.len();
         // `docker -v` says nothing of `docker compose down -v`.
-        let lacks_subcommand = has_more && self.operands.len() < command.leading && !self.flags.is_empty();
+        // A rule for any program, as in `* --help`, has no subcommand to name.
+        let lacks_subcommand = has_more
+            && self.program.exact().is_some()
+            && self.operands.len() < command.leading
+            && !self.flags.is_empty();
         let is_switched_off = |(name, wanted): &(CompactString, Option<Wildcard>)| {
             command.flags.iter().any(|flag| {
                 let is_off = wanted.is_none() && flag.value.as_deref().is_some_and(may_be_off);

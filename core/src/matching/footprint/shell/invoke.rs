@@ -30,6 +30,15 @@ impl<'c> SimpleCommand<'c> {
         self.plan.uses.iter().filter(move |used| used.role == role).map(|used| self.text(used))
     }
 
+    /// Whether it neither shows nor changes what the file of this word holds.
+    fn is_discreet(&self, used: &Use) -> bool {
+        match used.role {
+            Role::Path(_) => self.plan.habits.contains(Habits::LOOKS) && used.offset == 0,
+            Role::Target => self.plan.habits.contains(Habits::SPARES),
+            _ => false,
+        }
+    }
+
     pub(super) fn words(&self) -> Vec<&'c str> {
         self.args[1..].iter().map(|arg| arg.text.as_str()).collect()
     }
@@ -112,8 +121,11 @@ impl Reader<'_> {
         for used in &call.plan.uses {
             let text = call.text(used);
             self.expanded = call.args[used.word].expanded;
+            self.is_discreet = call.is_discreet(used);
             match used.role {
-                Role::Shell | Role::Code => self.wrapped(call.program, |reader| reader.word(used.role, text, world)),
+                Role::Shell | Role::Code | Role::Awk => {
+                    self.wrapped(call.program, |reader| reader.word(used.role, text, world))
+                }
                 Role::Exec => self.exec(call, used.word, world),
                 role => self.word(role, text, world),
             }
@@ -122,8 +134,14 @@ impl Reader<'_> {
                 Role::Target => self.copies(call, text, world),
                 _ => {}
             }
+            self.is_discreet = false;
         }
         self.expanded = None;
+        if call.plan.habits & (Habits::MIRRORS | Habits::LOOKS) == Habits::MIRRORS {
+            for target in call.with_role(Role::Remote(Access::BOTH)) {
+                self.touch(target, Access::WRITE | Access::SWEEP, world);
+            }
+        }
         if call.plan.habits.contains(Habits::FINDS) && call.args.iter().any(|arg| arg.text == "-delete") {
             self.doubt();
             self.found_by(call, world).iter().for_each(|path| self.touch(path, Access::WRITE | Access::SWEEP, world));
@@ -173,7 +191,7 @@ impl Reader<'_> {
             return Some(flow);
         }
         let reads_stdin = call.args.iter().any(|arg| matches!(&*arg.text, "-" | "-s" | "/dev/stdin"))
-            || !uses.iter().any(|used| matches!(used.role, Role::Script | Role::Shell | Role::Code));
+            || !uses.iter().any(|used| matches!(used.role, Role::Script | Role::Shell | Role::Code | Role::Awk));
         if let Some(role) = stdin.filter(|_| reads_stdin)
             && let Some(text) = self.stdin.take()
         {

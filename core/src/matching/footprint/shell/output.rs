@@ -61,6 +61,9 @@ impl Reader<'_> {
         let printed = match call.program {
             "cd" | "true" | "test" | "[" => return,
             "pwd" => self.worlds.folder(world).to_string(),
+            "mktemp" if call.args[1..].iter().all(|arg| matches!(&*arg.text, "-d" | "--directory" | "-q")) => {
+                format!("/tmp/tmp.{UNKNOWN}")
+            }
             "printf" => printf(&words().collect::<Vec<_>>(), self.budget),
             "dirname" => words().map(|word| word.rsplit_once('/').map_or(".", |(folder, _)| folder)).collect(),
             "basename" => words().take(1).filter_map(|word| word.rsplit('/').next()).collect(),

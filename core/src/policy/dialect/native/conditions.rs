@@ -116,6 +116,8 @@ impl MatchSpec<'_> {
             }
             Some(AccessSpec::Read) => Access::READ,
             Some(AccessSpec::Write) => Access::WRITE,
+            Some(AccessSpec::Contents) => Access::BOTH | Access::DISCREET,
+            Some(AccessSpec::Remove) => Access::WRITE | Access::SWEEP | Access::DISCREET,
             None => Access::BOTH,
         };
         if let Some(patterns) = &self.path {
@@ -124,7 +126,9 @@ impl MatchSpec<'_> {
         if let Some(lines) = &self.command {
             let programs = &compiler.around.vocabularies[compiler.vocabulary].programs;
             let shape = |line: &str| CommandPattern::shape(line, programs, &compiler.around.home);
-            conditions.push(Condition::Command(each(node.get("command"), lines, "bad-command", shape)?));
+            let shapes = |line: &str| CommandPattern::alternatives(line)?.iter().map(|it| shape(it)).collect();
+            let shapes: Vec<Vec<_>> = each(node.get("command"), lines, "bad-command", shapes)?;
+            conditions.push(Condition::Command(shapes.into_iter().flatten().collect()));
         }
         if let Some(hosts) = &self.host {
             let mut rule = HostRule::default();

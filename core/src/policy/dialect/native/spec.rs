@@ -258,6 +258,8 @@ spec! {
     pub(super) enum AccessSpec {
         Read,
         Write,
+        Contents,
+        Remove,
     }
 }
 
