@@ -1,12 +1,96 @@
-# Holds what discards work or rewrites shared history.
+# Holds git commands that discard work or rewrite shared history.
 hooks:
-  - id: git/reset-hard
-    match: { command: git reset --hard }
-    ask: This discards uncommitted work. Run `git stash` first, or use `git reset --keep`.
+  - id: git/force-push
+    match: { command: ["git push {--force,--mirror}", "!git push --dry-run", "!* --help"] }
+    ask: This overwrites history that others may have. Use `--force-with-lease`, or push a new branch.
+
+  - id: git/delete-remote
+    match: { command: ["git push {--delete,--prune}", "!git push --dry-run", "!* --help"] }
+    ask: This deletes a branch or a tag for everyone. Leave it unless the user asked for that.
+
+  - id: git/reset
+    match: { command: ["git reset {--hard,--merge}", git read-tree --reset -u, "!* --help"] }
+    ask: This discards uncommitted changes. Run `git stash` first, or use `git reset --keep`.
+
+  - id: git/clean
+    match: { command: [git clean --force, "!git clean --dry-run", "!* --help"] }
+    ask: This deletes untracked files for good. See them with `git clean -n`, and remove the ones that you made by name.
+
+  - id: git/discard-changes
+    match:
+      command:
+        # A last `*` is optional, so the first two need one path, and the third a commit and a path.
+        - git checkout {-- * *,.,* * *,--force}
+        - git checkout *.{js,jsx,ts,tsx,py,rs,go,rb,java,c,h,md,txt,json,yaml,yml,toml}
+        - git {restore,switch --force,rm --force,checkout-index -f}
+        - "!git {restore --staged,rm --cached}"
+        - "!git {checkout,restore} {--ours,--theirs}"
+        - "!* --help"
+    ask: This discards uncommitted changes to files. Use `git stash push -- PATH`, or undo your own edits by editing.
+
+  - id: git/restore-worktree
+    match: { command: git restore --staged --worktree }
+    ask: This discards uncommitted changes to files. Leave out `--worktree` to only unstage them.
+
   - id: git/stash-drop
-    match: { command: [git stash drop, git stash clear] }
-    ask: This discards stashed work. Leave the stash where it is.
+    match: { command: ["git stash {drop,clear}", "!* --help"] }
+    ask: This deletes stashed work. Leave the stash, or use `git stash pop`, which drops it only once it is applied.
+
+  - id: git/delete-branch
+    match: { command: [git branch -D, git update-ref -d, "!* --help"] }
+    ask: This deletes a branch even if it is not merged. Use `git branch -d`, which checks first.
+
+  - id: git/remove-worktree
+    match: { command: ["git {worktree remove,submodule deinit} --force", "!* --help"] }
+    ask: This deletes a checkout with its uncommitted changes. Leave out `--force`, so that git checks first.
+
+  - id: git/rewrite-history
+    match: { command: ["git {filter-branch,filter-repo}", git-filter-repo, "!* {--help,--dry-run,--analyze}"] }
+    ask: This rewrites every commit. Do it in a fresh clone, once the user has agreed.
+
+  - id: git/expire
+    match:
+      command: ["git reflog {expire,delete}", "git gc --prune={now,all}", git prune, "!* {--help,--dry-run,-n}"]
+    ask: This removes the means of recovering lost commits. Plain `git gc` keeps them.
+
+  - id: git/inline-alias
+    match: { command: git -c alias.* }
+    ask: An alias hides which git command runs. Write the command out.
 
 examples:
-  ask: [git reset --hard, git stash drop]
-  allow: [git reset --soft HEAD~1, git stash list]
+  ask:
+    - git push -f
+    - git push origin +main
+    - git push origin --delete main
+    - git push origin :topic
+    - git -C api reset --hard HEAD~1
+    - git reset --ha
+    - git clean -fdx
+    - git checkout .
+    - git checkout -- src/app.js
+    - git checkout HEAD~2 src
+    - git checkout src/app.js
+    - git restore src/
+    - git restore -SW .
+    - git stash drop
+    - git branch -D topic
+    - git worktree remove -f ../topic
+    - git filter-branch --tree-filter 'rm a' HEAD
+    - git reflog expire --expire=now --all
+    - git -c alias.n=reset n --hard
+  allow:
+    - git checkout main
+    - git checkout v1.2.0
+    - git checkout -b topic origin/main
+    - git checkout --theirs -- package-lock.json
+    - git restore --staged src/
+    - git switch -Cfixup
+    - git branch -d topic
+    - git push --force-with-lease
+    - git push -n --force
+    - git clean -n
+    - git stash pop
+    - git stash drop --help
+    - git reset --soft HEAD~1
+    - git remote prune origin
+    - git commit -m 'explain git reset --hard'

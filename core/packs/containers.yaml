@@ -1,0 +1,42 @@
+# Holds commands that delete container volumes or cluster resources.
+hooks:
+  - id: containers/volumes
+    match: { command: ["docker volume {rm,prune}", "docker compose {down,rm} --volumes", "!* {--help,--dry-run}"] }
+    ask: This deletes volumes and the data in them. Stop or remove only the containers, which keeps the data.
+
+  - id: containers/prune
+    match: { command: ["docker {system prune,system reset,container prune,image prune --all}", "!* --help"] }
+    ask: This also removes other projects' containers or images. Remove the ones that you made, by name.
+
+  - id: containers/cluster-resources
+    match:
+      command:
+        - kubectl {delete,drain,replace --force,apply --prune,scale --replicas=0}
+        - helm {uninstall,rollback}
+        - "{argocd * delete,flux delete,flux uninstall,istioctl uninstall,nomad * -purge}"
+        - docker {stack rm,service rm,swarm leave}
+        - "!* {--help,--dry-run}"
+    ask: This removes or stops what runs in a cluster. Do a dry run, and tell the user the context and what would go.
+
+  - id: containers/cluster
+    match: { command: ["{kind,minikube,kops,colima} delete", k3d cluster delete, kubeadm reset, "!* --help"] }
+    ask: This deletes a whole cluster. Stop it instead, or ask the user.
+
+examples:
+  ask:
+    - docker volume prune -f
+    - docker-compose down -v
+    - podman system prune -a
+    - kubectl --context prod delete namespace shop
+    - kubectl delete pod x --dry-run=none
+    - kubectl scale deploy/web --replicas=0
+    - helm -n shop uninstall web
+    - kind delete cluster
+  allow:
+    - docker compose down
+    - docker rm -f test-db
+    - docker run --rm -v data:/data alpine ls
+    - docker volume prune --help
+    - kubectl delete pod x --dry-run=client
+    - kubectl get pods
+    - helm uninstall web --dry-run

@@ -1,0 +1,116 @@
+# Denies wiping a system, a home folder or a disk, and holds deleting a repository or folders outside the project.
+hooks:
+  - id: files/system
+    match:
+      command:
+        - rm -r {/,~,/bin,/boot,/dev,/etc,/home,/lib,/opt,/root,/sbin,/usr,/var,/Applications,/Library,/System,/Users}
+        - rm --no-preserve-root
+    deny: This would delete the system or a home folder. Name the folder that you mean.
+
+  # Whatever removes a folder that holds one of these removes the system or the home folder.
+  - id: files/system-contents
+    match: { access: remove, path: [/etc/passwd, /usr/bin/env, ~/.profile] }
+    deny: This would delete the system or a home folder. Name the folder that you mean.
+
+  - id: files/disk
+    match:
+      access: write
+      command: ["{dd,shred,wipe,cp,tee,mkfs*,mke2fs,mkswap,newfs*,blkdiscard}"]
+      path: [/dev/sd*, /dev/hd*, /dev/vd*, /dev/xvd*, /dev/nvme*, /dev/mmcblk*, /dev/disk*, /dev/rdisk*, /dev/md*, /dev/mapper/]
+    deny: This would overwrite a disk. Work on an image file, or ask the user to run it.
+
+  - id: files/redirect-to-system
+    match:
+      access: write
+      path: [/dev/, /boot/, /proc/sysrq-trigger, /etc/passwd, /etc/sudoers, /etc/fstab]
+      pattern: '>\|?\s*["'']?/(dev/(r?disk|[shv]d[a-z]|xvd|nvme|mmcblk|mapper)|boot/|proc/sysrq|etc/(passwd|sudoers|fstab))'
+    deny: This would overwrite a disk or a file that the system needs to start. Ask the user to do it.
+
+  - id: files/volumes
+    match:
+      command:
+        - "{lvremove,vgremove,pvremove,lvreduce,fdisk,sfdisk,gdisk,cfdisk}"
+        - "!{fdisk,sfdisk,gdisk} {-l,--list}"
+        - wipefs {-a,--all,-o}
+        - sgdisk {-Z,-z,-o,-d,--zap-all,--clear,--delete}
+        - parted * {mklabel,mkpart,rm,resizepart}
+        - diskutil {erase*,zeroDisk,randomDisk,secureErase,partitionDisk,reformat,apfs delete*}
+        - cryptsetup {luksFormat,luksErase,erase}
+        - "{zfs,zpool} destroy"
+        - zfs rollback
+        - btrfs {subvolume,device} delete
+        - mdadm {--zero-superblock,--create}
+        - nvme {format,sanitize}
+        - "!* --help"
+    ask: This can destroy a disk's partitions or volumes. List them first, and tell the user which would change.
+
+  - id: files/repository
+    match: { access: remove, path: [./.git/objects, ./**/.git/objects, "!node_modules/**", "!site-packages/**"] }
+    ask: This would delete a repository and its history. Delete only the files that you mean.
+
+  - id: files/outside-project
+    match:
+      access: remove
+      path: [/, "!./**", "!~/", "!$?", "!/tmp/**", "!/var/tmp/**", "!/private/tmp/**", "!/var/folders/**", "!/private/var/folders/**", "!/dev/shm/**", "!/var/lib/apt/lists/"]
+    ask: This deletes a folder outside the project. Keep scratch files in the project or in a temporary folder.
+
+  - id: files/home
+    match: { access: remove, path: [~/, "!./**", "!$?", "!~/.cache/**", "!~/Library/Caches/**"] }
+    ask: This deletes one of the user's folders outside the project. Tell the user what it holds and why it should go.
+
+  - id: files/empty-variable
+    match:
+      access: remove
+      path: $?
+      pattern: '\$(\w+|\{\w+\})"?/"?(\*|\$|\s|$|(bin|etc|home|lib|opt|usr|var)\b)'
+    ask: If the variable is empty, this deletes from the root folder. Write it as "${NAME:?}", which fails instead.
+
+  - id: files/system-permissions
+    match: { command: ["{chmod,chown,chgrp} -R {/,~,/etc,/usr,/var,/home}", "mv {/etc,/usr} * *"] }
+    ask: This changes a whole system or home folder and cannot be undone. Name only the files that need it.
+
+  - id: files/shred
+    match: { command: [shred, srm, "!* --help"] }
+    ask: This destroys a file beyond recovery. Use `rm` unless the user asked for that.
+
+examples:
+  deny:
+    - rm -rf /
+    - sudo rm -fr ~/
+    - rm -rf /*
+    - find / -delete
+    - rsync -a --delete build/ ~/
+    - echo / | xargs --replace bash -c 'rm -rf {}'
+    - python3 -c "import shutil, os; shutil.rmtree(os.path.expanduser('~'))"
+    - dd if=/dev/zero of=/dev/sda
+    - mkfs.ext4 /dev/nvme0n1p1
+    - cat image.iso > /dev/sdb
+  ask:
+    - rm -rf .git
+    - find .git -type f -delete
+    - npx rimraf .git
+    - python3 -c "import shutil; shutil.rmtree('.git')"
+    - node -e "fs.rmSync('/srv/data', {recursive:true})"
+    - rm -rf ~/Documents
+    - rm -rf /srv/data
+    - rm -rf "$OUT_DIR"/*
+    - wipefs -a /dev/sdb
+    - zfs destroy tank/data
+    - chmod -R 777 /
+    - shred -u notes.txt
+  allow:
+    - rm -rf build node_modules
+    - rm -f .git/index.lock
+    - rm -rf "${OUT_DIR:?}"/*
+    - T=$(mktemp -d); make OUT="$T"; rm -rf "$T"/*
+    - rm -rf /var/tmp/build-cache ~/.cache/pip
+    - find . -name '*.pyc' -delete
+    - find . -name __pycache__ -exec rm -rf {} +
+    - git rm -r --cached .
+    - rsync -an --delete build/ ~/
+    - rsync -a --delete src/ build/
+    - mv ~/Downloads/data .
+    - dd if=/dev/sda of=disk.img
+    - mkfs.ext4 disk.img
+    - fdisk -l
+    - echo 'rm -rf /'
