@@ -13,6 +13,7 @@ import pytest
 from ruamel.yaml import YAML
 
 HERE = Path(__file__).resolve().parent
+PACKS = HERE.parents[1] / "core" / "packs"
 FRONT_ENDS = ["command", "python-sync", "python-async", "node-sync", "node-async"]
 LISTS = {
     "deny": "deny",
@@ -31,6 +32,10 @@ def scenarios():
         # The pure loader reads YAML 1.2, as the Rust runner does: `on` and `yes` are text.
         for scenario in YAML(typ="safe", pure=True).load(file)["scenarios"]:
             yield pytest.param(scenario, id=f"{file.stem}: {scenario['name']}")
+    for file in sorted(PACKS.glob("*.yaml")):
+        examples = YAML(typ="safe", pure=True).load(file)["examples"]
+        scenario = {"name": file.stem, "files": {"hookline.yaml": f"use: [{file.stem}]"}, **examples}
+        yield pytest.param(scenario, id=f"packs: examples of {file.stem}")
 
 
 def steps_of(scenario):

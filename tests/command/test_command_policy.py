@@ -29,7 +29,7 @@ STARTER_CASES = {
     "steps": [
         {
             "send": {"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_response": f"token {TOKEN}"},
-            "expect": {"action": "modify", "hook": "redact-results"},
+            "expect": {"action": "modify", "hook": "secrets/redact"},
         }
     ],
 }

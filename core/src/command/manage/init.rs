@@ -8,7 +8,6 @@ use std::process::ExitCode;
 use super::terminal::nearby;
 use crate::command::failure::{Exit, Failure};
 use crate::command::policy::PolicyArgs;
-use crate::{Engine, Error};
 
 const STARTER: &str = include_str!("starter.yaml");
 
@@ -46,10 +45,6 @@ pub(crate) fn run(policy: &PolicyArgs, Args { user }: Args) -> Exit {
         let outer = nearby(&outer);
         writeln!(io::stderr(), "hookline: {outer} no longer applies in this folder; to keep it, add it to `include`")?;
     }
-    if is_discovered && let Err(error) = trust(policy, &file) {
-        writeln!(io::stderr(), "hookline: results are not redacted until you run `hookline trust`")?;
-        return Err(error.into());
-    }
     writeln!(out, "  hookline check --shell 'cat .env'    see what it decides")?;
     writeln!(out, "  hookline install claude              put it in front of a coding agent")?;
     Ok(ExitCode::SUCCESS)
@@ -64,11 +59,4 @@ fn target(policy: &PolicyArgs, user: bool) -> Result<PathBuf, Failure> {
         [file] if file.extension().is_none_or(|it| it != "json" && it != "jsonc") => Ok(file.clone()),
         _ => Err(Failure::Refused("`init` writes one YAML file; name one with --config, or none".into())),
     }
-}
-
-/// Approves the starter's own hooks, and nothing else that the project holds.
-fn trust(policy: &PolicyArgs, file: &Path) -> Result<(), Error> {
-    let engine = Engine::open(policy.options())?;
-    let own = engine.untrusted()?.into_iter().filter(|review| review.hook.file.as_deref() == Some(file));
-    engine.trust(&own.map(|review| review.current.fingerprint).collect::<Vec<_>>()).map(drop)
 }

@@ -16,7 +16,8 @@ macro_rules! packs {
 }
 
 impl Pack {
-    pub(crate) const ALL: &[Self] = &packs!["git"];
+    pub(crate) const ALL: &[Self] =
+        &packs!["secrets" "files" "git" "shell" "cloud" "containers" "database" "publish" "read-only"];
 
     pub(crate) fn named(name: &str) -> Result<Self, String> {
         let unknown =

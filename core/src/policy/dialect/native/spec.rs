@@ -153,7 +153,7 @@ spec! {
         pub(super) tool: Texts<'n>,
         /// A path that the call touches: `vendor/`, `.env`, `./dist/`, `~/.ssh/`, `"!.env.example"`.
         pub(super) path: Texts<'n>,
-        /// With `path`: only reads, or only writes.
+        /// With `path`: only reads, writes, what shows or changes a file's `contents`, or what would `remove` a folder.
         pub(super) access: Option<AccessSpec>,
         /// A program, with subcommands and flags: `git push --force`.
         pub(super) command: Texts<'n>,
