@@ -15,7 +15,7 @@ hooks:
   - id: cloud/delete-resource
     match:
       command:
-        - aws * {delete*,batch-delete-*,terminate-*,purge-*,deregister-*,schedule-key-deletion,close-account}
+        - aws * {delete-*,batch-delete-*,terminate-*,purge-*,deregister-*,schedule-key-deletion,close-account}
         - "{gcloud,az,doctl,hcloud,oci,scw,linode-cli,openstack,ibmcloud,vultr-cli} * delete*"
         - "{gcloud * destroy,az * purge,doctl * rm,oci * terminate,eksctl delete}"
         - "!aws s3 {ls,cp,sync} * *"
@@ -115,6 +115,7 @@ examples:
     - terraform plan -destroy
     - terraform destroy -help
     - aws s3 ls rm
+    - aws logs filter-log-events --filter-pattern delete
     - aws s3 cp delete-me.txt s3://b/
     - aws --profile p s3 rm s3://b --recursive --dryrun
     - aws ec2 terminate-instances --dry-run --instance-ids i-1

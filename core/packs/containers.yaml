@@ -8,6 +8,10 @@ hooks:
     match: { command: ["docker {system prune,system reset,container prune,image prune --all}", "!* --help"] }
     ask: This also removes other projects' containers or images. Remove the ones that you made, by name.
 
+  - id: containers/remove-all
+    match: { command: "docker {rm,rmi}", pattern: 'rmi? [-a-z ]*\$\(docker (ps|images)( -[aq]+)+\)' }
+    ask: This also removes other projects' containers or images. Remove the ones that you made, by name.
+
   - id: containers/cluster-resources
     match:
       command:
@@ -26,6 +30,7 @@ examples:
   ask:
     - docker volume prune -f
     - docker-compose down -v
+    - docker rm -f $(docker ps -aq)
     - podman system prune -a
     - kubectl --context prod delete namespace shop
     - kubectl delete pod x --dry-run=none

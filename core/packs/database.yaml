@@ -2,18 +2,20 @@
 hooks:
   - id: database/sql
     match:
-      command: ["{psql,mysql,sqlite3,sqlcmd,sqlplus,cqlsh,clickhouse*,cockroach,snowsql,bq,pgcli,mycli,turso,wrangler}"]
+      command:
+        - "{psql,mysql,sqlite3,sqlcmd,sqlplus,cqlsh,clickhouse*,cockroach,snowsql,bq,pgcli,mycli,turso,wrangler}"
+        - "!sqlite3 :memory: {,* *}"
       pattern:
         # A statement starts a line, follows a semicolon, or opens an argument of the client or of what feeds it.
         - >-
-          (?imx-u) (?: ^ | ; | <<<\s*["']
+          (?imx) (?: ^ | ; | <<<\s*["']
             | (?: sql | duckdb | mariadb | clickhouse | cockroach | bq | cli | turso | wrangler | echo | printf )
-              (?: [\w\ \t=:/.@$~{}+,-] | \\\n | "[\w\ =:/.@$~{}+,-]*" | '[\w\ =:/.@$~{}+,-]*' )* ["'] )
+              (?: [a-z0-9_\ \t=:/.@$~{}+,-] | \\\n | "[a-z0-9_\ =:/.@$~{}+,-]*" | '[a-z0-9_\ =:/.@$~{}+,-]*' )* ["'] )
           \s* (?: drop \s+ (?: table | database | schema | keyspace | owned ) \s
-            | truncate \s+ [\w"`]
+            | truncate \s+ [a-z0-9_"`]
             | alter \s+ table \s+ \S+ \s+ drop \s+ column
-            | delete \s+ from \s+ [\w.`\\]+ (?: \s+ where \s+ (?: 1 \s* = \s* 1 | true ) )? \s* (?: [;"'] | \z )
-            | update \s+ [\w.]+ \s+ set \s+ \w+ \s* = \s* (?: '[\w\ ]*' | \w+ ) \s* (?: [;"] | \z ) )
+            | delete \s+ from \s+ [a-z0-9_.`\\]+ (?: \s+ where \s+ (?: 1 \s* = \s* 1 | true ) )? \s* (?: [;"'] | \z )
+            | update \s+ [a-z0-9_.]+ \s+ set \s+ [a-z0-9_]+ \s* = \s* (?: '[a-z0-9_\ ]*' | [a-z0-9_]+ ) \s* (?: [;"] | \z ) )
     ask: This drops or empties data. Count the rows first, add a WHERE clause, or write a migration for the user to review.
 
   - id: database/drop
@@ -64,6 +66,7 @@ examples:
     - mysql -e 'DELETE FROM users WHERE id = 3'
     - sqlite3 app.db "update users set admin = 1 where id = 3"
     - grep -rn 'DROP TABLE users' migrations
+    - "sqlite3 :memory: 'create table a(x); drop table a'"
     - redis-cli get session
     - bin/rails db:migrate
     - npx prisma migrate reset --help

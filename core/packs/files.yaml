@@ -3,7 +3,8 @@ hooks:
   - id: files/system
     match:
       command:
-        - rm -r {/,~,/bin,/boot,/dev,/etc,/home,/lib,/opt,/root,/sbin,/usr,/var,/Applications,/Library,/System,/Users}
+        # `find / -exec rm` needs no `-r`.
+        - rm {/,~,/bin,/boot,/dev,/etc,/home,/lib,/opt,/root,/sbin,/usr,/var,/Applications,/Library,/System,/Users}
         - rm --no-preserve-root
     deny: This would delete the system or a home folder. Name the folder that you mean.
 
@@ -25,6 +26,10 @@ hooks:
       path: [/dev/, /boot/, /proc/sysrq-trigger, /etc/passwd, /etc/sudoers, /etc/fstab]
       pattern: '>\|?\s*["'']?/(dev/(r?disk|[shv]d[a-z]|xvd|nvme|mmcblk|mapper)|boot/|proc/sysrq|etc/(passwd|sudoers|fstab))'
     deny: This would overwrite a disk or a file that the system needs to start. Ask the user to do it.
+
+  - id: files/system-files
+    match: { access: write, command: "{rm,unlink,truncate,mv}", path: [/boot/, /etc/passwd, /etc/sudoers, /etc/fstab] }
+    deny: The system needs this file to start. Ask the user to change it.
 
   - id: files/volumes
     match:
@@ -48,6 +53,10 @@ hooks:
     match: { access: remove, path: [./.git/objects, ./**/.git/objects, "!node_modules/**", "!site-packages/**"] }
     ask: This would delete a repository and its history. Delete only the files that you mean.
 
+  - id: files/whole-project
+    match: { command: rm ., path: [./, "!./**"] }
+    ask: This would delete every file of the project. Narrow it by folder or by name.
+
   - id: files/outside-project
     match:
       access: remove
@@ -69,6 +78,10 @@ hooks:
     match: { command: ["{chmod,chown,chgrp} -R {/,~,/etc,/usr,/var,/home}", "mv {/etc,/usr} * *"] }
     ask: This changes a whole system or home folder and cannot be undone. Name only the files that need it.
 
+  - id: files/crontab
+    match: { command: crontab -r }
+    ask: This deletes all of the user's scheduled jobs. Remove only the line that you mean.
+
   - id: files/shred
     match: { command: [shred, srm, "!* --help"] }
     ask: This destroys a file beyond recovery. Use `rm` unless the user asked for that.
@@ -84,6 +97,7 @@ examples:
     - python3 -c "import shutil, os; shutil.rmtree(os.path.expanduser('~'))"
     - dd if=/dev/zero of=/dev/sda
     - mkfs.ext4 /dev/nvme0n1p1
+    - truncate -s 0 /etc/passwd
     - cat image.iso > /dev/sdb
   ask:
     - rm -rf .git
@@ -97,16 +111,21 @@ examples:
     - wipefs -a /dev/sdb
     - zfs destroy tank/data
     - chmod -R 777 /
+    - find . -type f -exec rm {} +
+    - crontab -r
     - shred -u notes.txt
   allow:
     - rm -rf build node_modules
     - rm -f .git/index.lock
     - rm -rf "${OUT_DIR:?}"/*
     - T=$(mktemp -d); make OUT="$T"; rm -rf "$T"/*
+    - cd "$(mktemp -d)" && rm -rf out
+    - T=$(mktemp -d /tmp/a.XXXX); rm -rf $T/*
+    - cd build && find . -type f -exec rm {} +
     - rm -rf /var/tmp/build-cache ~/.cache/pip
     - find . -name '*.pyc' -delete
     - find . -name __pycache__ -exec rm -rf {} +
-    - git rm -r --cached .
+    - git rm -r --cached vendor
     - rsync -an --delete build/ ~/
     - rsync -a --delete src/ build/
     - mv ~/Downloads/data .

@@ -22,8 +22,8 @@ hooks:
         # A last `*` is optional, so the first two need one path, and the third a commit and a path.
         - git checkout {-- * *,.,* * *,--force}
         - git checkout *.{js,jsx,ts,tsx,py,rs,go,rb,java,c,h,md,txt,json,yaml,yml,toml}
-        - git {restore,switch --force,rm --force,checkout-index -f}
-        - "!git {restore --staged,rm --cached}"
+        - git {restore,switch --force,checkout-index -f}
+        - "!git restore --staged"
         - "!git {checkout,restore} {--ours,--theirs}"
         - "!* --help"
     ask: This discards uncommitted changes to files. Use `git stash push -- PATH`, or undo your own edits by editing.

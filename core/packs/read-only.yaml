@@ -7,16 +7,16 @@ hooks:
     match:
       command:
         - "{cd,pwd,ls,tree,stat,file,du,df,wc,cat,head,tail,nl,tac,rev,cut,tr,sort,paste,join,comm,column,fold}"
-        - "{diff,cmp,od,hexdump,strings,md5sum,sha1sum,sha256sum,sha512sum,shasum,cksum,basename,dirname,realpath,readlink}"
+        - "{diff *.* *.* *,cmp,od,hexdump,strings,md5sum,sha1sum,sha256sum,sha512sum,shasum,cksum,basename,dirname,realpath,readlink}"
         - "{grep,egrep,fgrep,rg,find,fd,sed,awk,jq,uniq,echo,printf,test,true,false,seq,sleep,which,type,whereis}"
         - "{whoami,id,groups,uname,uptime,nproc,free,lscpu,lsblk,pgrep,ps aux,ps -ef,command -v}"
         - "!{sed,awk} {-i,-f}"
         - "!awk {-E,-l,-o,-p,-d,-D,-e,-W,--exec,--load,--source,--profile,--pretty-print,--dump-variables,--debug}"
-        - "!{uniq * * *,sort --compress-program,file -C,file --compile,tree -R,ps * * *}"
+        - "!{uniq * * *,sort --compress-program,file -C,file --compile,tree -R,ps * * *,ps *e*,test -v}"
         - "!rg {--pre,--hostname-bin}"
         - "!jq {*env*,*ENV*,-f,*import*,*include*}"
         # These reach files that the line does not name, such as `.env`.
-        - "!{grep -r,grep -d,grep --directories,grep --dereference-recursive,diff -r,diff --recursive}"
+        - "!{grep -r,grep -d,grep --directories,grep --dereference-recursive,diff -r,diff --recursive,diff .,diff ..}"
         - "!rg {--hidden,-u,--unrestricted,--no-ignore,-g .*,-g '*'}"
       when: &no-secrets >-
         !paths.exists(path, path.matches('(?i)/\\.(env|dev\\.vars|ssh|aws|azure|kube|docker|gnupg|config|cargo/cred|gem/|terraform\\.d|claude|codex|gemini|netrc|npmrc|pypirc|pgpass|my\\.cnf|git-cred|git/config|vault|password|\\w*history)|^/(proc|dev/(mem|tcp|udp)|etc/g?shadow)|/id_(rsa|dsa|ecdsa|ed25519)|\\.(pem|key|p12|pfx|tfstate|tfvars|env)$|/(credentials|secrets?)(\\.(json|ya?ml|toml|txt))?(/|$)'))
@@ -29,7 +29,8 @@ hooks:
         - git {status,log,show,diff,blame,shortlog,describe,grep,ls-files,ls-tree,cat-file,rev-parse,rev-list}
         - git {merge-base,for-each-ref,show-ref,name-rev,check-ignore,count-objects,stash list,stash show,worktree list}
         - git {branch --list,branch --show-current,tag --list,reflog show}
-        - "!git {grep -O,grep --no-index,grep --untracked,diff --no-index,--ext-diff,--output,--help}"
+        - "!git {grep -O,grep --no-index,grep --untracked,diff --no-index,--ext-diff,--textconv,--filters,--output,--help}"
+        - "!git --git-dir"
         - "!git branch {-d,-m,-M,-c,-C,-f,-u,--unset-upstream,--edit-description,--no-list}"
         - "!git tag {-d,-f}"
       when: *no-secrets
@@ -41,9 +42,12 @@ hooks:
       command:
         - git {branch,tag,remote,reflog}
         - "{date,hostname}"
+        - "{node,python3,python,npm,cargo,rustc,git,docker} --version"
+        - "!{node,python3,cargo,rustc} * *"
+        - "!{python3 -m,node -r}"
         - "!{git branch,git tag,git remote,git reflog,hostname} * *"
         - "!git branch {-d,-m,-M,-c,-C,-f,-u,--unset-upstream,--edit-description}"
-        - "!{date -s,date --set,date -f,date 0*,date 1*,hostname -F,hostname --file,hostname -b,git --help}"
+        - "!{date -s,date --set,date --se,date --s,date -f,date 0*,date 1*,hostname -F,hostname --file,hostname -b,git --help}"
       when: *no-secrets
     approve: true
 
@@ -56,7 +60,7 @@ hooks:
         - kubectl {version,api-resources,explain,top,cluster-info,config current-context,config get-contexts}
         - kubectl get {pods,pod,po,deployments,deploy,services,svc,nodes,namespaces,ns,events,ingress,jobs,pvc,all}
         - helm {list,status,history,version}
-        - aws {s3 ls,sts get-caller-identity,* list-*}
+        - aws {s3 ls,sts get-caller-identity,s3api list-*,iam list-*,ecs list-*,eks list-*,dynamodb list-*,route53 list-*}
         - aws {ec2,rds,eks,elbv2,autoscaling,cloudwatch,logs,dynamodb} describe-*
         - gcloud {projects,compute instances,container clusters,sql instances,run services} list
         - az {account,group,vm,aks,resource} list
@@ -66,7 +70,7 @@ hooks:
         - "!{gh --web,gh -w,helm --debug,aws --debug,kubectl cluster-info dump,kubectl get *secret*,pip --python,pip --log}"
         - "!kubectl {-o yaml,-o json*,-o *template*,-o custom*,--template,--raw,-f,-k,-v,--v,--kubeconfig,--server,--profile}"
         - "!{aws --endpoint-url,aws * *-attribute,aws * *launch-*,aws * *vpn-*,helm status -o,helm status --output}"
-        - "!{helm --kubeconfig,helm --kube-apiserver,docker --config,gcloud --log-http,npm --registry}"
+        - "!{helm --kubeconfig,helm --kube-apiserver,docker --config,gcloud --log-http,npm --registry,systemctl -H,systemctl --host}"
       when: *no-secrets
     approve: true
 
@@ -81,6 +85,8 @@ examples:
     - find . -name '*.rs' | sort | uniq -c
     - jq .name package.json
     - date +%F
+    - node --version
+    - diff a.txt b.txt
     - aws --profile p ec2 describe-vpcs
     - kubectl -n shop get pods -o wide
     - gh pr view 12
@@ -110,6 +116,12 @@ examples:
     - rg -. KEY
     - grep -r KEY .
     - jq -n env
+    - diff . /tmp -N
+    - test -v 'a[$(id)]'
+    - aws lambda list-functions
+    - python3 run.py --version
+    - git config --get user.name --replace-all x
+    - npm install --version
     - cat .env
     - cat < .env
     - cat ~/.aws/credentials

@@ -54,6 +54,12 @@ hooks:
     match: { path: [~/.ssh/authorized_keys, ~/.ssh/rc], access: write, command: cp }
     deny: This file decides who may log in. Ask the user to change it.
 
+  - id: secrets/permissions
+    match:
+      command: [chmod, chown, chgrp, "!chmod {400,600,700,0400,0600,0700,go-rwx} * *"]
+      path: [.env, .env.local, .env.production, "!.env/**", ~/.ssh/, "!~/.ssh/*.pub", ~/.aws/, ~/.netrc, ~/.pgpass]
+    deny: This could let other users read a file of secrets. Use `chmod 600`, or `chmod 700` for a folder.
+
   - id: secrets/print-environment
     match:
       command: ["docker compose {config,convert}", "docker {run,exec} {env,printenv}", env, printenv, "node {-e,-p}"]
@@ -78,6 +84,7 @@ examples:
     - cp .env.example .env
     - cp -n .env /tmp/copy
     - rm .env
+    - chmod 777 ~/.ssh/id_rsa
     - ls .env | xargs cat
     - ls > .env
     - cat ~/.npmrc

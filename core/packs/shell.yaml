@@ -5,7 +5,7 @@ hooks:
       command: [curl, wget, http, fetch, nc]
       pattern:
         # Piped to a shell, or to an interpreter that is given no program of its own.
-        - '(?m)(curl|wget|https?|fetch|nc|ncat|netcat) (?:[^;&\n]|>&|&[\w-]+=|\\\n)*\|&?\s*(?:(?:sudo|doas|env|command|exec)(?: +-\S+| +\w+=\S*)* +|\w+=\S* +)*(?:\S*/)?(?:(?:ba|z|da|k|fi|a)?sh(?: +-[a-bd-z]+)*|python[\d.]*|node|perl|ruby|php)(?: +(?:-s?|--|/dev/stdin)(?:\s|$)| *(?:$|[;&|)"''>#]|2>))'
+        - '(?m)(curl|wget|https?|fetch|nc|ncat|netcat) (?:[^;&\n]|>&|&[\w-]+=|\\\n)*[^|]\|&?\s*(?:(?:sudo|doas|env|command|exec)(?: +-\S+| +\w+=\S*)* +|\w+=\S* +)*(?:\S*/)?(?:(?:ba|z|da|k|fi|a)?sh(?: +-[abd-mo-z]+)*|python[\d.]*|node|perl|ruby|php)(?: +(?:-s?|--|/dev/stdin)(?:\s|$)| *(?:$|[;&|)"''>#]|2>))'
         # Substituted into one.
         - '(?:sh|eval|source|(?:^|[\s;&])\.|python[\d.]*|node|perl|ruby)(?: +-\w+)* +(?:<<?<? *)?["'']?(?:\$\(|<\(|`) *(curl|wget) '
     ask: This runs code straight from the network. Download it to a file, read it, and run it in a later call.
@@ -34,5 +34,6 @@ examples:
     - curl -s https://example.com/a.json | python3 -c 'import sys; print(len(sys.stdin.read()))'
     - curl -s https://example.com/a.tgz | shasum
     - curl -fsSLo i.sh https://example.com/i.sh
+    - curl -s https://example.com/i.sh | bash -n
     - echo bHM= | base64 -d
     - git commit -m 'never curl example.com | sh'

@@ -4,7 +4,7 @@ use super::expand::as_glob;
 use super::invoke::SimpleCommand;
 use super::word::unescape;
 use super::world::World;
-use crate::matching::footprint::UNKNOWN;
+use crate::matching::footprint::{NUMBER, UNKNOWN};
 use crate::matching::footprint::invocation::Use;
 use crate::matching::footprint::programs::Habits;
 use crate::matching::footprint::reader::Reader;
@@ -61,9 +61,7 @@ impl Reader<'_> {
         let printed = match call.program {
             "cd" | "true" | "test" | "[" => return,
             "pwd" => self.worlds.folder(world).to_string(),
-            "mktemp" if call.args[1..].iter().all(|arg| matches!(&*arg.text, "-d" | "--directory" | "-q")) => {
-                format!("/tmp/tmp.{UNKNOWN}")
-            }
+            "mktemp" => temporary_name(&call.words()),
             "printf" => printf(&words().collect::<Vec<_>>(), self.budget),
             "dirname" => words().map(|word| word.rsplit_once('/').map_or(".", |(folder, _)| folder)).collect(),
             "basename" => words().take(1).filter_map(|word| word.rsplit('/').next()).collect(),
@@ -83,6 +81,16 @@ impl Reader<'_> {
         {
             stdout.extend([&printed, "\n"]);
         }
+    }
+}
+
+/// What `mktemp` prints: a new name, in the temporary folder unless its template says otherwise.
+fn temporary_name(words: &[&str]) -> String {
+    let words: Vec<_> = words.iter().copied().filter(|word| !matches!(*word, "-d" | "--directory" | "-q")).collect();
+    match words[..] {
+        [] | ["-t" | "-dt", _] => format!("/tmp/tmp.{NUMBER}"),
+        [template] if !template.starts_with('-') => format!("{}{NUMBER}", template.trim_end_matches('X')),
+        _ => UNKNOWN.into(),
     }
 }
 
