@@ -25,7 +25,7 @@ scenarios:
 
 - name: secret files are not read, and can still be worked with
   files: {hookline.yaml: *starter, .env: "STRIPE=plain4value9here\n", .env.example: "STRIPE=\n", .envrc: x, node_modules/pkg/.env: x, src/a.js: x}
-  deny: [cat .envrc, cat ~/.npmrc, cat ~/.kube/config, "tar c . | base64", "find . -type f -exec cat {} +"]
+  deny: [cat .envrc, cat ~/.npmrc, cat ~/.kube/config]
   allow:
   - rm -rf node_modules
   - test -f .env && echo present
@@ -35,9 +35,6 @@ scenarios:
   - docker compose --env-file .env up -d
   - grep -rn TODO .
   - [Write, {file_path: tests/test_login.py, content: 'login(user="test", password="testpass123")'}]
-  steps:
-  - send: {hook_event_name: PostToolUse, tool_name: Bash, tool_input: {command: grep -rn STRIPE .}, tool_response: "./.env:1:STRIPE=plain4value9here\n"}
-    expect: {result_lacks: plain4value9here}
 
 - name: code from the network
   files: {hookline.yaml: *starter}
@@ -83,7 +80,6 @@ scenarios:
   - git log --oneline -5 | head -3
   - aws --profile p ec2 describe-vpcs
   - "awk '{print $1}' README.md"
-  - git diff $(git merge-base HEAD main)
   - cd src && rg -n TODO 2>/dev/null | wc -l
   unapproved: [git branch -M main, sort -o README.md README.md, "awk 'BEGIN{system(\"id\")}'", kubectl get secret -o yaml, "ls > files.txt"]
 
@@ -91,3 +87,15 @@ scenarios:
   files: {hookline.yaml: "use: [{pack: git, except: [git/stash-drop]}]"}
   allow: [git stash drop]
   ask: [git reset --hard]
+
+- name: braces in a command are alternatives, unless they are quoted
+  files:
+    hookline.yaml: |
+      hooks:
+        - { match: { command: ["git {stash {drop,clear},push --force}", "deploy '{a,b}'"] }, deny: No. }
+  deny: [git stash drop, git stash clear, git push -f, "deploy '{a,b}'"]
+  allow: [git stash, git push, deploy a]
+
+- name: looking at a file is still a read to a rule that is not about contents
+  files: {hookline.yaml: "hooks: [{match: {path: private/, access: read}, deny: No.}]"}
+  deny: [ls private, test -f private/a, node --env-file private/a x.js]

@@ -69,7 +69,7 @@ def test_init_never_overwrites(project, name):
     assert (list(project.root.iterdir()), file.read_text()) == ([file], "{}")
 
 
-def test_init_trusts_only_what_it_wrote(project):
+def test_init_trusts_nothing_that_the_project_holds(project):
     project.write("hookline.local.yaml", "hooks: [{id: theirs, run: 'true'}]")
     project.hookline("init")
     assert [review["hook"]["id"] for review in read_json(project, "trust")] == ["theirs"]

@@ -59,15 +59,25 @@ fn emptiness(lint: &Lint, policy: &PolicyArgs) -> Vec<Diagnostic> {
     let warning = |file: &PathBuf| {
         // Among others, a discovered file may be there for its includes, limits or other settings.
         let is_named = policy.config.iter().any(|named| std::path::absolute(named).is_ok_and(|named| named == *file));
-        let severity = if lint.hooks == 0 || is_named && !includes(file) { Severity::Warning } else { Severity::Note };
+        let severity = if lint.hooks == 0 || is_named && !has_entries(file, "include") {
+            Severity::Warning
+        } else {
+            Severity::Note
+        };
         let mut diagnostic = Diagnostic::new(severity, "no-hooks", "this file holds no hooks");
         diagnostic.file = Some(file.strip_prefix(&lint.root).unwrap_or(file).display().to_string());
         diagnostic
     };
-    lint.files.iter().filter(|file| !has_hooks(file) && !is_explained(file)).map(warning).collect()
+    lint.files
+        .iter()
+        .filter(|file| !has_hooks(file) && !is_explained(file) && !has_entries(file, "use"))
+        .map(warning)
+        .collect()
 }
 
-fn includes(file: &Path) -> bool {
+fn has_entries(file: &Path, key: &str) -> bool {
     let document = std::fs::read(file).ok().and_then(|bytes| crate::read_document(&bytes).ok());
-    document.is_some_and(|document| !document["include"].is_null())
+    document.is_some_and(|document| {
+        !document[key].is_null() && document[key].as_array().is_none_or(|entries| !entries.is_empty())
+    })
 }

@@ -4,11 +4,11 @@ use super::expand::as_glob;
 use super::invoke::SimpleCommand;
 use super::word::unescape;
 use super::world::World;
-use crate::matching::footprint::{NUMBER, UNKNOWN};
 use crate::matching::footprint::invocation::Use;
 use crate::matching::footprint::programs::Habits;
 use crate::matching::footprint::reader::Reader;
 use crate::matching::footprint::role::{Access, Role};
+use crate::matching::footprint::{NUMBER, UNKNOWN};
 
 impl Reader<'_> {
     /// `find -exec`.
