@@ -108,7 +108,7 @@ def test_an_approval_lets_the_call_through_once(start):
     assert (waiting["ticket"], waiting["args"], waiting["hooks"]) == (ticket, {"command": "git push"}, ["push"])
     server.get(f"/v1/permissions/{ticket}", body={"action": "allow", "by": "ops"})
     assert server.get(f"/v1/permissions/{ticket}", token=AGENT)["state"] == "approved"
-    assert server.get("/v1/permissions") == {"permissions": []}
+    assert server.get("/v1/permissions") == {"permissions": [], "next": None}
     assert server.emit("git push")["reason"] == "Approved by ops."
     assert server.emit("git push")["action"] == "ask"
 
@@ -142,6 +142,93 @@ def test_only_the_first_good_decision_counts(start):
     assert sorted(statuses) == [200] + [409] * 7
 
 
+def test_waiting_calls_are_filtered_and_paged(start):
+    server = start()
+    held = [server.emit(f"git push {n}", session_id=f"s{n % 2}", user={"id": f"u{n}"})["ticket"] for n in range(5)]
+
+    def listed(query):
+        page = server.get(f"/v1/permissions?{query}")
+        return sorted(held.index(ticket["ticket"]) for ticket in page["permissions"]), page["next"]
+
+    assert [listed(query)[0] for query in ["session=s1", "user=u2", "hook=vendor"]] == [[1, 3], [2], []]
+    first, cursor = listed("hook=push&limit=3")
+    server.get(f"/v1/permissions/{cursor}", body={"action": "deny"})
+    second, end = listed(f"limit=3&after={cursor}")
+    assert (len(first), sorted(first + second), end) == (3, [0, 1, 2, 3, 4], None)
+    assert [server.ask(f"/v1/permissions?{query}")[0] for query in ["limit=0", "sesion=a"]] == [400, 400]
+
+
+def test_a_page_of_large_calls_ends_early(start):
+    server = start(policy="hooks: [{ match: { tool: Write }, ask: Look. }]")
+    for number in range(7):
+        server.emit("", "Write", tool_input={"content": f"{number} " * 450_000})
+    page = server.get("/v1/permissions")
+    assert len(page["permissions"]) == 5
+    assert len(server.get(f"/v1/permissions?after={page['next']}")["permissions"]) == 2
+
+
+def test_a_name_is_verified_only_by_the_proxy_s_header(start):
+    decision = {"action": "allow", "by": "typed"}
+    for arguments, expected in [((), ("typed", False)), (("--user-header", "X-User"), ("op\u00e9rateur", True))]:
+        server = start("--store", "memory", *arguments)
+        path = f"/v1/permissions/{server.emit('git push')['ticket']}"
+        if arguments:
+            assert [server.ask(path, decision, **headers)[0] for headers in [{}, {"X-User": " "}]] == [403, 403]
+        server.get(path, body=decision, **{"X-User": "op\u00e9rateur".encode()})
+        [record] = server.get("/v1/log?kind=resolution")["records"]
+        assert (record["by"], record["verified"]) == expected
+
+
+@pytest.mark.parametrize("store", ["memory", "trail.db"])
+def test_the_log_finds_any_deciding_hook_and_the_start_of_a_session(start, store):
+    server = start("--store", store, policy=POLICY + "  - { id: cat, match: { command: cat }, deny: No cat. }")
+    server.emit("cat vendor/x", session_id="abc")
+    server.emit("ls vendor", session_id="xab")
+    for query, sessions in [("hook=cat", ["abc"]), ("hook=vendor", ["abc", "xab"]), ("session_prefix=ab", ["abc"])]:
+        assert [record["session"] for record in server.get(f"/v1/log?kind=verdict&{query}")["records"]] == sessions
+
+
+PATCH = "*** Begin Patch\n*** Add File: f\n+a\n*** Delete File: g\n*** End Patch"
+EDITED = [("f", ["2 _ removed b", "_ 2 added c"])]
+
+
+@pytest.mark.parametrize(
+    ("tool", "args", "expected"),
+    [
+        ("Edit", {"file_path": "f", "old_string": "b", "new_string": "c"}, EDITED),
+        ("edit", {"filePath": "f", "oldString": "b", "newString": "c"}, EDITED),
+        ("edit", json.dumps({"path": "f", "old_str": "b", "new_str": "c"}), EDITED),
+        ("edit_file", {"path": "f", "edits": [{"oldText": "b", "newText": "c"}] * 2}, EDITED * 2),
+        ("edit_file", {"path": "f", "edits": [{"oldText": "b", "newText": "c"}, {"other": 1}]}, []),
+        ("Write", {"file_path": "f", "content": "x\r\ny\rz"}, [("f", ["_ 1 added x", "_ 2 added y\rz"])]),
+        (
+            "patch",
+            {"path": "f", "diff": "@@ -7,2 +9 @@\n a\n--- b"},
+            [("f", ["_ _ header @@ -7,2 +9 @@", "7 9 same a", "8 _ removed -- b"])],
+        ),
+        (
+            "apply_patch",
+            {"command": PATCH},
+            [
+                ("f", ["_ _ header *** Add File: f", "_ 1 added a"]),
+                ("g", ["_ _ header *** Delete File: g", "_ _ header *** End Patch"]),
+            ],
+        ),
+        ("Bash", {"command": PATCH}, []),
+        ("upload", {"path": "f", "content": "x"}, []),
+    ],
+)
+def test_edits_are_read_as_diffs(start, project, tool, args, expected):
+    project.write("f", "a\nb\n")
+    server = start(policy="hooks: [{ ask: Look. }]")
+    changes = server.get(f"/v1/reviews/{server.emit('', tool, tool_input=args)['ticket']}")["changes"]
+
+    def shown(line):
+        return f"{line['old'] or '_'} {line['new'] or '_'} {line['kind']} {line['text']}"
+
+    assert [(change["path"], [shown(line) for line in change["lines"]]) for change in changes] == expected
+
+
 def test_each_route_needs_its_token(start):
     server = start()
     ticket = f"/v1/permissions/{server.emit('git push')['ticket']}"
@@ -151,6 +238,10 @@ def test_each_route_needs_its_token(start):
         (ticket, {"action": "allow"}, 403),
         ("/v1/permissions", None, 403),
         ("/v1/hooks", None, 403),
+        ("/v1/stats", None, 403),
+        ("/v1/me", None, 403),
+        ("/v1/queue", None, 403),
+        (ticket.replace("permissions", "reviews"), None, 403),
         ("/v1/log", None, 403),
         ("/v1/rehearsals", event("ls"), 403),
     ]:
@@ -245,6 +336,7 @@ def test_a_rehearsal_runs_no_script_and_leaves_no_trace(start, project):
     server = start()
     verdict = server.get("/v1/rehearsals", body=event("git push", "spy"))
     assert (verdict["action"], verdict["ticket"]) == ("ask", None)
+    assert verdict["skipped"] == ["spy"]
     assert not (project.root / "seen").exists()
     assert (server.get("/v1/permissions")["permissions"], server.get("/v1/log")["records"]) == ([], [])
 

@@ -6,12 +6,16 @@ import subprocess
 import sys
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 POLICY = """
 hooks:
   - { id: vendor, match: { path: vendor/ }, deny: vendor/ is off limits. }
   - { id: deploy, match: { tool: "deploy*" }, ask: A deploy needs <b>sign-off</b>. }
+  - { id: edits, match: { tool: [Edit, write_file] }, ask: Look at this change. }
+  - { id: push, match: { command: git push }, ask: A push needs sign-off. }
+  - { id: trial, match: { tool: Write }, deny: Not yet., mode: observe }
   - { id: scan, match: { tool: Write }, run: [touch, scanned] }
 """
 AGENT = """
@@ -80,7 +84,7 @@ def test_a_call_is_rejected_by_keyboard(page, project):
     expect(page.get_by_role("article")).to_be_visible()
     page.get_by_label("Your name").focus()
     page.keyboard.type("ops")
-    page.keyboard.press("Tab")
+    page.get_by_label("Note").focus()
     page.keyboard.type("Not on a Friday.")
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
@@ -108,6 +112,7 @@ def test_a_long_argument_says_that_there_is_more(page, project):
 
 def test_an_answer_from_elsewhere_moves_no_button(page, project):
     first, _ = hold(project, step=1), hold(project, step=2)
+    expect(page.get_by_role("article")).to_have_count(2)
     second = button(page.get_by_role("article").nth(1), "Approve")
     place = second.bounding_box()
     project.hookline("reject", first, "--by", "a terminal")
@@ -149,27 +154,39 @@ def test_a_call_is_tried_without_running_scripts(page, project):
     for tool, text, shown in [
         ("Bash", "cd vendor && cat key", "vendor/ is off limits."),
         ("Write", json.dumps({"file_path": "a"}), "No rule objects."),
+        ("Write", "a", "Not run, and could change this: scan."),
+        ("Read", "vendor/a b", '{"file_path":"vendor/a b"}'),
+        ("deploy", "production", "as a JSON object"),
         ("Write", "{oops", "the arguments are not JSON"),
+        ("Bash", '"command": "ls"}', "the arguments are not JSON"),
     ]:
         page.locator("#rehearsal").get_by_label("Tool").fill(tool)
         page.get_by_label("Arguments").fill(text)
+        expect(page.get_by_role("status")).to_be_empty()
         button(page, "Try it").click()
         expect(page.get_by_role("status")).to_contain_text(shown)
     assert not (project.root / "scanned").exists()
 
 
-def test_every_view_fits_a_phone(page, project):
-    page.set_viewport_size({"width": 320, "height": 640})
+@pytest.mark.parametrize(("width", "scheme"), [(320, "light"), (1280, "dark")])
+def test_every_view_fits_the_screen_and_is_accessible(page, project, width, scheme):
+    page.set_viewport_size({"width": width, "height": 640})
+    page.emulate_media(color_scheme=scheme)
     hold(project, "deploy" + "x" * 200, **{"k" * 200: "v" * 900})
+    hold(project, "Edit", file_path="f" * 200, old_string="a\n" + "b" * 300, new_string="a\nc")
+    hold(project, "Bash", command="git push")
+    expect(page.get_by_role("article")).to_have_count(3)
     for view, sign in [
         ("Waiting", "article"),
         ("Trail", "#records li"),
         ("Hooks", "#hook-list li"),
-        ("Try", "textarea"),
+        ("Try", "#try-args"),
     ]:
         page.get_by_role("link", name=view).click()
         expect(page.locator(sign).first).to_be_visible()
-        assert page.evaluate("document.documentElement.scrollWidth") == 320, view
+        assert page.evaluate("document.documentElement.scrollWidth") == width, view
+        report = Axe().run(page)
+        assert report.violations_count == 0, report.generate_report()
 
 
 def test_signing_in_takes_a_person_s_token(page, server):
@@ -193,3 +210,131 @@ def test_a_lost_server_is_not_mistaken_for_an_approval(page, project, server):
     expect(page.get_by_text("This page is out of date")).to_be_visible()
     button(page, "Approve").click()
     expect(page.get_by_text("Your answer was not confirmed")).to_be_visible()
+
+
+def test_a_cut_off_link_leads_to_the_sign_in_form(page, server):
+    page = page.context.new_page()
+    page.goto(server.link[:-9] + "\u2026")
+    expect(page.get_by_label("Token")).to_be_visible()
+
+
+def test_only_misleading_characters_are_marked(page, project):
+    family, hebrew = "\U0001f468\u200d\U0001f469\u200d\U0001f467", "\u05d0\u05d1 \u05d2\u05d3"
+    hold(project, text=f"{family} \u2764\ufe0f 1\ufe0f\u20e3 \u0645\u06cc\u200c\u0631\r\n{hebrew}\r\nr\u200dm")
+    expect(page.locator("article mark")).to_have_text(["U+200D"])
+    lefts = page.locator("bdi").last.evaluate("""({firstChild: text}) => [...text.data].map((_, at) => {
+        const range = new Range();
+        range.setStart(text, at);
+        range.setEnd(text, at + 1);
+        return range.getBoundingClientRect().left;
+    })""")
+    assert (len(lefts), lefts) == (len(hebrew), sorted(lefts, reverse=True))
+
+
+def test_an_edit_is_a_diff_that_hides_no_argument(page, project):
+    project.write("app.py", "\n" * 9 + "a\nb\n")
+    hold(project, "Edit", old_string="a\nb", new_string="a\nc", file_path="app.py", replace_all=True)
+    card = page.get_by_role("article").first
+    expect(card.locator("tr")).to_have_text(["1010a", "11-b", "11+c"])
+    expect(card.locator(".change")).to_contain_text("app.pyreplace_alltrue")
+    hold(project, "write_file", file_path="app.py", content="new")
+    expect(page.get_by_text("This replaces a file")).to_be_visible()
+    old, new = (f"ghp_{part * 4}" for part in ["aB3dE6gH9", "Zy8Xw5Vu2"])
+    hold(project, "Edit", file_path="app.py", old_string=old, new_string=new)
+    expect(page.get_by_text("Only a masked value can have changed.")).to_be_visible()
+
+
+def test_the_matched_word_of_a_long_line_is_in_view(page, project):
+    command = "echo hello; " * 400 + "git push; " + "echo bye; " * 400
+    project.emit({"tool_name": "Bash", "tool_input": {"command": command}, "user": {"id": "u7"}})
+    expect(page.locator("pre .match")).to_have_text("git push")
+    expect(page.get_by_role("article")).to_contain_text("for u7")
+    expect(page.get_by_role("article")).to_contain_text("23 h left")
+
+
+def test_an_edit_of_the_arguments_is_checked_and_shown_to_every_reviewer(page, project, server):
+    hold(project, "Bash", command="git push --force")
+    other = page.context.new_page()
+    other.goto(server.link)
+    expect(other.get_by_role("article")).to_be_visible()
+    button(page, "Edit").click()
+    page.get_by_label("Note").fill("Gently.")
+    for text, shown in [
+        ("{", "The edit was not sent"),
+        ('{"command": "cat vendor/x"}', "vendor would deny it"),
+        ('{"command": "git push -n"}', "With these arguments instead"),
+    ]:
+        page.get_by_label("Arguments to run with").fill(text)
+        button(page, "Approve as edited").click()
+        expect(page.get_by_text(shown)).to_be_visible()
+    expect(other.get_by_text("Gently.")).to_be_visible()
+    expect(other.get_by_text("git push -n")).to_be_visible()
+    [verdict] = project.emit({"tool_name": "Bash", "tool_input": {"command": "git push --force"}})
+    assert verdict["args"] == {"command": "git push -n"}
+
+
+def test_many_calls_are_filtered_grouped_and_answered_by_key(page, project):
+    calls = [{"tool_name": "deploy", "tool_input": {"n": n}, "session_id": f"s{n % 4}"} for n in range(40)]
+    project.emit(*calls)
+    expect(button(page, "Show more (20 not shown)")).to_be_visible()
+    filters = page.locator("#queue-filters")
+    filters.get_by_label("Group by").select_option("session")
+    expect(page.locator(".group")).to_have_text(["s0", "s1", "s2", "s3"])
+    filters.locator("[name=session]").select_option("s3")
+    expect(page.get_by_role("article")).to_have_count(10)
+    page.get_by_role("heading", name="Waiting for you").click()
+    page.keyboard.press("a")
+    for folded, keys in enumerate(["ja", "jjr"], 1):
+        page.keyboard.type(keys)
+        expect(page.locator(".folded")).to_have_count(folded)
+    assert [verdict["action"] for verdict in project.emit(*calls[3:12:4])] == ["allow", "ask", "deny"]
+
+
+def test_an_answer_shows_its_progress_and_one_outcome(page, project):
+    ticket, requests = hold(project), []
+    page.route("**/v1/permissions/*", lambda route: requests.append(route))
+    button(page, "Approve").click()
+    expect(page.get_by_text("Sending your answer")).to_be_visible()
+    requests[0].abort()
+    expect(page.get_by_text("not confirmed")).to_be_visible()
+    project.hookline("approve", ticket, "--by", "ops")
+    expect(page.get_by_text("Approved by ops")).to_be_visible()
+    expect(page.get_by_text("not confirmed")).to_have_count(0)
+
+
+def test_a_burst_leaves_the_row_that_is_being_read(page, project):
+    hold(project)
+    page.get_by_role("link", name="Trail").click()
+    page.locator("#records summary").first.click()
+    project.emit(*({"tool_name": "Read", "tool_input": {"path": f"vendor/{number}"}} for number in range(200)))
+    expect(button(page, "Show newer records")).to_be_visible()
+    expect(page.locator("#records [open]")).to_contain_text("deploy")
+    button(page, "Show newer records").click()
+    expect(page.locator("#records > li").first).to_contain_text("vendor/199")
+
+
+def test_the_trail_is_searched_and_leads_from_an_answer_to_its_call(page, project):
+    project.hookline("reject", hold(project, target="moon"), "--reason", "Too far.")
+    hold(project, target="mars")
+    page.get_by_role("link", name="Trail").click()
+    rows = page.locator("#records > li")
+    page.get_by_label("Text").fill("too FAR")
+    expect(rows).to_have_count(1)
+    expect(rows).to_contain_text("name not verified")
+    rows.click()
+    button(page, "Show this call and its answer").click()
+    expect(rows.filter(has_text="by hook deploy")).to_contain_text("moon")
+    page.get_by_label("Until").fill("2020-01-01T00:00")
+    expect(page.get_by_text("No records fit.")).to_be_visible()
+
+
+def test_the_hooks_figures_move_under_an_open_row_and_a_deleted_policy_is_shown(page, project):
+    page.get_by_role("link", name="Hooks").click()
+    expect(page.locator("[data-hook=trial]")).to_contain_text("observing")
+    page.locator("[data-hook=deploy] summary").click()
+    project.hookline("approve", hold(project))
+    expect(page.locator("[data-hook=deploy] [open]")).to_contain_text("fired 1 \u00b7 1 approved, 0 rejected")
+    expect(page.get_by_role("img", name="Verdicts: 0 denied, 1 held")).to_be_visible()
+    (project.root / "hookline.yaml").unlink()
+    page.get_by_role("link", name="Waiting").click()
+    expect(page.locator("#policy-warning")).to_contain_text("has been deleted")

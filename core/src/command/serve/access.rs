@@ -55,6 +55,17 @@ pub(super) struct Access {
     /// Digests, so that the time that a comparison takes says nothing of a token.
     tokens: [([u8; 32], Role); 2],
     names: Vec<String>,
+    user_header: Option<HeaderName>,
+}
+
+/// Whose name goes on an answer.
+pub(super) enum Signer {
+    /// Whichever name the body gives.
+    Anyone,
+    /// The one that the sign-in proxy gives.
+    Verified(String),
+    /// The proxy should have given one in this header.
+    Missing(HeaderName),
 }
 
 /// A host as `--allow-host` or the `Host` header gives it, without its port.
@@ -67,18 +78,23 @@ pub(super) fn host_name(text: &str) -> Result<String, &'static str> {
 /// The header's value, if there is exactly one.
 fn only(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
     let mut values = headers.get_all(name).into_iter();
-    values.next().filter(|_| values.next().is_none())?.to_str().ok()
+    std::str::from_utf8(values.next().filter(|_| values.next().is_none())?.as_bytes()).ok()
 }
 
 impl Access {
-    pub(super) fn new(person: &Token, agent: &Token, names: Vec<String>) -> Result<Self, Failure> {
+    pub(super) fn new(
+        person: &Token,
+        agent: &Token,
+        names: Vec<String>,
+        user_header: Option<HeaderName>,
+    ) -> Result<Self, Failure> {
         if person.text == agent.text {
             return Err(Failure::Refused(
                 "HOOKLINE_AGENT_TOKEN must differ from HOOKLINE_TOKEN, or agents could approve their own calls".into(),
             ));
         }
         let tokens = [(person, Role::Person), (agent, Role::Agent)];
-        Ok(Self { tokens: tokens.map(|(token, role)| (Sha256::digest(&token.text).into(), role)), names })
+        Ok(Self { tokens: tokens.map(|(token, role)| (Sha256::digest(&token.text).into(), role)), names, user_header })
     }
 
     /// Refuses other sites' pages, and names that someone else has pointed here. `own` is the address that was called.
@@ -96,6 +112,14 @@ impl Access {
             return Err(Problem::new(StatusCode::FORBIDDEN, "requests from another Origin are refused"));
         }
         Ok(())
+    }
+
+    pub(super) fn signer(&self, headers: &HeaderMap) -> Signer {
+        let Some(header) = &self.user_header else { return Signer::Anyone };
+        match only(headers, header.clone()).map(str::trim) {
+            None | Some("") => Signer::Missing(header.clone()),
+            Some(name) => Signer::Verified(name.into()),
+        }
     }
 
     pub(super) fn role(&self, headers: &HeaderMap) -> Result<Role, Problem> {

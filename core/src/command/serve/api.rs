@@ -3,26 +3,32 @@
 use hyper::StatusCode;
 use hyper::body::Bytes;
 use percent_encoding::percent_decode_str;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::access::Signer;
 use super::problem::Problem;
-use crate::{Engine, Event, LogFilter, Record, Resolution, Ticket};
+use crate::{Action, Engine, Event, LogFilter, Record, Resolution, Ticket, TicketFilter};
 
-/// Records in one page of the log: unless the request says otherwise, and at most.
+/// Records or tickets in one page: unless the request says otherwise, and at most.
 const PAGE: u32 = 100;
 const LARGEST_PAGE: u32 = 1000;
+/// A page of tickets ends with the one that takes their arguments past this size.
+const PAGE_BYTES: usize = 4 << 20;
+const LOG_NUMBERS: &[&str] = &["after", "before", "limit", "since", "until"];
 
 pub(super) struct Input {
     pub(super) ticket: String,
     pub(super) query: String,
+    pub(super) signer: Signer,
     pub(super) body: Bytes,
 }
 
 /// JSON text.
 pub(super) type Answer = Result<Vec<u8>, Problem>;
 
-fn encode(value: &impl Serialize) -> Answer {
+pub(super) fn encode(value: &impl Serialize) -> Answer {
     serde_json::to_vec(value).map_err(|error| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))
 }
 
@@ -31,7 +37,26 @@ pub(super) fn emit(engine: &Engine, input: &Input) -> Answer {
 }
 
 pub(super) fn rehearse(engine: &Engine, input: &Input) -> Answer {
-    encode(&engine.rehearse(Event::from_json(&input.body, &engine.limits())?))
+    let verdict = engine.rehearse(Event::from_json(&input.body, &engine.limits())?);
+    let mut shown = json!(verdict);
+    // No script is asked about a call that a rule has denied.
+    shown["skipped"] =
+        json!(if verdict.action == Action::Deny { Vec::new() } else { scripts_for(engine, &verdict.event) });
+    encode(&shown)
+}
+
+/// The ids of the scripts, HTTP, judge and MCP hooks that match an event.
+fn scripts_for(engine: &Engine, event: &Event) -> Vec<String> {
+    let policy = engine.policy();
+    let selection = policy.with_subject(event, Default::default(), |subject| policy.select(subject));
+    let hooks = selection.hooks.iter().map(|selected| &policy.hooks[selected.at]);
+    hooks.filter(|hook| hook.effect.is_external()).map(|hook| hook.id.to_string()).collect()
+}
+
+pub(super) fn stats(engine: &Engine, input: &Input) -> Answer {
+    let mut filter: LogFilter = query(&input.query, LOG_NUMBERS)?;
+    filter.project.get_or_insert_with(|| engine.root());
+    encode(&engine.stats(&filter)?)
 }
 
 pub(super) fn hooks(engine: &Engine, _: &Input) -> Answer {
@@ -43,11 +68,43 @@ pub(super) fn hooks(engine: &Engine, _: &Input) -> Answer {
     encode(&listing)
 }
 
-pub(super) fn pending(engine: &Engine, _: &Input) -> Answer {
-    encode(&json!({"permissions": engine.pending()?}))
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct TicketQuery {
+    session: Option<String>,
+    user: Option<String>,
+    tool: Option<String>,
+    hook: Option<String>,
+    after: Option<String>,
+    limit: Option<u32>,
 }
 
-fn known(engine: &Engine, id: &str) -> Result<Ticket, Problem> {
+pub(super) fn pending(engine: &Engine, input: &Input) -> Answer {
+    let TicketQuery { session, user, tool, hook, after, limit } = query(&input.query, &["limit"])?;
+    let limit = page_size(limit)? as usize;
+    // The ticket that ended the last page keeps its place in this order after it has been answered.
+    let place = |ticket: &Ticket| (ticket.created.clone(), ticket.ticket.clone());
+    let after = after.map(|id| known(engine, &id)).transpose()?.as_ref().map(place);
+    let mut tickets = engine.pending_for(&TicketFilter { user, session, tool })?;
+    tickets.retain(|it| hook.as_ref().is_none_or(|hook| it.hooks.contains(hook)) && Some(place(it)) > after);
+    tickets.sort_by_cached_key(place);
+    let mut bytes = 0;
+    let has_room = |ticket: &&Ticket| {
+        let has_room = bytes < PAGE_BYTES;
+        bytes += ticket.args.to_string().len();
+        has_room
+    };
+    let page: Vec<_> = tickets.iter().take(limit).take_while(has_room).collect();
+    let next = page.last().filter(|_| page.len() < tickets.len()).map(|ticket| &ticket.ticket);
+    encode(&json!({"permissions": page, "next": next}))
+}
+
+fn page_size(limit: Option<u32>) -> Result<u32, Problem> {
+    let limit = Some(limit.unwrap_or(PAGE)).filter(|limit| (1..=LARGEST_PAGE).contains(limit));
+    limit.ok_or_else(|| Problem::bad_request(format!("`limit` is from 1 to {LARGEST_PAGE}")))
+}
+
+pub(super) fn known(engine: &Engine, id: &str) -> Result<Ticket, Problem> {
     engine.ticket(id)?.ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, format!("there is no ticket `{id}`")))
 }
 
@@ -82,8 +139,15 @@ pub(super) fn resolve(engine: &Engine, input: &Input) -> Answer {
         return Err(Problem::bad_request(why));
     }
     let Decision { action, by, reason, args, result } = serde_json::from_value(body).map_err(bad)?;
-    let (id, resolution) =
-        (known(engine, &input.ticket)?.ticket, Resolution { by, reason, args, result, is_verified: false });
+    let (by, is_verified) = match &input.signer {
+        Signer::Anyone => (by, false),
+        Signer::Verified(name) => (Some(name.clone()), true),
+        Signer::Missing(header) => {
+            let why = format!("an answer needs one `{header}` header, from the sign-in proxy");
+            return Err(Problem::new(StatusCode::FORBIDDEN, why));
+        }
+    };
+    let (id, resolution) = (known(engine, &input.ticket)?.ticket, Resolution { by, reason, args, result, is_verified });
     encode(&match action {
         Choice::Allow => engine.approve(&id, &resolution)?,
         Choice::Deny => engine.reject(&id, &resolution)?,
@@ -98,11 +162,8 @@ struct Page {
 }
 
 pub(super) fn log(engine: &Engine, input: &Input) -> Answer {
-    let filter = filter(&input.query)?;
-    let limit = filter.limit.unwrap_or(PAGE);
-    if !(1..=LARGEST_PAGE).contains(&limit) {
-        return Err(Problem::bad_request(format!("`limit` is from 1 to {LARGEST_PAGE}")));
-    }
+    let filter: LogFilter = query(&input.query, LOG_NUMBERS)?;
+    let limit = page_size(filter.limit)?;
     // One more than is shown tells whether a page follows.
     let goes_forward = filter.after.is_some();
     let mut records = engine.log(&LogFilter { limit: Some(limit + 1), ..filter })?;
@@ -114,14 +175,15 @@ pub(super) fn log(engine: &Engine, input: &Input) -> Answer {
     encode(&Page { next: edge.filter(|_| has_more).map(|record| record.id), records })
 }
 
-fn filter(query: &str) -> Result<LogFilter, Problem> {
+/// `numbers` names the fields that are not text.
+fn query<T: DeserializeOwned>(query: &str, numbers: &[&str]) -> Result<T, Problem> {
     let decode = |text: &str| percent_decode_str(&text.replace('+', " ")).decode_utf8_lossy().into_owned();
     let mut fields = Map::new();
     for pair in query.split('&').filter(|pair| !pair.is_empty()) {
         let (name, text) = pair.split_once('=').unwrap_or((pair, ""));
         let (name, text) = (decode(name), decode(text));
         let value = match name.as_str() {
-            "after" | "before" | "limit" | "since" => {
+            name if numbers.contains(&name) => {
                 Value::Number(text.parse().map_err(|_| Problem::bad_request(format!("`{name}` must be a number")))?)
             }
             _ => text.into(),

@@ -2,9 +2,11 @@
 
 mod access;
 mod api;
+mod changes;
 mod connections;
 mod page;
 mod problem;
+mod review;
 mod routes;
 
 use std::io::{self, Write};
@@ -14,6 +16,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use access::{Access, Token};
+use hyper::header::HeaderName;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::Engine;
@@ -39,6 +42,9 @@ pub(crate) struct Args {
     /// Another name that the server is reached by, such as a reverse proxy's. It can be repeated
     #[arg(long, value_name = "NAME", value_parser = access::host_name)]
     allow_host: Vec<String>,
+    /// Take the name on each answer from this header, which a sign-in proxy sets, and refuse an answer without it
+    #[arg(long, value_name = "NAME")]
+    user_header: Option<HeaderName>,
 }
 
 struct Server {
@@ -49,7 +55,7 @@ struct Server {
 
 pub(crate) fn run(policy: &PolicyArgs, args: Args) -> Exit {
     let (person, agent) = (Token::take("HOOKLINE_TOKEN")?, Token::take("HOOKLINE_AGENT_TOKEN")?);
-    let access = Access::new(&person, &agent, args.allow_host)?;
+    let access = Access::new(&person, &agent, args.allow_host, args.user_header)?;
     let server = Server { engine: policy.open()?, access, is_stopping: Arc::default() };
     let address = SocketAddr::new(args.host, args.port);
     let listener = TcpListener::bind(address)

@@ -14,7 +14,7 @@ use super::access::Role;
 use super::api::{self, Answer, Input};
 use super::connections::PATIENCE;
 use super::problem::Problem;
-use super::{Server, page};
+use super::{Server, page, review};
 use crate::command::policy::show_warnings;
 use crate::{Engine, Verdict};
 
@@ -28,7 +28,7 @@ struct Route {
     handler: fn(&Engine, &Input) -> Answer,
 }
 
-static ROUTES: [Route; 7] = [
+static ROUTES: [Route; 11] = [
     Route { method: Method::POST, path: EVENTS, least: Role::Agent, handler: api::emit },
     Route { method: Method::POST, path: "/v1/rehearsals", least: Role::Person, handler: api::rehearse },
     Route { method: Method::GET, path: "/v1/hooks", least: Role::Person, handler: api::hooks },
@@ -36,6 +36,10 @@ static ROUTES: [Route; 7] = [
     Route { method: Method::GET, path: "/v1/permissions", least: Role::Person, handler: api::pending },
     Route { method: Method::GET, path: "/v1/permissions/", least: Role::Agent, handler: api::ticket },
     Route { method: Method::POST, path: "/v1/permissions/", least: Role::Person, handler: api::resolve },
+    Route { method: Method::GET, path: "/v1/stats", least: Role::Person, handler: api::stats },
+    Route { method: Method::GET, path: "/v1/me", least: Role::Person, handler: review::me },
+    Route { method: Method::GET, path: "/v1/queue", least: Role::Person, handler: review::queue },
+    Route { method: Method::GET, path: "/v1/reviews/", least: Role::Person, handler: review::review },
 ];
 
 fn routes_at(path: &str) -> impl Iterator<Item = &'static Route> {
@@ -79,6 +83,7 @@ async fn answer(
     let input = Input {
         ticket: path[route.path.len()..].into(),
         query: head.uri.query().unwrap_or_default().into(),
+        signer: server.access.signer(&head.headers),
         body: read(body, &server.engine).await?,
     };
     let server = Arc::clone(server);

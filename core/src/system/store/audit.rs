@@ -92,11 +92,13 @@ pub struct LogFilter {
     pub project: Option<String>,
     /// A session's id.
     pub session: Option<String>,
+    /// The start of a session's id.
+    pub session_prefix: Option<String>,
     /// An event's name.
     pub event: Option<String>,
     /// A tool's name.
     pub tool: Option<String>,
-    /// A hook's id.
+    /// The id of the hook that ran, or of any of those that decided.
     pub hook: Option<String>,
     /// An answer.
     pub answer: Option<String>,
@@ -137,8 +139,9 @@ impl Record {
 
 impl LogFilter {
     pub(super) fn columns(&self) -> [Option<&str>; 7] {
-        [&self.kind, &self.project, &self.session, &self.event, &self.tool, &self.hook, &self.answer]
-            .map(Option::as_deref)
+        // The column holds only the first of a verdict's hooks.
+        let hook = if self.kind.as_deref() == Some("hook") { &self.hook } else { &None };
+        [&self.kind, &self.project, &self.session, &self.event, &self.tool, hook, &self.answer].map(Option::as_deref)
     }
 
     pub(super) fn earliest(&self) -> Option<Time> {
@@ -156,6 +159,8 @@ impl LogFilter {
             json::any_string(&serde_json::json!(record), &mut |own| own.to_lowercase().contains(&text))
         };
         self.user.as_ref().is_none_or(|id| Caller::is_user(record.user.as_ref(), id))
+            && self.hook.as_ref().is_none_or(|id| record.hook.as_ref() == Some(id) || record.hooks.contains(id))
+            && self.session_prefix.as_ref().is_none_or(|start| record.session.starts_with(start))
             && (self.ticket.is_none() || self.ticket == record.ticket)
             && self.text.as_ref().is_none_or(has_text)
     }

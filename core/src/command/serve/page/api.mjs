@@ -29,13 +29,19 @@ export const parse = (text) => JSON.parse(text, keepDigits);
 
 /** A GET, or with a body a POST. @param {string} path @param {object} [body] */
 export async function request(path, body) {
+  const token = sessionStorage.getItem(TOKEN) ?? "";
+  // A link that was cut short often ends in an ellipsis, which no header can carry.
+  if (!/^[!-~]+$/.test(token)) throw new ApiError(401, "the token is wrong");
   const response = await fetch(`v1/${path}`, {
     method: body ? "POST" : "GET",
-    headers: { Authorization: `Bearer ${sessionStorage.getItem(TOKEN)}`, "Content-Type": "application/json" },
+    headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
     body: body && JSON.stringify(body),
     signal: AbortSignal.timeout(30_000),
-  }).catch(() => {
-    throw new ApiError(0, "the server cannot be reached");
+  }).catch((error) => {
+    throw new ApiError(
+      0,
+      error.name === "TimeoutError" ? "the server does not answer" : "the server cannot be reached",
+    );
   });
   if (response.ok) return parse(await response.text());
   const problem = await response.json().catch(() => ({}));

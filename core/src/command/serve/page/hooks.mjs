@@ -1,16 +1,23 @@
 // What is loaded, and what is wrong with it.
 
 import { request } from "./api.mjs";
-import { byId, element, joined, row, tone, visible, when } from "./text.mjs";
+import { chart } from "./chart.mjs";
+import { arrange, byId, element, joined, row, tone, visible, when } from "./text.mjs";
 
 /**
  * @typedef {{count: number, failed: number, last: string | null}} Runs
  * @typedef {{id: string, state: string, file: string | null, line: number | null} & Partial<
- *   Record<"action" | "scope" | "description" | "error", string> & {on: string[], runs: Runs, config: any}>} Hook
- * @typedef {{severity: string, message: string, file: string | null, line: number | null}} Diagnostic
+ *   Record<"action" | "scope" | "description" | "error" | "mode", string> & {on: string[], runs: Runs, config: any}>} Hook
+ * @typedef {{severity: string, code: string, message: string, file: string | null, line: number | null}} Diagnostic
+ * @typedef {{fired: number, approved: number, rejected: number}} Figures
  */
 
-let shown = "";
+/** The codes of a policy file that has been emptied, cut off or deleted. */
+const LOSSES = ["missing-file", "empty-file", "cut-off"];
+
+let shownDiagnostics = "";
+/** Each row, by the JSON text of all that it shows. @type {Map<string, HTMLLIElement>} */
+let rows = new Map();
 
 /** @param {Hook | Diagnostic} place */
 const placeOf = ({ file, line }) => [file, line].filter(Boolean).join(":");
@@ -21,16 +28,43 @@ function summary({ count, failed, last }) {
   return joined(`${count} recent ${count === 1 ? "run" : "runs"}`, failed > 0 && `${failed} failed`, when(last));
 }
 
-/** @param {Hook} hook */
-function line(hook) {
-  const { id, state, action, on, scope, description, error, runs, config } = hook;
-  return row({
-    state,
+/** @param {Figures} figures */
+function tally({ fired, approved, rejected }) {
+  return joined(`fired ${fired}`, approved + rejected > 0 && `${approved} approved, ${rejected} rejected`);
+}
+
+/** @param {Hook} hook @param {Figures} [figures] */
+function line(hook, figures) {
+  const { id, state, mode, action, on, scope, description, error, runs, config } = hook;
+  const item = row({
+    state: state === "enabled" && mode === "observe" ? "observing" : state,
     title: id,
-    aside: runs ? summary(runs) : "",
+    aside: joined(figures && tally(figures), runs && runs.failed > 0 && `${runs.failed} failed lately`),
     gist: error ?? joined(`${action} on ${on?.join(", ")}`, scope, description),
-    details: { place: placeOf(hook), error, scope, ...config },
+    details: { place: placeOf(hook), error, scope, runs: runs && summary(runs), ...config },
   });
+  item.dataset.hook = id;
+  return item;
+}
+
+/** A row that has not changed is left alone, and one that has stays open and keeps the focus.
+ * @param {Hook[]} hooks @param {Record<string, Figures>} figures */
+function showRows(hooks, figures) {
+  const list = byId("hook-list");
+  /** @param {string} test */
+  const idsWith = (test) => [...list.querySelectorAll(`li:has(${test})`)].map((item) => item.dataset.hook);
+  const [open, focused] = [idsWith("[open]"), idsWith(":focus")];
+  rows = new Map(
+    hooks.map((hook) => {
+      const key = JSON.stringify([hook, figures[hook.id]]);
+      return [key, rows.get(key) ?? line(hook, figures[hook.id])];
+    }),
+  );
+  arrange(list, [...rows.values()]);
+  for (const item of list.children) {
+    item.firstChild.open = open.includes(item.dataset.hook);
+    if (focused.includes(item.dataset.hook) && !item.matches(":focus-within")) item.querySelector("summary").focus();
+  }
 }
 
 /** @param {Diagnostic} diagnostic */
@@ -44,18 +78,33 @@ function notice(diagnostic) {
   );
 }
 
-export async function refresh() {
+/** The figures cost the server a reading of the trail, so they are fetched only while they are in view.
+ * @param {boolean} isInView */
+export async function refresh(isInView) {
   /** @type {{root: string, store: string, files: string[], hooks: Hook[], diagnostics: Diagnostic[]}} */
   const { root, store, files, hooks, diagnostics } = await request("hooks");
-  const current = JSON.stringify([files, hooks, diagnostics]);
-  if (current === shown) return;
-  shown = current;
-  const policy = files.length > 0 ? `Policy ${files.join(", ")}` : `No policy file was found in ${root}`;
-  byId("places").replaceChildren(visible(joined(policy, `store ${store}`)));
-  byId("problem-count").textContent = diagnostics.filter(({ severity }) => severity !== "note").length || "";
-  byId("diagnostics").replaceChildren(...diagnostics.map(notice));
-  // A row that is being read stays as it is.
-  const list = byId("hook-list");
-  if (list.querySelector("details[open], :focus-visible")) shown = "";
-  else list.replaceChildren(...hooks.map(line));
+  const current = JSON.stringify([files, diagnostics]);
+  if (current !== shownDiagnostics) {
+    shownDiagnostics = current;
+    const none = `No policy file was found in ${root}`;
+    const loss = diagnostics.find(({ code }) => LOSSES.includes(code));
+    const warning = loss ? `${placeOf(loss)}: ${loss.message}.` : files.length === 0 ? `${none}.` : "";
+    byId("policy-warning").replaceChildren(...(warning ? [visible(warning)] : []));
+    byId("places").replaceChildren(
+      visible(joined(files.length > 0 ? `Policy ${files.join(", ")}` : none, `store ${store}`)),
+    );
+    byId("problem-count").textContent = diagnostics.filter(({ severity }) => severity !== "note").length || "";
+    byId("diagnostics").replaceChildren(...diagnostics.map(notice));
+  }
+  if (!isInView) return;
+  const days = Number(byId("period").value);
+  let figures = {};
+  try {
+    const stats = await request(`stats?since=${Math.floor(Date.now() / 1000) - days * 86_400}`);
+    figures = stats.hooks;
+    byId("chart").replaceChildren(chart(stats.hours, days));
+  } finally {
+    // The hooks are worth showing while the store is away.
+    showRows(hooks, figures);
+  }
 }

@@ -2,7 +2,7 @@
 
 import { ApiError, forgetToken, hasToken, keepToken, messageOf } from "./api.mjs";
 import * as hooks from "./hooks.mjs";
-import { rehearse } from "./rehearsal.mjs";
+import * as rehearsal from "./rehearsal.mjs";
 import { byId, visible } from "./text.mjs";
 import * as trail from "./trail.mjs";
 import * as waiting from "./waiting.mjs";
@@ -34,7 +34,7 @@ async function attempt(work) {
 async function refreshHooks() {
   if (Date.now() - hooksRead < HOOKS_POLL_MS) return;
   hooksRead = Date.now();
-  await hooks.refresh();
+  await hooks.refresh(view === "hooks");
 }
 
 async function refresh() {
@@ -71,10 +71,16 @@ onSubmit("sign-in", () => {
   byId("token").value = "";
   route();
 });
-onSubmit("rehearsal", rehearse);
+onSubmit("rehearsal", rehearsal.rehearse);
+byId("rehearsal").addEventListener("input", rehearsal.clear);
+byId("period").addEventListener("change", route);
+byId("newer").addEventListener("click", () => attempt(trail.showNewer));
 byId("filters").addEventListener("change", refresh);
 byId("older").addEventListener("click", () => attempt(trail.showOlder));
+byId("more").addEventListener("click", () => attempt(waiting.showMore));
+byId("queue-filters").addEventListener("change", () => attempt(waiting.refilter));
 addEventListener("hashchange", route);
+addEventListener("keydown", (event) => view === "waiting" && waiting.onKey(event));
 
 await route();
 for (;;) {

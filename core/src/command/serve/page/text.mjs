@@ -1,7 +1,20 @@
 // Building the page from other people's text. It only ever becomes text nodes.
 
 /** What shows as nothing, passes for a space or changes direction. Line breaks and tabs show as themselves. */
-const HIDDEN = /((?![\n\t ])[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])/u;
+const HIDDEN = String.raw`(?![\n\t ]|\r\n)[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]`;
+/** Where such characters are part of the spelling: in an emoji, and between the letters of scripts that join them. */
+const JOINING = String.raw`[\p{sc=Arabic}\p{sc=Devanagari}\p{sc=Bengali}\p{sc=Kannada}\p{sc=Malayalam}\p{sc=Sinhala}\p{sc=Telugu}]`;
+const SPELLING = String.raw`(?=\p{Emoji}[^\x00-\x7f])\p{RGI_Emoji}|(?<=${JOINING})[\u200c\u200d](?=${JOINING})`;
+const RIGHT_TO_LEFT = String.raw`[[\p{L}\p{M}\p{N}\p{P}]&&[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]]`;
+const WORD = String.raw`${RIGHT_TO_LEFT}+(?:[\u200c\u200d]${RIGHT_TO_LEFT}+)*`;
+/** @param {string} run What is read from the right as one piece. */
+const pieces = (run) => new RegExp(`(?<run>${run})|${SPELLING}|(?<hidden>${HIDDEN})`, "gv");
+const IN_PROSE = pieces(`${WORD}(?:[,.]? ${WORD})*`);
+/** The words of a command stay in the order in which the shell reads them. */
+const IN_COMMAND = pieces(WORD);
+const COMMAND_FIELD = /command|cmd|script|argv|code/i;
+/** Characters that are shown on each side of a matched word that lies beyond the opening. */
+const AROUND = 120;
 /** The start of a long value, which is shown before a person asks for the rest. */
 const OPENING = /^(?:[^\n]*\n){0,15}[^\n]*/;
 const OPENING_LENGTH = 1500;
@@ -18,6 +31,7 @@ const TONES = {
   ask: "wary",
   defer: "wary",
   untrusted: "wary",
+  observing: "wary",
   warning: "wary",
   deny: "bad",
   reject: "bad",
@@ -35,14 +49,32 @@ export const byId = (id) => document.getElementById(id);
 
 /** @param {string} character */
 function mark(character) {
-  return element("mark", "", `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`);
+  return element("mark", "code-point", `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`);
 }
 
 /** @param {string} text */
-export function visible(text) {
+export function visible(text, pattern = IN_PROSE) {
   const nodes = new DocumentFragment();
-  for (const [at, piece] of text.split(HIDDEN).entries()) {
-    nodes.append(at % 2 === 0 ? piece : mark(piece));
+  let end = 0;
+  for (const { 0: piece, index, groups } of text.matchAll(pattern)) {
+    if (!groups?.run && !groups?.hidden) continue;
+    const shown = groups.run ? Object.assign(document.createElement("bdi"), { textContent: piece }) : mark(piece);
+    nodes.append(text.slice(end, index), shown);
+    end = index + piece.length;
+  }
+  nodes.append(text.slice(end));
+  return nodes;
+}
+
+/** The same, with these words marked wherever they are. @param {string} text @param {string[]} words */
+export function marked(text, words, isCommand = true) {
+  const pattern = isCommand ? IN_COMMAND : IN_PROSE;
+  if (words.length === 0) return visible(text, pattern);
+  // A regular expression has a greatest size.
+  const escaped = words.map((word) => word.slice(0, 1000).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  const nodes = new DocumentFragment();
+  for (const [at, piece] of text.split(new RegExp(`(${escaped.join("|")})`)).entries()) {
+    nodes.append(at % 2 === 0 ? visible(piece, pattern) : element("mark", "match", visible(piece, pattern)));
   }
   return nodes;
 }
@@ -60,31 +92,50 @@ export function element(tag, classes, ...children) {
   return made;
 }
 
-/** @param {unknown} value */
-function shownValue(value) {
-  const text = typeof value === "string" && !NEEDS_QUOTES.test(value) ? value : JSON.stringify(value, null, 2);
+/** @param {string} label @param {string} classes @param {() => unknown} act */
+export function button(label, classes, act) {
+  const made = element("button", classes, label);
+  made.addEventListener("click", act);
+  return made;
+}
+
+/** A text whose start and matched words are in view, however long it is. @param {string} text @param {string[]} words */
+export function excerpt(text, words, isCommand = true) {
   const opening = text.slice(0, OPENING_LENGTH).match(OPENING)?.[0] ?? "";
-  const shown = element("pre", "", opening);
-  if (opening === text) return element("dd", "", shown);
-  const more = element("button", "link", `Show ${text.length - opening.length} more characters`);
-  more.addEventListener("click", () => {
-    shown.replaceChildren(visible(text));
+  const shown = element("pre", "", marked(opening, words, isCommand));
+  if (opening === text) return [shown];
+  for (const word of words) {
+    const at = text.indexOf(word, Math.max(0, opening.length - word.length + 1));
+    if (at < 0) continue;
+    const near = text.slice(Math.max(0, at - AROUND), at + Math.min(word.length, OPENING_LENGTH) + AROUND);
+    shown.append(element("span", "quiet gap", "[…]"), marked(near, words, isCommand));
+  }
+  const more = button(`Show ${text.length - opening.length} more characters`, "link", () => {
+    shown.replaceChildren(marked(text, words, isCommand));
     shown.tabIndex = -1;
     shown.focus({ preventScroll: true });
     more.remove();
   });
-  return element("dd", "", shown, more);
+  return [shown, more];
 }
 
-/** Names with their values. @param {[string, unknown][]} entries */
-export function table(entries) {
+/** Names with their values. @param {[string, unknown][]} entries @param {string[]} words */
+export function table(entries, words = []) {
   const list = element("dl", "arguments");
-  for (const [name, value] of entries) list.append(element("dt", "", name), shownValue(value));
+  for (const [name, value] of entries) {
+    const isPlain = typeof value === "string" && !NEEDS_QUOTES.test(value);
+    const text = isPlain ? value : JSON.stringify(value, null, 2);
+    const isCommand = COMMAND_FIELD.test(name) || typeof value !== "string";
+    list.append(element("dt", "", name), element("dd", "", ...excerpt(text, words, isCommand)));
+  }
   return list;
 }
 
 /** The same, without the blank ones. @param {Record<string, unknown>} fields */
-export const facts = (fields) => table(Object.entries(fields).filter(([, value]) => value != null && value !== ""));
+export const facts = (fields) => table(Object.entries(fields).filter(([, value]) => !isBlank(value)));
+
+/** @param {unknown} value */
+const isBlank = (value) => value == null || value === "" || (Array.isArray(value) && value.length === 0);
 
 /** @param {...(string | null | undefined | false)} parts */
 export const joined = (...parts) => parts.filter(Boolean).join(" · ");
@@ -98,9 +149,9 @@ export function when(time) {
 
 /**
  * A line of a list, which opens to show all that is known of it.
- * @param {{state: string, title: string, aside: string, gist: string, details: Record<string, unknown>}} parts
+ * @param {{state: string, title: string, aside: string, gist: string, details: Record<string, unknown>, link?: Node}} parts
  */
-export function row({ state, title, aside, gist, details }) {
+export function row({ state, title, aside, gist, details, link }) {
   const summary = element(
     "summary",
     "",
@@ -110,6 +161,17 @@ export function row({ state, title, aside, gist, details }) {
     element("span", "gist quiet", gist.slice(0, 200)),
   );
   const box = element("details", "", summary);
-  box.addEventListener("toggle", () => box.append(facts(details)), { once: true });
+  box.addEventListener("toggle", () => box.append(link ?? "", facts(details)), { once: true });
   return element("li", "", box);
+}
+
+/** Gives `parent` these children, and moves none that is in its place, since a move would take its focus.
+ * @param {Element} parent @param {Element[]} children */
+export function arrange(parent, children) {
+  for (const child of [...parent.children]) {
+    if (!children.includes(child)) child.remove();
+  }
+  for (const [at, child] of children.entries()) {
+    if (parent.children[at] !== child) parent.insertBefore(child, parent.children[at] ?? null);
+  }
 }

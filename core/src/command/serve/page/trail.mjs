@@ -1,11 +1,12 @@
 // The audit trail, newest first.
 
 import { request } from "./api.mjs";
-import { byId, joined, row, when } from "./text.mjs";
+import { button, byId, joined, row, when } from "./text.mjs";
 
 /**
  * @typedef {{id: number, time: string, kind: string, answer: string, event: string, tool: string}
- *   & Partial<Record<"hook" | "reason" | "by", string> & {args: unknown}>} LogRecord
+ *   & {hooks: string[], verified: boolean, observed: boolean, args: unknown, asked: unknown}
+ *   & Partial<Record<"hook" | "reason" | "by" | "ticket", string>>} LogRecord
  * @typedef {{records: LogRecord[], next: number | null}} Page
  */
 
@@ -19,16 +20,32 @@ let shownQuery = null;
 let wanted = KEPT;
 
 /** @param {LogRecord} record */
+function source({ kind, hook, hooks, by, verified, observed }) {
+  if (kind === "hook") return `hook ${hook} ${observed ? "only observed" : "ran"}`;
+  if (kind === "resolution") return `by ${by ?? "a person"} (${verified ? "verified" : "name not verified"})`;
+  return hooks.length > 1 ? `by hooks ${hooks.join(", ")}` : `by hook ${hook}`;
+}
+
+/** @param {string} ticket */
+function showTicket(ticket) {
+  const filters = byId("filters");
+  filters.reset();
+  filters.elements.ticket.value = ticket;
+  filters.elements.ticket.focus();
+  filters.dispatchEvent(new Event("change"));
+}
+
+/** @param {LogRecord} record */
 function line(record) {
-  const { id, time, kind, answer, event, tool, hook, reason, by, args } = record;
-  const source =
-    kind === "hook" ? `hook ${hook} ran` : kind === "resolution" ? `by ${by ?? "a person"}` : `by hook ${hook}`;
+  const { id, time, kind, answer, event, tool, reason, ticket } = record;
+  const args = record.args ?? record.asked;
   const item = row({
     state: answer,
-    title: joined(tool, (!tool || event !== "PreToolUse") && event, source),
+    title: joined(tool, (!tool || event !== "PreToolUse") && event, source(record)),
     aside: when(time),
     gist: joined(args != null && JSON.stringify(args), reason),
     details: record,
+    link: ticket ? button("Show this call and its answer", "link", () => showTicket(ticket)) : undefined,
   });
   item.value = id;
   item.classList.toggle("minor", kind === "hook");
@@ -36,9 +53,15 @@ function line(record) {
 }
 
 function query() {
-  const fields = [...new FormData(byId("filters"))].map(([name, value]) => [name, String(value).trim()]);
-  return String(new URLSearchParams([["limit", String(PAGE)], ...fields.filter(([, value]) => value)]));
+  const fields = new URLSearchParams({ limit: String(PAGE) });
+  for (const [name, given] of new FormData(byId("filters"))) {
+    const value = String(given).trim();
+    if (value) fields.set(name, ["since", "until"].includes(name) ? String(Date.parse(value) / 1000) : value);
+  }
+  return String(fields);
 }
+
+const isBeingRead = () => list.querySelector("details[open], :focus") || list.getBoundingClientRect().top < 0;
 
 /** @param {Page} page */
 function addOlder({ records, next }) {
@@ -55,6 +78,10 @@ export async function refresh() {
   /** @type {HTMLLIElement[]} */
   const rows = [...list.children];
   const leavesGap = page.next !== null && !(rows[0]?.value >= page.next);
+  const wouldDropRows = leavesGap || (rows.length >= wanted && page.records.some(({ id }) => id > rows[0].value));
+  const isPaused = asked === shownQuery && wouldDropRows && isBeingRead();
+  byId("newer").hidden = !isPaused;
+  if (isPaused) return;
   if (asked !== shownQuery || leavesGap) {
     [shownQuery, wanted] = [asked, KEPT];
     list.replaceChildren();
@@ -63,12 +90,18 @@ export async function refresh() {
     for (const record of page.records.reverse().filter(({ id }) => !rows.some((it) => it.value === id))) {
       list.insertBefore(line(record), rows.find((it) => it.value < record.id) ?? null);
     }
-    while (list.children.length > wanted) {
+    while (list.children.length > wanted && !isBeingRead()) {
       list.lastChild.remove();
       byId("older").hidden = false;
     }
   }
   byId("no-records").hidden = list.children.length > 0;
+}
+
+export function showNewer() {
+  shownQuery = null;
+  scrollTo(0, 0);
+  return refresh();
 }
 
 export async function showOlder() {
