@@ -97,7 +97,13 @@ impl Memory {
                     kept.insert(key.clone(), entry.clone());
                 }
             }
-            (_, Some(value)) => _ = contents.values.insert(name.clone(), value.clone()),
+            (_, Some(value)) => {
+                // A map still lacks the entries that were dropped. Any other value is whole again.
+                if !value.is_object() {
+                    contents.lost.remove(name);
+                }
+                contents.values.insert(name.clone(), value.clone());
+            }
             (_, None) => contents.lost.extend(contents.values.shift_remove(name).map(|_| name.clone())),
         }
         contents.trim();

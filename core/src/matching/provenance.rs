@@ -96,11 +96,16 @@ impl Source {
     }
 }
 
+/// Thai, Japanese, Chinese and Korean put no space between a word and a value beside it.
+fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{E00}'..='\u{E7F}' | '\u{3040}'..='\u{30FF}' | '\u{3400}'..='\u{9FFF}' | '\u{AC00}'..='\u{D7AF}')
+}
+
 /// Whether what comes next, read outward from a value, makes it part of something longer.
 fn extends(mut outward: impl Iterator<Item = char>, joiners: &str) -> bool {
     match outward.next() {
         Some(c) if joiners.contains(c) => outward.find(|c| !".-+".contains(*c)).is_some_and(char::is_alphanumeric),
-        c => c.is_some_and(|c| c.is_alphanumeric() || c == '_'),
+        c => c.is_some_and(|c| c.is_alphanumeric() && !is_unspaced(c) || c == '_'),
     }
 }
 
@@ -109,7 +114,9 @@ fn is_whole(text: &str, start: usize, end: usize) -> bool {
     let before = before.strip_suffix("www.").unwrap_or(before);
     // Text that was printed with its escapes has `\n` between its lines.
     let follows_escape = ["\\n", "\\t", "\\r"].iter().any(|escape| before.ends_with(escape));
-    (follows_escape || !extends(before.chars().rev(), ".-+@/%")) && !extends(after.chars(), JOINERS)
+    // An address may have an apostrophe in its first part.
+    let joiners = if text[start..end].contains('@') { ".-+@/%'" } else { ".-+@/%" };
+    (follows_escape || !extends(before.chars().rev(), joiners)) && !extends(after.chars(), JOINERS)
 }
 
 fn places<'t>(text: &'t str, value: &'t str) -> impl Iterator<Item = usize> + 't {

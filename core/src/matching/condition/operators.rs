@@ -11,9 +11,10 @@ use cel::{Context, ExecutionError, IdedExpr, ResolveResult, Value};
 type Operator = fn(Value, Value) -> ResolveResult;
 
 /// CEL's name for each, ours, and what it does.
-const OPERATORS: [(&str, &str, Operator); 10] = [
+const OPERATORS: [(&str, &str, Operator); 11] = [
     (operators::EQUALS, "@==", |a, b| equal(&a, &b).map(Value::Bool)),
     (operators::NOT_EQUALS, "@!=", |a, b| equal(&a, &b).map(|equal| Value::Bool(!equal))),
+    (operators::IN, "@among", |a, b| is_among(&a, &b).map(Value::Bool)),
     (operators::LESS, "@<", |a, b| ordered(&a, &b, Ordering::is_lt)),
     (operators::LESS_EQUALS, "@<=", |a, b| ordered(&a, &b, Ordering::is_le)),
     (operators::GREATER, "@>", |a, b| ordered(&a, &b, Ordering::is_gt)),
@@ -58,6 +59,22 @@ fn equal(a: &Value, b: &Value) -> Result<bool, ExecutionError> {
         _ => false,
     };
     if may_be_read_as(a, b) || may_be_read_as(b, a) { Err(incomparable(a, b)) } else { Ok(a == b) }
+}
+
+/// One sure match settles it, even if another item cannot be compared.
+fn is_among(value: &Value, collection: &Value) -> Result<bool, ExecutionError> {
+    let answers: Vec<_> = match collection {
+        Value::List(items) => items.iter().map(|item| equal(value, item)).collect(),
+        Value::Map(fields) => fields.map.keys().map(|key| equal(value, &key.into())).collect(),
+        other => {
+            let why = format!("`in` takes a list or a map, not {}; for text, use `contains`", other.type_of());
+            return Err(ExecutionError::function_error("in", why));
+        }
+    };
+    if answers.iter().any(|answer| matches!(answer, Ok(true))) {
+        return Ok(true);
+    }
+    answers.into_iter().find(Result::is_err).unwrap_or(Ok(false))
 }
 
 pub(super) fn declare(context: &mut Context<'_, '_>) {
