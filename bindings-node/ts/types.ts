@@ -1,48 +1,8 @@
 // The types that users see.
 
-/** A point in an agent's life at which hooks run. */
-export type EventName =
-  | "PreToolUse"
-  | "PostToolUse"
-  | "PostToolUseFailure"
-  | "PostToolBatch"
-  | "PermissionRequest"
-  | "PermissionDenied"
-  | "UserPromptSubmit"
-  | "UserPromptExpansion"
-  | "BeforeModel"
-  | "AfterModel"
-  | "SessionStart"
-  | "SessionEnd"
-  | "SubagentStart"
-  | "SubagentStop"
-  | "Stop"
-  | "StopFailure"
-  | "PreCompact"
-  | "PostCompact"
-  | "FileChanged"
-  | "SemanticEvent"
-  | "Error"
-  | "TicketOpened"
-  | "TicketResolved"
-  | "Setup"
-  | "Notification"
-  | "TaskCreated"
-  | "TaskCompleted"
-  | "TeammateIdle"
-  | "InstructionsLoaded"
-  | "ConfigChange"
-  | "CwdChanged"
-  | "DirectoryAdded"
-  | "WorktreeCreate"
-  | "WorktreeRemove"
-  | "Elicitation"
-  | "ElicitationResult"
-  | "MessageDisplay"
-  | "PreModelSwitch"
-  | "PostModelSwitch"
-  | "Interrupt"
-  | "PreSkillShellCommand";
+import type { Answer, EventName, Limits, Rule } from "./schema.js";
+
+export type { Answer, ArgTests, CallbackOptions, EventName, Limits, MatchFields, Rule } from "./schema.js";
 
 export type OneOrMany<T> = T | readonly T[];
 export type MaybePromise<T> = T | PromiseLike<T>;
@@ -121,19 +81,6 @@ export interface HookEvent {
   /** On `TicketOpened` and `TicketResolved`. */
   ticket?: Ticket;
   [field: string]: Unchecked;
-}
-
-/** What a callback returns, if it has anything to say. */
-export interface Answer {
-  /** `allow` is no objection; `approve` lets the host skip its own prompt; `block` is `deny`. */
-  action?: "allow" | "approve" | "deny" | "block" | "halt" | "ask" | "defer" | "modify" | "synthesize";
-  reason?: string | undefined;
-  /** Replaces all of the arguments. */
-  args?: Args | undefined;
-  /** Stands in for the tool or, after a tool or a model, replaces what the agent sees. */
-  result?: unknown;
-  /** Text for the model. */
-  context?: OneOrMany<string> | undefined;
 }
 
 // biome-ignore lint/suspicious/noConfusingVoidType: a callback that only logs returns void
@@ -340,92 +287,6 @@ export interface Review {
   trust: "new" | "changed";
   current: Snapshot;
   approved: Snapshot | null;
-}
-
-/** All fields must hold. A list means any of. */
-export interface MatchFields {
-  /** The tool's whole name: `Bash`, `Write|Edit`, `github_*`. */
-  tool?: OneOrMany<string>;
-  /** A path that the call touches: `vendor/`, `.env`, `./dist/`, `~/.ssh/`, `!.env.example`. */
-  path?: OneOrMany<string>;
-  /** With `path`: only reads, or only writes. */
-  access?: "read" | "write" | "contents" | "remove";
-  /** A program, with subcommands and flags: `git push --force`. */
-  command?: OneOrMany<string>;
-  /** A host that the call names: `*.prod.example.com`. */
-  host?: OneOrMany<string>;
-  /** By dotted field: a value, or `equals`, `contains`, `glob`, `in`, `regex`, `is_secret` or `not_from`. */
-  args?: Record<string, unknown>;
-  /** A regex that is found in some string of the arguments or in the prompt. */
-  pattern?: OneOrMany<string | RegExp>;
-  /** One of those strings holds a credential. */
-  secret?: boolean;
-  source?: OneOrMany<string>;
-  annotations?: Record<string, unknown>;
-  /** An expression in CEL: `args.amount > 100 && user.role != "manager"`. */
-  when?: string;
-}
-
-interface HookOptions {
-  /** Its name in verdicts and logs. A callback's is by default the function's name. */
-  id?: string;
-  description?: string;
-  enabled?: boolean;
-  /** With `observe` it changes nothing, and its answer goes in the verdict's `observed`. */
-  mode?: "enforce" | "observe";
-  /** Seconds, or a time such as `"200ms"`. By default 30 seconds. */
-  timeout?: number | string;
-  /** Whether its failure denies a tool, a prompt or a model call. By default, closed. */
-  fail?: "closed" | "open";
-  /** It applies once such a call has succeeded in the session. */
-  after?: MatchFields;
-  /** It stops applying once such a call has succeeded, until the next prompt. */
-  until?: MatchFields;
-}
-
-export interface CallbackOptions extends MatchFields, HookOptions {
-  /** How often it may send the agent back in one run. */
-  maxDenials?: number;
-}
-
-/** A hook as it is written in `hookline.yaml`, with exactly one action. */
-export interface Rule extends HookOptions {
-  /** By default `PreToolUse`. */
-  on?: OneOrMany<EventName>;
-  match?: MatchFields;
-  deny?: string;
-  ask?: string;
-  approve?: boolean;
-  context?: string;
-  modify?: Args;
-  retry?: Args;
-  /** `true` is `["secrets"]`. */
-  redact?: boolean | OneOrMany<string | { regex: string | RegExp }>;
-  /** With `deny`: also end the agent's run. */
-  halt?: boolean;
-  /** With `deny` or `ask`: it applies only to a call that takes the count past `max`. `sum` and `per` are expressions. */
-  limit?: { max: number; sum?: string; per?: string; window?: number | string };
-  /** Names and expressions, kept in the session's `memory`. */
-  remember?: Record<string, string>;
-  run?: OneOrMany<string>;
-  http?: string | { url: string; headers?: Record<string, string>; body?: unknown };
-  judge?: string;
-  async?: boolean;
-  max_denials?: number;
-  /** Credentials that a script inherits, or variables that a URL and its headers may use. */
-  env?: OneOrMany<string>;
-}
-
-/** As under `limits` in `hookline.yaml`. */
-export interface Limits {
-  event_bytes?: number;
-  event_depth?: number;
-  output_bytes?: number;
-  policy_bytes?: number;
-  send_backs?: number;
-  context_chars?: number;
-  ticket_ttl?: number | string;
-  audit_records?: number;
 }
 
 type GitAgentName = "onSessionStart" | "onSessionEnd" | "preQuery" | "postResponse" | "postToolFailure";

@@ -26,9 +26,10 @@ def test_a_users_mypy_sees_the_types(project):
     project.write(
         "user.py",
         """
+import re
 from typing import Literal
 from typing_extensions import assert_type
-from hookline import ApprovalRequired, Event, Hooks, Ticket, Verdict, deny
+from hookline import Answer, ApprovalRequired, Event, Hooks, Rule, Ticket, Verdict, deny
 
 hooks = Hooks.load("hookline.yaml")
 assert_type(hooks, Hooks)
@@ -36,6 +37,32 @@ assert_type(hooks, Hooks)
 @hooks.pre_tool_use(command="npm install")
 def pin(call: Event) -> dict[str, object]:
     return deny(call.tool_name)
+
+@hooks.pre_tool_use(tool=["a", "b"], pattern=re.compile("x"), args={"n": {"in": [1]}, "m": 2}, timeout="5s")
+async def freeze(call: Event) -> Answer | None:
+    return deny() if call.args else {"action": "ask", "reason": None}
+
+rule: Rule = {"on": ["Stop"], "run": "true", "async": True, "until": {"command": "pytest"}}
+Hooks([rule, {"limit": {"max": 3, "window": "1h"}, "deny": "No."}], limits={"ticket_ttl": 60})
+unannotated = [{"match": {"tool": "Bash"}, "deny": "No."}]
+Hooks.load("hookline.yaml", rules=unannotated).add_rule(unannotated[0])
+Hooks.discover(first_sight=True, store="memory", rules=[{"redact": ["email", {"regex": re.compile("x")}]}])
+
+@hooks.pre_tool_use(toool="Bash")  # type: ignore[call-overload, untyped-decorator]
+def misspelled(call: Event) -> None: ...
+
+@hooks.pre_tool_use(tool="Bash")  # type: ignore[type-var]
+def text(call: Event) -> str:
+    return "deny"
+
+@hooks.stop  # type: ignore[type-var]
+async def flag(call: Event) -> bool:
+    return False
+
+def wrong(call: Event) -> Answer:
+    if call.args:
+        return "deny"  # type: ignore[return-value]
+    return {"action": "denny"}  # type: ignore[return-value]
 
 @hooks.on_error
 async def report(event: Event) -> None: ...
@@ -66,6 +93,13 @@ async def main(held: ApprovalRequired) -> None:
     hooks.approve(verdict.ticket)  # type: ignore[arg-type]
     hooks.on_verdict(pin)  # type: ignore[type-var]
     hooks.pre_tool_use(lambda: None)  # type: ignore[type-var]
+    hooks.on("PreToolUs", pin)  # type: ignore[arg-type]
+    hooks.on("Stop", pin, fail="shut")  # type: ignore[call-overload]
+    hooks.on("Stop", text)  # type: ignore[arg-type]
+    a: Rule = {"match": {"toool": "Bash"}, "deny": "No."}  # type: ignore[typeddict-unknown-key]
+    b: Rule = {"match": {"args": {"n": {"gt": 1}}}, "deny": "No."}  # type: ignore[dict-item]
+    c: Rule = {"limit": {"per": "user.id"}, "deny": "No."}  # type: ignore[typeddict-item]
+    Hooks.load("hookline.yaml", stor="memory")  # type: ignore[call-arg]
 """,
     )
     done = python("-m", "mypy", "--strict", "--python-version", "3.10", "user.py")

@@ -7,21 +7,30 @@ from ._rows import Ticket
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Awaitable, Callable, Mapping, Sequence
     from typing import Any, Protocol, TypeVar, overload
 
-    from ._native import Event, Verdict
+    from typing_extensions import Unpack
 
-    Callback = TypeVar("Callback", bound=Callable[[Event], object])
+    from ._native import Event, Verdict
+    from ._schema import CallbackOptions, EventName
+
+    Events = EventName | Sequence[EventName]
+    Reply = Mapping[str, object] | None
+    Judgement = Mapping[str, object] | bool | str
+    Hook = Callable[[Event], Reply | Awaitable[Reply]]
+
+    Callback = TypeVar("Callback", bound=Hook)
     Observer = TypeVar("Observer", bound=Callable[[Verdict], object])
     Service = TypeVar("Service", bound=Callable[[dict[str, Any]], object])
-    Approver = TypeVar("Approver", bound=Callable[[Ticket], object])
+    Evaluator = TypeVar("Evaluator", bound=Callable[[dict[str, Any]], Judgement | Awaitable[Judgement]])
+    Approver = TypeVar("Approver", bound=Callable[[Ticket], Reply | bool | Awaitable[Reply | bool]])
 
     class Decorator(Protocol):
         @overload
-        def __call__(self, callback: Callback, /, **options: object) -> Callback: ...
+        def __call__(self, callback: Callback, /, **options: Unpack[CallbackOptions]) -> Callback: ...
         @overload
-        def __call__(self, /, **options: object) -> Callable[[Callback], Callback]: ...
+        def __call__(self, /, **options: Unpack[CallbackOptions]) -> Callable[[Callback], Callback]: ...
 
 
 # Any other option is a match field.
@@ -31,11 +40,11 @@ _HOOK_FIELDS = frozenset({"id", "description", "enabled", "timeout", "fail", "ma
 class _On:
     """`hooks.on` for one event."""
 
-    def __init__(self, event: str) -> None:
+    def __init__(self, event: EventName) -> None:
         self._event = event
 
     def __get__(self, hooks: Callbacks, owner: object = None) -> Decorator:
-        def register(callback: Any = None, /, **options: object) -> Any:
+        def register(callback: Any = None, /, **options: Any) -> Any:
             decorate = hooks.on(self._event, **options)
             return decorate if callback is None else decorate(callback)
 
@@ -90,22 +99,20 @@ class Callbacks(Engine):
     if TYPE_CHECKING:
 
         @overload
-        def on(self, event: str | Sequence[str], /, **options: object) -> Callable[[Callback], Callback]: ...
+        def on(self, event: Events, /, **options: Unpack[CallbackOptions]) -> Callable[[Callback], Callback]: ...
         @overload
-        def on(
-            self, event: str | Sequence[str], callback: Callable[[Event], object], /, **options: object
-        ) -> Callable[[], None]: ...
-        def on(self, event: str | Sequence[str], callback: Any = None, /, **options: object) -> Any: ...
+        def on(self, event: Events, callback: Hook, /, **options: Unpack[CallbackOptions]) -> Callable[[], None]: ...
+        def on(self, event: Events, callback: Any = None, /, **options: Any) -> Any: ...
 
     else:
 
-        def on(self, event: str | Sequence[str], callback: Any = None, /, **options: object) -> Any:
+        def on(self, event: Events, callback: Any = None, /, **options: Any) -> Any:
             """Register a callback, and return a function that removes it. Without a callback, a decorator."""
             if callback is not None:
                 return self._register(event, callback, options)
             return lambda function: self._register(event, function, options) and function
 
-    def _register(self, event: str | Sequence[str], callback: object, options: dict[str, Any]) -> Callable[[], None]:
+    def _register(self, event: Events, callback: object, options: dict[str, Any]) -> Callable[[], None]:
         name = getattr(callback, "__name__", "callback").strip("<>")
         fields = {key: options[key] for key in options if key in _HOOK_FIELDS}
         match = {key: options[key] for key in options if key not in _HOOK_FIELDS}
@@ -123,7 +130,7 @@ class Callbacks(Engine):
         self._add_service(observer, "observer")
         return observer
 
-    def evaluator(self, evaluate: Service) -> Service:
+    def evaluator(self, evaluate: Evaluator) -> Evaluator:
         """Answer judge, prompt and agent hooks: return a bool, `{"ok": ..., "reason": ...}` or a model's text."""
         self._add_service(evaluate, "evaluator")
         return evaluate

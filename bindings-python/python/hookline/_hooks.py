@@ -13,8 +13,11 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
     from typing import Any, TypeVar, overload
 
+    from typing_extensions import Unpack
+
     from ._native import Host, Operation, Path, Progress, Verdict
     from ._rows import Record, Review, Ticket
+    from ._types import DiscoverOptions, Options
 
     T = TypeVar("T")
     Self = TypeVar("Self", bound="Hooks")
@@ -26,13 +29,13 @@ class Hooks(Callbacks):
     """A policy, its store and your callbacks. One instance can serve every thread and task."""
 
     @classmethod
-    def load(cls: type[Self], paths: Path | Sequence[Path], /, *more: Path, **options: Any) -> Self:
+    def load(cls: type[Self], paths: Path | Sequence[Path], /, *more: Path, **options: Unpack[Options]) -> Self:
         """Read these files, of any dialect. They are trusted. Options: `rules`, `root`, `store`, `limits`."""
         files = [paths] if isinstance(paths, (str, os.PathLike)) else list(paths)
         return cls(files=[*files, *more], **options)
 
     @classmethod
-    def discover(cls: type[Self], *, dialects: Sequence[str] = (), **options: Any) -> Self:
+    def discover(cls: type[Self], *, dialects: Sequence[str] = (), **options: Unpack[DiscoverOptions]) -> Self:
         """Read the managed, user and project scopes, and the locations of these other systems."""
         return cls(dialects=dialects, **options)
 

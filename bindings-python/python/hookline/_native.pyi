@@ -7,6 +7,7 @@ from typing import Any, Generic, Literal, TypeAlias, TypeVar, final
 from typing_extensions import Self
 
 from ._rows import Diagnostic, Failure, HookInfo, Match, Observed, Record, Review, Ticket
+from ._types import GivenLimits, GivenRule
 
 __version__: str
 surrounding: ContextVar[dict[str, Any]]
@@ -82,18 +83,18 @@ class Run(Generic[_T]):
 class Engine:
     def __new__(
         cls,
-        rules: Sequence[Mapping[str, object]] | None = None,
+        rules: Sequence[GivenRule] | None = None,
         *,
         files: Sequence[Path] = ...,
         dialects: Sequence[str] | None = None,
         first_sight: bool = False,
         root: Path | None = None,
         store: Path | None = None,
-        limits: Mapping[str, object] | None = None,
+        limits: GivenLimits | None = None,
     ) -> Self: ...
     def check(self, tool_name: str, args: object = None, **fields: object) -> Verdict: ...
     def emit(self, event: str | Mapping[str, object], /, **fields: object) -> Verdict: ...
-    def add_rule(self, rule: Mapping[str, object]) -> str: ...
+    def add_rule(self, rule: GivenRule) -> str: ...
     def remove_rule(self, id: str) -> bool: ...
     def list(self) -> builtins.list[HookInfo]: ...
     @property

@@ -49,3 +49,18 @@ new Hooks({ hooks: { preToolUs() {} } });
 hooks.addRule({ match: { when: "args.amount > 1" }, limit: { max: 5, window: "24h" }, deny: "No.", halt: true });
 hooks.addRule({ on: "PostToolUse", redact: ["secrets", { regex: /ACC-\d+/ }], mode: "observe" });
 hooks.on("TicketOpened", ({ ticket }) => console.log(ticket?.user?.id, hooks.pending({ user: "u1" })));
+hooks.addRule({
+  match: { args: { to: { not_from: "prompt", regex: /@/ }, port: [22, 23], dry: false } },
+  ask: "Sure?",
+});
+
+// @ts-expect-error: a string is no answer
+hooks.on("PreToolUse", () => "deny");
+// @ts-expect-error: nor is a promise of one
+hooks.on("PreToolUse", async () => "deny");
+// @ts-expect-error: no such test
+hooks.addRule({ match: { args: { amount: { gt: 100 } } }, deny: "No." });
+// @ts-expect-error: nothing of that name can be masked
+hooks.addRule({ on: "PostToolUse", redact: ["emails"] });
+// @ts-expect-error: a limit needs its `max`
+hooks.addRule({ limit: { per: "user.id" }, deny: "No." });
