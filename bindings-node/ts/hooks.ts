@@ -27,6 +27,8 @@ const HOOK_FIELDS = new Set([
 
 type Path = string | URL;
 type AnyFunction = (...params: T.Unchecked[]) => unknown;
+type ReturningRefusals<F extends AnyFunction> = T.GuardOptions<Parameters<F>> & { onRefusal: "return" };
+type WithRefusals<F extends AnyFunction> = (...params: Parameters<F>) => T.OrRefusal<ReturnType<F>>;
 
 function pathOf(path: Path): Path {
   if (typeof path !== "string" && !(path instanceof URL)) throw new TypeError(`a path is a string, not ${typeof path}`);
@@ -110,6 +112,8 @@ export class Hooks {
    * Wraps a function in `PreToolUse` and `PostToolUse` or `PostToolUseFailure`. The wrapper throws `Denied` or
    * `ApprovalRequired`, or returns a synthesized result. A function that is not declared `async` uses `checkSync`.
    */
+  guard<F extends AnyFunction>(fn: F, options: ReturningRefusals<F>): WithRefusals<F>;
+  guard<F extends AnyFunction>(name: string, fn: F, options: ReturningRefusals<F>): WithRefusals<F>;
   guard<F extends AnyFunction>(fn: F, options?: T.GuardOptions<Parameters<F>>): F;
   guard<F extends AnyFunction>(name: string, fn: F, options?: T.GuardOptions<Parameters<F>>): F;
   guard(first: string | AnyFunction, second?: AnyFunction | T.GuardOptions, third?: T.GuardOptions): AnyFunction {

@@ -330,8 +330,20 @@ export interface GuardOptions<P extends unknown[] = unknown[]> {
   signal?: AbortSignal | ((...params: P) => AbortSignal | undefined) | undefined;
   /** Takes the texts that hooks have for the model. Without it, they are appended to a result that is a string. */
   onContext?: (context: string[]) => void;
+  /** With `return`, a refused or held call gives a text for the model, which names any ticket. */
+  onRefusal?: "throw" | "return";
   [field: string]: unknown;
 }
+
+/** What a guarded function gives if it returns its refusals. */
+export type OrRefusal<Result> =
+  Result extends PromiseLike<infer Value>
+    ? Promise<Value | string>
+    : Result extends Generator<infer Item>
+      ? Generator<Item | string>
+      : Result extends AsyncGenerator<infer Item>
+        ? AsyncGenerator<Item | string>
+        : Result | string;
 
 /** A tool call, as an adapter's `user` function is given it. */
 export interface CallInfo {

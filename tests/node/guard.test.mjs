@@ -49,6 +49,28 @@ for (const [kind, make] of Object.entries(kinds)) {
     assert.deepEqual(ran, ["prod/a"]);
   });
 
+  test(`${kind}: a refusal can be returned as text, with its ticket`, async () => {
+    const hooks = withRules(
+      VENDOR,
+      { match: { path: "prod/" }, ask: "Sure?" },
+      { match: { path: "last" }, deny: "Enough.", halt: true },
+    );
+    hooks.on("PostToolUse", { path: "diary" }, () => deny("Private."));
+    const read = (path, body = () => [path]) => attempt(hooks, body, { path }, { onRefusal: "return" });
+    assert.equal(await read("vendor/a", assert.fail), VENDOR.deny);
+    assert.equal(await read("diary"), "The result is withheld. Private.");
+    const [text, { ticket }] = [await read("prod/a", assert.fail), hooks.pending()[0]];
+    assert.equal(text, `Sure?\nThis is held until a person approves ticket ${ticket}.`);
+    hooks.approve(ticket);
+    assert.deepEqual(await read("prod/a"), ["prod/a"]);
+    await assert.rejects(
+      read("a", () => JSON.parse("")),
+      SyntaxError,
+    );
+    await assert.rejects(read("last"), Denied);
+    assert.throws(() => hooks.guard(read, { onRefusal: "text" }), /onRefusal/);
+  });
+
   test(`${kind}: a rewrite runs, and a synthesized result stands in`, async () => {
     const hooks = withRules({ modify: { limit: 5 } });
     hooks.on("PreToolUse", { path: "cached" }, () => synthesize("old"));

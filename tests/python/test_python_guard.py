@@ -16,6 +16,7 @@ from hookline import (
     HooklineWarning,
     Hooks,
     ToolError,
+    deny,
     modify,
     session,
     synthesize,
@@ -406,3 +407,28 @@ def test_a_call_that_does_not_fit_the_signature_reaches_no_hook(args, kwargs):
     hooks = Hooks([{"deny": "No."}])
     with pytest.raises(TypeError):
         hooks.guard(lambda a, *, b=2: None)(*args, **kwargs)
+
+
+def test_a_refusal_can_be_returned_as_text_with_its_ticket(guard):
+    held = {"match": {"path": "prod/"}, "ask": "Needs sign-off."}
+    hooks = Hooks([VENDOR, held, {"match": {"path": "last"}, "deny": "Enough.", "halt": True}])
+    hooks.on(["PostToolUse", "PostToolUseFailure"], lambda event: deny("Private."), path="diary*")
+
+    def read(path):
+        if path.endswith("lost"):
+            raise FileNotFoundError(path)
+        return [path]
+
+    read = guard(hooks, read, on_refusal="return")
+    assert read("vendor/x") == "Off limits."
+    assert read("diary") == read("diary-lost") == "The result is withheld. Private."
+    text, (ticket,) = read("prod/db"), hooks.pending()
+    assert text == f"Needs sign-off.\nThis is held until a person approves ticket {ticket.ticket}."
+    hooks.approve(ticket.ticket)
+    assert read("prod/db") == ["prod/db"]
+    with pytest.raises(FileNotFoundError):
+        read("lost")
+    with pytest.raises(Denied, match="Enough"):
+        read("last")
+    with pytest.raises(ValueError, match="on_refusal"):
+        hooks.guard(read, on_refusal="text")

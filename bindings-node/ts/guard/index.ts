@@ -3,7 +3,7 @@
 import { types } from "node:util";
 import { addon, type Fills, type Slot } from "../addon.js";
 import type { Driver } from "../driver.js";
-import { HooklineError, warn } from "../errors.js";
+import { HooklineError, type Refusal, warn } from "../errors.js";
 import type { Given } from "../events.js";
 import type { Hooks } from "../hooks.js";
 import { eventAfter } from "../host/call.js";
@@ -34,6 +34,7 @@ interface Tool {
   fn: AnyFunction;
   parameters: Parameters;
   onContext: GuardOptions["onContext"];
+  returnsRefusals: boolean;
 }
 
 /** One call of a guarded function. Its methods give what the caller is to get, or throw it. */
@@ -155,7 +156,12 @@ class GuardedCall {
     this.#native.close();
     calls.give(this.#native);
     const { result, context } = outcome;
-    const { onContext, name } = this.tool;
+    const { onContext, name, returnsRefusals } = this.tool;
+    if (returnsRefusals && outcome.status === "refused") {
+      const { verdict, message } = result as Refusal;
+      // The end of a run is always thrown, since a loop would go on after a text.
+      if (verdict.directives?.continue !== false) return message;
+    }
     if (context.length > 0) {
       if (onContext) onContext(context);
       else if (typeof result === "string" && !isError(outcome)) return withContext(result, context);
@@ -175,10 +181,11 @@ function nameOf(hooks: Hooks, fn: AnyFunction): string {
 
 export function guard(hooks: Hooks, fn: AnyFunction, options: GuardOptions = {}): AnyFunction {
   if (typeof fn !== "function") throw new TypeError(`guard takes a function, not ${typeof fn}`);
-  const { name = nameOf(hooks, fn), params, defaults, onContext, ...given } = options;
+  const { name = nameOf(hooks, fn), params, defaults, onContext, onRefusal = "throw", ...given } = options;
+  if (onRefusal !== "throw" && onRefusal !== "return") throw new TypeError('onRefusal is "throw" or "return"');
   const parameters = (params ? undefined : parametersOf.get(fn)) ?? new Parameters(fn, params, name);
   const host = Host.of(hooks, { name: "a guarded function", events: TOOL_EVENTS, is_guard: true });
-  const tool = { host, name, fn, parameters, onContext };
+  const tool = { host, name, fn, parameters, onContext, returnsRefusals: onRefusal === "return" };
 
   function callOf(self: unknown, values: unknown[]): GuardedCall {
     const fields: Fields = {};

@@ -34,10 +34,14 @@ class Guard:
         name: str | None,
         ignore: Collection[str],
         on_context: Callable[[list[str]], object] | None,
+        on_refusal: str,
         fields: Mapping[str, object],
     ) -> None:
         if not callable(function):
             raise TypeError(f"guard takes a function, not {type(function).__name__}")
+        if on_refusal not in ("raise", "return"):
+            raise ValueError(f'on_refusal is "raise" or "return", not {on_refusal!r}')
+        self._returns_refusals = on_refusal == "return"
         # What a partial has bound is part of the call, so hooks must see it.
         bound = function if isinstance(function, functools.partial) else functools.partial(function)
         self._original, function = function, bound.func
@@ -105,7 +109,7 @@ class Guard:
             if self._is_gathered(result):
                 return self._when_read(call, result)
             return self._succeeded(now(call.succeeded(result)), result)
-        raise self._replaced_error(decision)
+        return self._replace_error(decision)
 
     async def _acall(self, function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         # Other tasks run while the call is decided, and may change what the arguments hold.
@@ -128,7 +132,7 @@ class Guard:
             if self._is_gathered(result):
                 return self._when_read(call, result)
             return self._succeeded(await call.succeeded(result), result)
-        raise self._replaced_error(decision)
+        return self._replace_error(decision)
 
     def _is_gathered(self, result: object) -> bool:
         """A generator can stand in for an iterator that has no methods of its own, such as a file's `read`."""
@@ -180,14 +184,20 @@ class Guard:
             vars(error).setdefault("__notes__", []).extend(context)  # `add_note` came with Python 3.11
         return True
 
-    def _replaced_error(self, decision: Decision) -> HooklineError:
+    def _refuse(self, decision: Decision) -> str:
+        """The end of a run is always raised, since a loop would go on after a text."""
+        if decision.halt is not None or not self._returns_refusals:
+            raise refusal(decision)
+        return with_context(decision) if self._context_left(decision) else str(decision.text)
+
+    def _replace_error(self, decision: Decision) -> str:
         if decision.is_refusal or decision.halt is not None:
-            return refusal(decision)
-        return ToolError(with_context(decision) if self._context_left(decision) else decision.text)
+            return self._refuse(decision)
+        raise ToolError(with_context(decision) if self._context_left(decision) else decision.text)
 
     def _follow(self, decision: Decision, result: object) -> Any:
         if decision.is_refusal or decision.halt is not None:
-            raise refusal(decision)
+            return self._refuse(decision)
         if (context := self._context_left(decision)) and isinstance(result, str):
             return "\n\n".join([result, *context])
         if context:

@@ -11,7 +11,7 @@ from ._errors import TicketError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-    from typing import Any, TypeVar, overload
+    from typing import Any, Literal, TypeVar, overload
 
     from typing_extensions import Unpack
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     Self = TypeVar("Self", bound="Hooks")
     Function = TypeVar("Function", bound=Callable[..., Any])
     OnContext = Callable[[list[str]], object]
+    OnRefusal = Literal["raise", "return"]
 
 
 class Hooks(Callbacks):
@@ -67,6 +68,7 @@ class Hooks(Callbacks):
             name: str | None = None,
             ignore: Collection[str] = (),
             on_context: OnContext | None = None,
+            on_refusal: OnRefusal = "raise",
             **fields: object,
         ) -> Function: ...
         @overload
@@ -77,6 +79,7 @@ class Hooks(Callbacks):
             name: str | None = None,
             ignore: Collection[str] = (),
             on_context: OnContext | None = None,
+            on_refusal: OnRefusal = "raise",
             **fields: object,
         ) -> Callable[[Function], Function]: ...
 
@@ -88,18 +91,20 @@ class Hooks(Callbacks):
         name: str | None = None,
         ignore: Collection[str] = (),
         on_context: OnContext | None = None,
+        on_refusal: OnRefusal = "raise",
         **fields: object,
     ) -> Any:
         """Put the policy around a function, as the tool `name`. Without a function, a decorator.
 
-        A refused call raises `Denied` and a held one `ApprovalRequired`. Hooks do not see the parameters in `ignore`.
+        A refused call raises `Denied` and a held one `ApprovalRequired`. With `on_refusal="return"` it returns a text
+        for the model instead, unless a hook has ended the run. Hooks do not see the parameters in `ignore`.
         Context goes to `on_context`, or else is added to a text result. `fields`, such as `session_id`, go on every
         event; one that is a function is called for each call, with its arguments by name if it takes a parameter.
         """
         from ._guard import Guard  # it imports inspect, which is slow
 
         def decorate(function: Any) -> Any:
-            return Guard(self, function, name, ignore, on_context, fields).wrapper()
+            return Guard(self, function, name, ignore, on_context, on_refusal, fields).wrapper()
 
         return decorate if function is None else decorate(function)
 

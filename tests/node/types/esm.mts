@@ -30,6 +30,10 @@ if (verdict.ticket) hooks.approve(verdict.ticket, { by: "me" }).state satisfies 
 
 const read = hooks.guard(async ({ path }: { path: string }) => path.length, { sessionId: ({ path }) => path });
 (await read({ path: "a" })) satisfies number;
+const count = hooks.guard("count", async (path: string) => path.length, { onRefusal: "return" });
+count("a") satisfies Promise<number | string>;
+// @ts-expect-error: a refusal is text
+count("a") satisfies Promise<number>;
 hooks.guard("first", <T,>(items: T[]) => items[0])([1]) satisfies number | undefined;
 await read({ path: "a" }).catch((error) => error instanceof ApprovalRequired && error.ticket.length);
 
