@@ -9,7 +9,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples" / "python"
 
 
 @pytest.mark.parametrize(
-    "framework", ["langchain", "langgraph", "openai_agents", "pydantic_ai", "google_adk", "claude"]
+    "framework", ["langchain", "langgraph", "openai_agents", "pydantic_ai", "google_adk", "claude", "fastmcp"]
 )
 def test_an_example_runs_with_no_key_and_no_network(framework):
     command = [*offline.UNSHARE, offline.__file__, sys.executable, EXAMPLES / f"with_{framework}.py"]

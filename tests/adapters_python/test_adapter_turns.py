@@ -15,7 +15,8 @@ from scripted import KEY, Ending, notes
 from hookline import HooklineWarning, Hooks, PolicyError, Refusal, modify
 
 TURN = {"turn", "before_model", "after_model", "prefill", "replace_prompt"}
-IN_PROCESS = {"history", "schemas", "replace_error", "own_answers", "subagents"}
+LOOP = {"halt", "pause"}
+IN_PROCESS = LOOP | {"history", "schemas", "replace_error", "own_answers", "subagents"}
 EXTENSIBLE = {"synthesize_model", "own_edits", "own_approvals", "subagent_events"}
 LANGGRAPH = IN_PROCESS | {"own_edits", "own_tool_edits", "subagent_pause"}
 LANGCHAIN = TURN | LANGGRAPH | EXTENSIBLE | {"separate_approvals"}
@@ -30,7 +31,8 @@ DRIVERS = {
     "on_langgraph.Agent": LANGGRAPH | MCP,
     "on_langgraph.SyncAgent": LANGGRAPH,
     "on_google_adk.Agent": TURN - {"prefill"} | IN_PROCESS | MCP | EXTENSIBLE,
-    "on_claude.Agent": {"turn", "subagents", "subagent_events", "mcp", "bash"},
+    "on_claude.Agent": LOOP | {"turn", "subagents", "subagent_events", "mcp", "bash"},
+    "on_fastmcp.Agent": MCP | {"schemas", "replace_error"},
 }
 CASE_KEYS = {"name", "needs", "lacks", "streams", "policy", "limits", "callbacks", "store", "options", "anonymous"}
 CASE_KEYS |= {"files", "listen", "same_as_bare", "steps"}

@@ -4,11 +4,12 @@ from pathlib import Path
 import pytest
 import tomllib
 
-from hookline import HooklineError, Hooks, claude, google_adk, langchain, langgraph, openai_agents, pydantic_ai
+from hookline import HooklineError, Hooks, claude, fastmcp, google_adk, langchain, langgraph, openai_agents, pydantic_ai
 from hookline._host import versions
 
 ATTACH = {
     "claude": claude.attach,
+    "fastmcp": fastmcp.middleware,
     "google-adk": google_adk.plugin,
     "langchain": langchain.middleware,
     "langgraph": lambda hooks: langgraph.tool_node(hooks, []),

@@ -153,6 +153,7 @@
       expect: { ran: [], model_read: [No forced releases., Not to production.] }
 
 - name: a hook that ends the run is obeyed before a call
+  needs: [halt]
   policy: [{ match: { path: last }, run: [sh, -c, &halt "cat >/dev/null; echo '{\"continue\": false, \"stopReason\": \"Enough.\"}'"] }]
   steps:
     - prompt: Go.

@@ -1,6 +1,7 @@
 # Limits, the end of a run, and masking on the way to the model.
 
 - name: a limit counts the calls that ran, and can end the run
+  needs: [halt]
   policy: [{ match: { path: a }, limit: { max: 2 }, deny: You are repeating yourself., halt: true }]
   steps:
     - prompt: Go.
@@ -27,3 +28,11 @@
     - prompt: Use $KEY today.
       model: [[read: secret]]
       expect: { model_read: ["Use [REDACTED] today.", "token [REDACTED]"], never_read: [$KEY] }
+
+- name: a limit that cannot end the run still refuses its calls
+  lacks: [halt]
+  policy: [{ match: { path: a }, limit: { max: 2 }, deny: You are repeating yourself., halt: true }]
+  steps:
+    - prompt: Go.
+      model: [[read: a], [read: a], [read: a]]
+      expect: { ran: [read a, read a], model_read: [You are repeating yourself.] }

@@ -1,7 +1,7 @@
 # A call that is held for a person: the pause, the answer and the resume.
 
 - name: a held call runs once after a restart and an approval
-  needs: [turn]
+  needs: [turn, pause]
   streams: both
   policy:
     - &prod { id: prod, match: { path: prod/ }, ask: Production needs sign-off. }
@@ -17,6 +17,7 @@
       expect: { ran: [write prod/db], model_read: [wrote prod/db], events: [Stop], tickets: [spent] }
 
 - name: a resumed call is decided once
+  needs: [pause]
   policy: [*prod]
   listen: [PreToolUse]
   steps:
@@ -30,6 +31,7 @@
       expect: { ran: [write prod/db], events: [PreToolUse], tickets: [spent] }
 
 - name: the calls beside a held call run once
+  needs: [pause]
   policy: [*prod]
   steps:
     - prompt: Go.
@@ -65,6 +67,7 @@
     - *replay
 
 - name: a rejected call never runs though its rule is gone
+  needs: [pause]
   policy: [*prod]
   steps:
     - *pause
@@ -84,6 +87,7 @@
       expect: { ran: [], model_read: [Not today.], tickets: [rejected] }
 
 - name: an approver's edit runs
+  needs: [pause]
   policy: [*prod]
   steps:
     - *pause
@@ -92,6 +96,7 @@
       expect: { ran: [write prod/copy] }
 
 - name: an approver's edit meets the rules
+  needs: [pause]
   policy: [*prod, &vendor { match: { path: vendor/ }, deny: Vendor is off limits. }]
   steps:
     - *pause
@@ -100,7 +105,7 @@
       expect: { ran: [], model_read: [Vendor is off limits.] }
 
 - name: an approver's edit meets the rules after coercion
-  needs: [schemas]
+  needs: [schemas, pause]
   policy: [*prod, { match: { tool: release, args: { force: true } }, deny: No forced releases. }]
   steps:
     - prompt: Go.
@@ -143,6 +148,7 @@
       expect: { ran: [], model_read: [No reading.], pending: [] }
 
 - name: a held call keeps its rewrite
+  needs: [pause]
   policy: [*prod, { match: { path: live }, modify: { path: prod/db } }]
   steps:
     - prompt: Go.

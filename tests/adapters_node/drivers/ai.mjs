@@ -4,6 +4,8 @@ import { SYSTEM, schema } from "../script.mjs";
 const usage = { inputTokens: { total: 1 }, outputTokens: { total: 1 } };
 
 const CAPABILITIES = [
+  "halt",
+  "pause",
   "turn",
   "before_model",
   "after_model",

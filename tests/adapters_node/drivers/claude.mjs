@@ -77,4 +77,8 @@ async function start({ hooks, script, child, stream, home, mcp, conversation, op
   return { run, close };
 }
 
-export const claude = { name: "Claude Agent SDK", can: ["turn", "subagents", "subagent_events", "mcp", "bash"], start };
+export const claude = {
+  name: "Claude Agent SDK",
+  can: ["halt", "pause", "turn", "subagents", "subagent_events", "mcp", "bash"],
+  start,
+};

@@ -95,6 +95,8 @@ function start({ stream, anonymous, ...parts }) {
 export const langchain = {
   name: "LangChain",
   can: [
+    "halt",
+    "pause",
     "turn",
     "before_model",
     "after_model",

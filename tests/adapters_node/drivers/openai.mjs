@@ -83,6 +83,8 @@ async function start({ stream, home, mcp, anonymous, conversation, hasShell, ...
 export const openai = {
   name: "OpenAI Agents",
   can: [
+    "halt",
+    "pause",
     "turn",
     "before_model",
     "prefill",
