@@ -14,7 +14,7 @@ from scripted import KEY, Ending, notes
 
 from hookline import HooklineWarning, Hooks, PolicyError, Refusal, modify
 
-TURN = {"turn", "before_model", "after_model", "prefill", "replace_prompt"}
+TURN = {"turn", "continues", "before_model", "after_model", "after_calls", "prefill", "replace_prompt"}
 LOOP = {"halt", "pause"}
 IN_PROCESS = LOOP | {"history", "schemas", "replace_error", "own_answers", "subagents"}
 EXTENSIBLE = {"synthesize_model", "own_edits", "own_approvals", "subagent_events"}
@@ -31,25 +31,29 @@ DRIVERS = {
     "on_langgraph.Agent": LANGGRAPH | MCP,
     "on_langgraph.SyncAgent": LANGGRAPH,
     "on_google_adk.Agent": TURN - {"prefill"} | IN_PROCESS | MCP | EXTENSIBLE,
-    "on_claude.Agent": LOOP | {"turn", "subagents", "subagent_events", "mcp", "bash"},
+    "on_claude.Agent": LOOP | {"turn", "continues", "subagents", "subagent_events", "mcp", "bash"},
     "on_fastmcp.Agent": MCP | {"schemas", "replace_error"},
 }
 CASE_KEYS = {"name", "needs", "lacks", "streams", "policy", "limits", "callbacks", "store", "options", "anonymous"}
 CASE_KEYS |= {"files", "listen", "same_as_bare", "steps"}
 
 
-def plays():
+def plays(drivers):
     for file in sorted((Path(__file__).parents[1] / "turns").glob("*.yaml")):
         for case in YAML(typ="safe", pure=True).load(file):
-            for driver, can in DRIVERS.items():
+            for driver, can in drivers.items():
                 if can >= set(case.get("needs", ())) and can.isdisjoint(case.get("lacks", ())):
                     for streams in (False, True) if case.get("streams") == "both" else (False,):
                         name = f"{driver[3:]}: {case['name']}{', streamed' if streams else ''}"
                         yield pytest.param(driver, case, streams, id=name.replace(" ", "_"))
 
 
-@pytest.mark.parametrize(("driver", "case", "streams"), list(plays()))
+@pytest.mark.parametrize(("driver", "case", "streams"), list(plays(DRIVERS)))
 def test_turn(driver, case, streams, project, monkeypatch):
+    play(driver, case, streams, project, monkeypatch)
+
+
+def play(driver, case, streams, project, monkeypatch):
     assert case.keys() <= CASE_KEYS
     case = filled(case, KEY=KEY, DIR=str(project.root))
     story = Player(driver, case, streams).play()

@@ -4,11 +4,23 @@ from pathlib import Path
 import pytest
 import tomllib
 
-from hookline import HooklineError, Hooks, claude, fastmcp, google_adk, langchain, langgraph, openai_agents, pydantic_ai
+from hookline import (
+    HooklineError,
+    Hooks,
+    claude,
+    crewai,
+    fastmcp,
+    google_adk,
+    langchain,
+    langgraph,
+    openai_agents,
+    pydantic_ai,
+)
 from hookline._host import versions
 
 ATTACH = {
     "claude": claude.attach,
+    "crewai": crewai.guarded,
     "fastmcp": fastmcp.middleware,
     "google-adk": google_adk.plugin,
     "langchain": langchain.middleware,

@@ -63,7 +63,7 @@
     - { prompt: Go on., model: [[write: a]], expect: { ran: [write a] } }
 
 - name: a session starts once in a process, also if its conversation has history
-  needs: [turn]
+  needs: [turn, continues]
   store: memory
   policy: [{ on: SessionStart, context: Welcome. }]
   listen: [SessionStart]

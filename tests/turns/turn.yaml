@@ -19,7 +19,7 @@
         in_order: [Welcome., Be brief.]
 
 - name: model events come around each request
-  needs: [before_model, after_model]
+  needs: [before_model, after_model, after_calls]
   listen: [BeforeModel, AfterModel, PreToolUse]
   steps:
     - prompt: Go.

@@ -79,6 +79,6 @@ async function start({ hooks, script, child, stream, home, mcp, conversation, op
 
 export const claude = {
   name: "Claude Agent SDK",
-  can: ["halt", "pause", "turn", "subagents", "subagent_events", "mcp", "bash"],
+  can: ["halt", "pause", "turn", "continues", "subagents", "subagent_events", "mcp", "bash"],
   start,
 };

@@ -86,6 +86,7 @@ export const openai = {
     "halt",
     "pause",
     "turn",
+    "continues",
     "before_model",
     "prefill",
     "history",

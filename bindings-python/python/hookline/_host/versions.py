@@ -14,6 +14,7 @@ _LANGGRAPH = {"langgraph": ("1.3.6", "2")}
 #: By the package's extras, their distributions: the oldest release that works, and the first that may not.
 SUPPORTED = {
     "claude": {"claude-agent-sdk": ("0.2.205", "0.3")},
+    "crewai": {"crewai": ("1.15.44", "2")},
     "fastmcp": {"fastmcp": ("4.2.12", "5")},
     "google-adk": {"google-adk": ("2.17.1", "3")},
     "langchain": {"langchain": ("1.7.1", "2"), **_LANGGRAPH},
