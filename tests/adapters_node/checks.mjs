@@ -76,7 +76,10 @@ export const checks = {
   },
   sessions: (expected, { sessions }) => assert.deepEqual([sessions.size, sessions.has("")], [expected, false]),
   pending: (expected, { pending }) =>
-    assert.deepEqual(pending.map((it) => it.args.path ?? it.tool_name).sort(), expected.toSorted()),
+    assert.deepEqual(
+      pending.map((it) => it.args.path ?? it.tool_name.replace(/^agent-/, "")).sort(),
+      expected.toSorted(),
+    ),
   tickets: (expected, { tickets }) => assert.deepEqual(tickets, expected),
   scripts: (expected, { scripts }) => assert.equal(scripts.length, expected),
   warns: (expected, { warned }) => has(expected, warned),

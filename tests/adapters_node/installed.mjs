@@ -34,5 +34,6 @@ export const adapters = {
   langchain: await import("hookline/langchain"),
   openai: await import("hookline/openai-agents"),
   ai: await import("hookline/ai"),
+  mastra: await import("hookline/mastra"),
   claude: await import("hookline/claude"),
 };

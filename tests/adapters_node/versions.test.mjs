@@ -23,6 +23,7 @@ for (const [name, old, source] of [
   ["ai", "5.0.100", 'require("hookline/ai").attach(hooks, {})'],
   ["langchain", "0.3.30", 'require("hookline/langchain").middleware(hooks)'],
   ["@openai/agents", "0.3.0", 'require("hookline/openai-agents").attach(hooks, {})'],
+  ["@mastra/core", "0.24.9", 'require("hookline/mastra").attach(hooks, {})'],
   ["@anthropic-ai/claude-agent-sdk", "0.1.77", 'require("hookline/claude").attach(hooks)'],
 ]) {
   test(`attaching refuses ${name} ${old}`, (t) => {

@@ -69,7 +69,7 @@
 
 - name: an approval lasts while the subagent that it started is paused
   needs: [subagent_pause]
-  policy: [*prod, { match: { tool: delegate }, ask: A subagent costs money. }]
+  policy: [*prod, { match: { tool: "*delegate" }, ask: A subagent costs money. }]
   steps:
     - prompt: Go.
       model: *delegates

@@ -63,7 +63,11 @@ export class ToolCall {
   async confirm(parse: Parser): Promise<Decision> {
     const decision = await this.decide();
     if (!goesOn(decision) || decision.args === this.args) return decision;
-    const args = await validated(parse, this.args, decision.args);
+    return this.recheck(await validated(parse, this.args, decision.args));
+  }
+
+  /** The decision on the arguments that will really run, in place of those that a hook or a person wrote. */
+  async recheck(args: unknown): Promise<Decision> {
     return { ...(await this.#deciding((slot) => withValue(args, (tape) => this.#native.confirm(slot, tape)))), args };
   }
 

@@ -107,7 +107,8 @@ class Step {
     const goesOn = parts.some(
       (part) => part.type === "tool-approval-request" || (part.type === "tool-call" && !part.providerExecuted),
     );
-    if (goesOn || finish?.finishReason?.unified !== "stop") return false;
+    // Before version 3 of the specification, the reason was a plain text.
+    if (goesOn || (finish?.finishReason?.unified ?? finish?.finishReason) !== "stop") return false;
     const reason = await this.turn.stop(text, run.sendBacks.length > 0);
     if (reason === undefined) return false;
     const sendBack = { at: this.params.prompt.length, answer: text, reason };
@@ -130,9 +131,13 @@ async function generate(model: Model, step: Step): Promise<Generated> {
   }
 }
 
-async function* relay(first: Streaming, request: () => Promise<Streaming>, step: Step): AsyncGenerator<Part> {
+async function* relay(
+  first: Streaming,
+  request: () => Promise<Streaming>,
+  step: Step,
+  buffers: boolean,
+): AsyncGenerator<Part> {
   const { turn } = step;
-  const buffers = step.buffers();
   for (let answer = first; ; answer = await request()) {
     const parts: Part[] = [];
     let finish: Extract<Part, { type: "finish" }> | undefined;
@@ -154,24 +159,42 @@ async function* relay(first: Streaming, request: () => Promise<Streaming>, step:
   }
 }
 
-async function stream(model: Model, step: Step): Promise<Streaming> {
+async function stream(send: Model["doStream"], step: Step, buffers = step.buffers()): Promise<Streaming> {
   const standIn = (text: string) => ({
     stream: ReadableStream.from<Part>([...textParts(text), { type: "finish", ...FINISHED }]),
   });
-  const request = () => step.request<Streaming>((params) => model.doStream(params), standIn);
+  const request = () => step.request<Streaming>(send, standIn);
   const first = await request();
-  return { ...first, stream: ReadableStream.from(relay(first, request, step)) };
+  return { ...first, stream: ReadableStream.from(relay(first, request, step, buffers)) };
 }
 
 /** `wrapLanguageModel` would do, but it is tied to one version of the SDK, and a program may have two. */
+function withCalls(model: Model, calls: Partial<Model>): Model {
+  return new Proxy(model, {
+    get(_, name: keyof Model | "constructor") {
+      const value = (Object.hasOwn(calls, name) ? calls : model)[name];
+      // A method can read its class's private fields only on the model itself.
+      return typeof value === "function" && name !== "constructor" ? value.bind(model) : value;
+    },
+  });
+}
+
 export function guardModel(model: Model, run: Run): Model {
   // Older models say in another way why they finished, so a stop would go unnoticed.
   if (String(model.specificationVersion) < "v3") {
     throw new HooklineError(`the model \`${model.modelId}\` is made for AI SDK 5. Upgrade \`ai\` and its provider.`);
   }
-  const calls: Partial<Model> = {
+  return withCalls(model, {
     doGenerate: (params) => generate(model, new Step(run, params)),
-    doStream: (params) => stream(model, new Step(run, params)),
-  };
-  return new Proxy(model, { get: (_, name: keyof Model) => (Object.hasOwn(calls, name) ? calls : model)[name] });
+    doStream: (params) => stream((it) => model.doStream(it), new Step(run, params)),
+  });
+}
+
+/** For Mastra's models, whose `doGenerate` gives a stream too. */
+export function guardStreams(model: Model, run: Run): Model {
+  const whole = (params: Params) => model.doGenerate(params) as object as Promise<Streaming>;
+  return withCalls(model, {
+    doGenerate: (params) => stream(whole, new Step(run, params), true) as object as Promise<Generated>,
+    doStream: (params) => stream((it) => model.doStream(it), new Step(run, params)),
+  });
 }
