@@ -11,7 +11,7 @@ import socket
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
@@ -167,6 +167,28 @@ def test_a_page_of_large_calls_ends_early(start):
     assert len(server.get(f"/v1/permissions?after={page['next']}")["permissions"]) == 2
 
 
+@pytest.mark.parametrize("folder", [".", "../other"])
+def test_the_ticket_s_own_project_checks_an_edit_and_hears_of_the_answer(start, project, folder):
+    project.write("hookline.yaml", "hooks: [{ match: { tool: none }, deny: No. }]")
+    root = project.write(f"{folder}/hookline.yaml", POLICY + "  - { on: TicketResolved, run: echo >> told }").parent
+    assert project.hookline("trust", "--yes", cwd=root).returncode == 0
+    ticket = json.loads(project.hookline("check", "--shell", "git push", "--json", cwd=root).stdout)["ticket"]
+    server = start(policy=None)
+    assert server.get(f"/v1/reviews/{ticket}", body=event("cat vendor/x", cwd=str(root)))["hooks"] == ["vendor"]
+    server.get(f"/v1/permissions/{ticket}", body={"action": "allow"})
+    assert (root / "told").read_text() == "\n"
+    assert project.hookline("check", "--shell", "git push", cwd=root).returncode == 0
+    assert (root / "told").read_text() == "\n"
+
+
+def test_stats_name_the_hooks_that_are_nearly_always_approved(start):
+    server = start()
+    for named in [[], [], [], [], ["push"]]:
+        server.get(f"/v1/permissions/{server.emit('git push')['ticket']}", body={"action": "allow"})
+        assert server.emit("git push")["allowed"]
+        assert server.get("/v1/stats")["nearly_always_approved"] == named
+
+
 def test_a_name_is_verified_only_by_the_proxy_s_header(start):
     decision = {"action": "allow", "by": "typed"}
     for arguments, expected in [((), ("typed", False)), (("--user-header", "X-User"), ("op\u00e9rateur", True))]:
@@ -190,6 +212,7 @@ def test_the_log_finds_any_deciding_hook_and_the_start_of_a_session(start, store
 
 PATCH = "*** Begin Patch\n*** Add File: f\n+a\n*** Delete File: g\n*** End Patch"
 EDITED = [("f", ["2 _ removed b", "_ 2 added c"])]
+HUNKS = ["_ _ header @@", "1 1 same a", "_ 2 added x", "_ _ header @@", "2 _ removed b", "_ 3 added c"]
 
 
 @pytest.mark.parametrize(
@@ -214,12 +237,36 @@ EDITED = [("f", ["2 _ removed b", "_ 2 added c"])]
                 ("g", ["_ _ header *** Delete File: g", "_ _ header *** End Patch"]),
             ],
         ),
+        (
+            "apply_patch",
+            "*** Begin Patch\n*** Update File: f\n@@\n a\n+x\n@@\n-b\n+c",
+            [("f", ["_ _ header *** Update File: f", *HUNKS])],
+        ),
+        (
+            "patch",
+            {"patch": "".join(f"diff {it}\n--- a/{it}\n+++ b/{it}\n@@ -4 +4 @@\n-x\n" for it in "fg")},
+            [
+                (
+                    it,
+                    [f"_ _ header {line}" for line in [f"diff {it}", f"--- a/{it}", f"+++ b/{it}", "@@ -4 +4 @@"]]
+                    + ["4 _ removed x"],
+                )
+                for it in "fg"
+            ],
+        ),
+        ("fs_apply_edit_write", {"filepath": "f", "new_content": "x"}, [("f", ["_ 1 added x"])]),
+        ("NotebookEdit", {"notebook_path": "f", "new_source": "x"}, [("f", ["_ 1 added x"])]),
+        ("NotebookEdit", {"notebook_path": "f", "new_source": "x", "edit_mode": "delete"}, []),
+        ("str_replace_editor", {"path": "f", "insert_line": 2, "new_str": "x"}, [("f", ["_ 3 added x"])]),
+        ("Edit", {"path": "../f", "old_str": "b", "new_str": "c"}, [("../f", ["1 _ removed b", "_ 1 added c"])]),
+        ("Write", {"file_path": "f", "content": "\n" * 50_001}, []),
         ("Bash", {"command": PATCH}, []),
         ("upload", {"path": "f", "content": "x"}, []),
     ],
 )
 def test_edits_are_read_as_diffs(start, project, tool, args, expected):
-    project.write("f", "a\nb\n")
+    for name in ["f", "../f"]:
+        project.write(name, "a\nb\n")
     server = start(policy="hooks: [{ ask: Look. }]")
     changes = server.get(f"/v1/reviews/{server.emit('', tool, tool_input=args)['ticket']}")["changes"]
 
@@ -242,6 +289,7 @@ def test_each_route_needs_its_token(start):
         ("/v1/me", None, 403),
         ("/v1/queue", None, 403),
         (ticket.replace("permissions", "reviews"), None, 403),
+        (ticket.replace("permissions", "reviews"), event("ls"), 403),
         ("/v1/log", None, 403),
         ("/v1/rehearsals", event("ls"), 403),
     ]:
@@ -284,6 +332,26 @@ def test_oversized_requests_are_refused(start):
         assert (status, "limits.event_bytes" in verdict["error"]) == (413, True)
     assert server.send("/v1/events", b"", **{"Content-Length": str(10**12)}).status == 413
     assert server.send("/health", Padding="x" * 200_000).status == 431
+
+
+@pytest.mark.parametrize("is_chunked", [False, True])
+def test_large_requests_take_turns_and_hold_up_no_small_one(start, project, is_chunked):
+    server = start()
+    os.mkfifo("started")
+    os.mkfifo("gate")
+
+    def send(tool):
+        body = json.dumps(event("", tool, padding="x" * 5_000_000)).encode()
+        return server.get("/v1/events", body=iter([body]) if is_chunked else body)["allowed"]
+
+    with ThreadPoolExecutor() as threads:
+        first = threads.submit(send, "slow")
+        (project.root / "started").read_text()
+        second = threads.submit(send, "other")
+        was_waiting = not wait([second], timeout=2).done
+        small = server.emit("cat vendor/x")
+        (project.root / "gate").write_text("")
+        assert (was_waiting, small["action"], first.result(), second.result()) == (True, "deny", True, True)
 
 
 def test_slow_requests_are_ended_and_hold_up_no_other(start):

@@ -17,6 +17,7 @@ mod test;
 mod trust;
 
 pub(crate) use list::listing;
+pub(crate) use stats::is_overridden;
 
 use crate::command::failure::Exit;
 use crate::command::policy::PolicyArgs;

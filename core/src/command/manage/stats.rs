@@ -44,7 +44,7 @@ pub(crate) fn run(policy: &PolicyArgs, Args { since, user, json }: Args) -> Exit
 }
 
 /// People have approved at least nine in ten of the calls that it held.
-fn is_overridden(counts: &HookStats) -> bool {
+pub(crate) fn is_overridden(counts: &HookStats) -> bool {
     let answers = counts.approved + counts.rejected;
     answers >= ENOUGH_ANSWERS && counts.approved * 10 >= answers * 9
 }

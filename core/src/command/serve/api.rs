@@ -9,6 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::access::Signer;
 use super::problem::Problem;
+use crate::command::manage::{is_overridden, listing};
 use crate::{Action, Engine, Event, LogFilter, Record, Resolution, Ticket, TicketFilter};
 
 /// Records or tickets in one page: unless the request says otherwise, and at most.
@@ -56,13 +57,17 @@ fn scripts_for(engine: &Engine, event: &Event) -> Vec<String> {
 pub(super) fn stats(engine: &Engine, input: &Input) -> Answer {
     let mut filter: LogFilter = query(&input.query, LOG_NUMBERS)?;
     filter.project.get_or_insert_with(|| engine.root());
-    encode(&engine.stats(&filter)?)
+    let stats = engine.stats(&filter)?;
+    let overridden = stats.hooks.iter().filter(|(_, counts)| is_overridden(counts)).map(|(id, _)| id);
+    let mut shown = json!(stats);
+    shown["nearly_always_approved"] = json!(overridden.collect::<Vec<_>>());
+    encode(&shown)
 }
 
 pub(super) fn hooks(engine: &Engine, _: &Input) -> Answer {
     let runs =
         LogFilter { kind: Some("hook".into()), project: Some(engine.root()), limit: Some(PAGE), ..Default::default() };
-    let mut listing = json!(crate::command::manage::listing(engine));
+    let mut listing = json!(listing(engine));
     // The hooks are worth showing while the store is away, and the listing's diagnostics then say that it is.
     listing["recent_invocations"] = json!(engine.log(&runs).unwrap_or_default());
     encode(&listing)

@@ -1,33 +1,38 @@
 //! A call's changes to files, as lines of a diff. They are told by the shape of its arguments, whatever the agent.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde_json::{Map, Value};
 use similar::{ChangeTag, TextDiff};
 
+use super::patch;
+use crate::Ticket;
 use crate::matching::secret::MASK;
 use crate::text::json;
 
 // Names of arguments, in lower case and without `_`.
-const PATH: &[&str] = &["filepath", "path", "targetfile", "absolutepath", "filename", "file"];
+const PATH: &[&str] = &["filepath", "path", "targetfile", "absolutepath", "notebookpath", "filename", "file"];
 const OLD: &[&str] = &["oldstring", "oldstr", "oldtext", "targetcontent"];
 const NEW: &[&str] = &["newstring", "newstr", "newtext", "replacementcontent"];
-const WHOLE: &[&str] = &["content", "contents", "filetext", "codecontent"];
+const WHOLE: &[&str] = &["content", "contents", "filetext", "newcontent", "codecontent"];
+const INSERTED: &[&str] = &["inserttext", "newstr"];
+const CELL: &[&str] = &["newsource"];
 const PARTS: &[&str] = &["edits", "replacements", "replacementchunks", "operation"];
 const PATCH: &[&str] = &["patch", "patchtext", "diff"];
 
-const PATCH_START: &str = "*** Begin Patch";
-const PATCH_FILES: [&str; 3] = ["*** Add File: ", "*** Update File: ", "*** Delete File: "];
-/// After this, a diff is still right but may not be the shortest.
-const DIFF_TIME: Duration = Duration::from_millis(200);
+pub(super) const MASKED_TOO: &str = "A masked value may have changed too.";
+/// For one call. After this, a diff is still right but may not be the shortest, and no more files are read.
+const TIME: Duration = Duration::from_secs(1);
+/// A call with more lines than this is shown as it came.
+const MOST_LINES: usize = 50_000;
 /// The largest file that is read to number an edit's lines.
 const READ_BYTES: u64 = 4 << 20;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Kind {
+pub(super) enum Kind {
     Added,
     Removed,
     Same,
@@ -35,27 +40,45 @@ enum Kind {
 }
 
 #[derive(Serialize)]
-struct Line {
-    kind: Kind,
-    old: Option<usize>,
-    new: Option<usize>,
-    text: String,
+pub(super) struct Line {
+    pub(super) kind: Kind,
+    pub(super) old: Option<usize>,
+    pub(super) new: Option<usize>,
+    pub(super) text: String,
 }
 
 #[derive(Default, Serialize)]
 pub(super) struct Change {
-    path: Option<String>,
-    notes: Vec<String>,
+    pub(super) path: Option<String>,
+    pub(super) notes: Vec<String>,
     /// The arguments that the lines do not show.
-    rest: Map<String, Value>,
-    lines: Vec<Line>,
+    pub(super) rest: Map<String, Value>,
+    pub(super) lines: Vec<Line>,
 }
 
 /// Reads one call.
-pub(super) struct Reader<'c> {
-    pub(super) tool: &'c str,
-    /// The agent's working directory, if its project is the one that the server has.
-    pub(super) folder: Option<&'c Path>,
+struct Reader<'c> {
+    tool: String,
+    /// The call's project, if it is the one that the server has.
+    project: Option<&'c Path>,
+    cwd: &'c str,
+    deadline: Instant,
+}
+
+/// Empty unless the call edits, writes or patches. Then each of its arguments is in some change.
+pub(super) fn of(ticket: &Ticket, server_root: &str) -> Vec<Change> {
+    let Ticket { tool_name, project, cwd, args, .. } = ticket;
+    if args.to_string().matches("\\n").count() > MOST_LINES {
+        return Vec::new();
+    }
+    let project = (project == server_root).then(|| Path::new(project));
+    let reader = Reader { tool: tool_name.to_lowercase(), project, cwd, deadline: Instant::now() + TIME };
+    match (json::object_in(args), args) {
+        (Some(fields), _) => reader.in_fields(fields, None),
+        (None, Value::Object(fields)) => reader.in_fields(fields.clone(), None),
+        (None, Value::String(text)) if text.starts_with(patch::START) => reader.patch(text, None),
+        _ => Vec::new(),
+    }
 }
 
 fn name_among(fields: &Map<String, Value>, names: &[&str]) -> Option<String> {
@@ -70,16 +93,6 @@ fn take_text(fields: &mut Map<String, Value>, names: &[&str]) -> Option<String> 
 }
 
 impl Reader<'_> {
-    /// Empty unless the call edits, writes or patches. Then each of its arguments is in some change.
-    pub(super) fn changes(&self, args: &Value) -> Vec<Change> {
-        match (json::object_in(args), args) {
-            (Some(fields), _) => self.in_fields(fields, None),
-            (None, Value::Object(fields)) => self.in_fields(fields.clone(), None),
-            (None, Value::String(text)) if text.starts_with(PATCH_START) => patch(text, None),
-            _ => Vec::new(),
-        }
-    }
-
     fn in_fields(&self, mut fields: Map<String, Value>, outer_path: Option<&str>) -> Vec<Change> {
         let own_path = take_text(&mut fields, PATH);
         let path = own_path.as_deref().or(outer_path);
@@ -107,41 +120,56 @@ impl Reader<'_> {
             let read = |part: &Value| Some(self.in_fields(part.as_object()?.clone(), path)).filter(|it| !it.is_empty());
             return Some(parts.iter().map(read).collect::<Option<Vec<_>>>()?.into_iter().flatten().collect());
         }
-        let tool = self.tool.to_lowercase();
         if let Some(text) = take_text(fields, PATCH) {
-            return Some(patch(&text, path));
+            return Some(self.patch(&text, path));
         }
-        if tool.contains("patch") {
-            let (name, _) = fields.iter().find(|(_, it)| it.as_str().is_some_and(|it| it.starts_with(PATCH_START)))?;
-            return Some(patch(fields.shift_remove(&name.clone())?.as_str()?, path));
+        if self.tool.contains("patch") {
+            let (name, _) = fields.iter().find(|(_, it)| it.as_str().is_some_and(|it| it.starts_with(patch::START)))?;
+            return Some(self.patch(fields.shift_remove(&name.clone())?.as_str()?, path));
         }
-        let writes = ["write", "create", "editor", "edit_tool"].iter().any(|word| tool.contains(word));
+        if let Some(before) = fields.get("insert_line").and_then(Value::as_u64) {
+            let lines = self.diff("", &take_text(fields, INSERTED)?, u32::try_from(before).ok()? as usize);
+            return Some(vec![Change { path: Some(path?.into()), lines, ..Change::default() }]);
+        }
+        // A cell that is deleted does not get the text that comes with it.
+        if self.tool.contains("notebook") && fields.get("edit_mode").is_none_or(|mode| mode != "delete") {
+            let lines = self.diff("", &take_text(fields, CELL)?, 0);
+            let notes = vec!["This is the whole new text of one cell.".into()];
+            return Some(vec![Change { path: Some(path?.into()), notes, lines, ..Change::default() }]);
+        }
+        let writes = ["write", "create", "editor", "edit_tool"].iter().any(|word| self.tool.contains(word));
         Some(vec![self.write(path.filter(|_| writes)?, &take_text(fields, WHOLE)?)])
     }
 
     /// The file and its size, if the server can see it.
     fn file(&self, path: &str) -> Option<(PathBuf, u64)> {
-        let file = self.folder?.join(path);
+        let file = self.project?.join(self.cwd).join(path).canonicalize().ok()?;
         let size = file.metadata().ok().filter(|it| it.is_file())?.len();
         Some((file, size))
     }
 
     /// How many lines of the file come before the one place where it has this text.
     fn lines_before(&self, path: &str, old: &str) -> Option<usize> {
-        let (file, _) = self.file(path).filter(|(_, size)| *size <= READ_BYTES)?;
-        let text = std::fs::read_to_string(file).ok()?;
-        let (before, after) = text.split_once(old)?;
-        (!after.contains(old)).then(|| before.matches('\n').count())
+        let project = self.project.filter(|_| Instant::now() < self.deadline)?.canonicalize().ok()?;
+        // An agent chooses the path, and must not make the server read outside the project.
+        let (file, _) = self.file(path).filter(|(file, size)| file.starts_with(project) && *size <= READ_BYTES)?;
+        let (text, old) = (std::fs::read_to_string(file).ok()?.replace("\r\n", "\n"), old.replace("\r\n", "\n"));
+        let (before, after) = text.split_once(&old)?;
+        (!after.contains(&old)).then(|| before.matches('\n').count())
+    }
+
+    fn patch(&self, text: &str, path: Option<&str>) -> Vec<Change> {
+        patch::read(text, path, |path, old| self.lines_before(path, old))
     }
 
     fn edit(&self, path: Option<&str>, old: &str, new: &str) -> Change {
         let before = path.and_then(|path| self.lines_before(path, old));
-        let lines = diff(old, new, before.unwrap_or(0));
+        let lines = self.diff(old, new, before.unwrap_or(0));
         let has_masks = old.contains(MASK) && new.contains(MASK);
         let notes = [
             (before.is_none(), "Lines are counted from the start of the replaced text."),
             (has_masks && old == new, "Only a masked value can have changed."),
-            (has_masks && old != new, "A masked value may have changed too."),
+            (has_masks && old != new, MASKED_TOO),
             (old.contains("\r\n") != new.contains("\r\n"), "Line endings may change: only one side has CRLF."),
             (old.ends_with('\n') && !new.ends_with('\n') && !new.is_empty(), "The last line break is removed."),
             (!old.ends_with('\n') && new.ends_with('\n'), "A line break is added at the end."),
@@ -155,68 +183,23 @@ impl Reader<'_> {
             Some((_, size)) => format!("This replaces a file: the server sees {size} bytes at this path."),
             None => "This writes a whole file, and replaces any that the agent has at this path.".into(),
         };
-        Change { path: Some(path.into()), notes: vec![note], lines: diff("", text, 0), ..Change::default() }
+        Change { path: Some(path.into()), notes: vec![note], lines: self.diff("", text, 0), ..Change::default() }
     }
-}
 
-fn diff(old: &str, new: &str, lines_before: usize) -> Vec<Line> {
-    // A lone carriage return must stay in its line, to be marked there.
-    let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
-    let number = |index: Option<usize>| index.map(|index| lines_before + index + 1);
-    let line = |change: similar::Change<&str>| Line {
-        kind: match change.tag() {
-            ChangeTag::Insert => Kind::Added,
-            ChangeTag::Delete => Kind::Removed,
-            ChangeTag::Equal => Kind::Same,
-        },
-        old: number(change.old_index()),
-        new: number(change.new_index()),
-        text: change.value().into(),
-    };
-    TextDiff::configure().timeout(DIFF_TIME).diff_slices(&old, &new).iter_all_changes().map(line).collect()
-}
-
-/// The first line numbers in a header such as `@@ -3,2 +3,4 @@`.
-fn hunk_start(header: &str) -> Option<(usize, usize)> {
-    let (old, new) = header.strip_prefix("@@ -")?.split_once(" +")?;
-    let first = |range: &str| range.split([',', ' ']).next()?.parse().ok();
-    Some((first(old)?, first(new)?))
-}
-
-/// A unified diff, or a patch in the form of `apply_patch`. No line is left out.
-fn patch(text: &str, path: Option<&str>) -> Vec<Change> {
-    let mut changes = Vec::new();
-    let mut change = Change { path: path.map(String::from), ..Change::default() };
-    let (mut old, mut new) = (None, None);
-    let lines: Vec<_> = text.lines().collect();
-    let starts_file = |at: usize| {
-        let starts = |offset: usize, start: &str| lines.get(at + offset).is_some_and(|it| it.starts_with(start));
-        starts(0, "--- ") && starts(1, "+++ ") && starts(2, "@@")
-    };
-    for (at, line) in lines.iter().enumerate() {
-        if let Some(path) = PATCH_FILES.iter().find_map(|start| line.strip_prefix(start)) {
-            let next = Change { path: Some(path.into()), ..Change::default() };
-            changes.push(std::mem::replace(&mut change, next));
-            (old, new) = (None, line.starts_with(PATCH_FILES[0]).then_some(1));
-        } else if line.starts_with("@@") {
-            (old, new) = hunk_start(line).unzip();
-        }
-        let (kind, text) = match line.split_at_checked(1) {
-            _ if starts_file(at) || at > 0 && starts_file(at - 1) => (Kind::Header, *line),
-            Some(("+", text)) => (Kind::Added, text),
-            Some(("-", text)) => (Kind::Removed, text),
-            Some((" ", text)) => (Kind::Same, text),
-            _ if line.is_empty() => (Kind::Same, ""),
-            _ => (Kind::Header, *line),
+    fn diff(&self, old: &str, new: &str, lines_before: usize) -> Vec<Line> {
+        // A lone carriage return must stay in its line, to be marked there.
+        let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
+        let number = |index: Option<usize>| index.map(|index| lines_before + index + 1);
+        let line = |change: similar::Change<&str>| Line {
+            kind: match change.tag() {
+                ChangeTag::Insert => Kind::Added,
+                ChangeTag::Delete => Kind::Removed,
+                ChangeTag::Equal => Kind::Same,
+            },
+            old: number(change.old_index()),
+            new: number(change.new_index()),
+            text: change.value().into(),
         };
-        let count = |next: &mut Option<usize>, own: Kind| {
-            let number = next.filter(|_| kind == own || kind == Kind::Same)?;
-            next.replace(number.saturating_add(1))
-        };
-        let (old, new) = (count(&mut old, Kind::Removed), count(&mut new, Kind::Added));
-        change.lines.push(Line { kind, old, new, text: text.into() });
+        TextDiff::configure().deadline(self.deadline).diff_slices(&old, &new).iter_all_changes().map(line).collect()
     }
-    changes.push(change);
-    changes.retain(|it| it.path.is_some() || it.lines.iter().any(|line| line.text != PATCH_START));
-    changes
 }

@@ -5,8 +5,10 @@ mod api;
 mod changes;
 mod connections;
 mod page;
+mod patch;
 mod problem;
 mod review;
+mod room;
 mod routes;
 
 use std::io::{self, Write};
@@ -17,6 +19,7 @@ use std::sync::atomic::AtomicBool;
 
 use access::{Access, Token};
 use hyper::header::HeaderName;
+use room::Room;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::Engine;
@@ -49,14 +52,34 @@ pub(crate) struct Args {
 
 struct Server {
     engine: Engine,
+    policy: PolicyArgs,
     access: Access,
+    room: Room,
     is_stopping: Arc<AtomicBool>,
+}
+
+impl Server {
+    /// The policy as it is for this ticket's project, if that is another one and loads here.
+    fn engine_for(&self, ticket: &str) -> Option<Engine> {
+        let project = self.engine.ticket(ticket).ok()??.project;
+        let root = Some(project).filter(|project| *project != self.engine.root())?;
+        let engine = Engine::open(PolicyArgs { root: Some(root.into()), ..self.policy.clone() }.options()).ok()?;
+        // Its own warnings are for `lint` to show.
+        engine.take_warnings();
+        Some(engine)
+    }
 }
 
 pub(crate) fn run(policy: &PolicyArgs, args: Args) -> Exit {
     let (person, agent) = (Token::take("HOOKLINE_TOKEN")?, Token::take("HOOKLINE_AGENT_TOKEN")?);
     let access = Access::new(&person, &agent, args.allow_host, args.user_header)?;
-    let server = Server { engine: policy.open()?, access, is_stopping: Arc::default() };
+    let server = Server {
+        engine: policy.open()?,
+        policy: policy.clone(),
+        access,
+        room: Room::new(),
+        is_stopping: Arc::default(),
+    };
     let address = SocketAddr::new(args.host, args.port);
     let listener = TcpListener::bind(address)
         .map_err(|error| Failure::Refused(format!("cannot listen on {address}: {error}; try another --port")))?;

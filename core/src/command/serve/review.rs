@@ -1,12 +1,10 @@
 //! The routes that only the approvals page needs.
 
-use std::path::Path;
-
 use serde_json::{Value, json};
 
 use super::access::Signer;
 use super::api::{Answer, Input, encode, known};
-use super::changes::Reader;
+use super::changes;
 use crate::text::json;
 use crate::{Engine, LogFilter, Ticket, TicketState};
 
@@ -29,9 +27,7 @@ pub(super) fn queue(engine: &Engine, _: &Input) -> Answer {
 pub(super) fn review(engine: &Engine, input: &Input) -> Answer {
     let ticket = known(engine, &input.ticket)?;
     if ticket.state == TicketState::Pending {
-        let folder = Path::new(&ticket.project).join(&ticket.cwd);
-        let folder = (ticket.project == engine.root()).then_some(folder.as_path());
-        let changes = Reader { tool: &ticket.tool_name, folder }.changes(&ticket.args);
+        let changes = changes::of(&ticket, &engine.root());
         return encode(&json!({"ticket": ticket, "changes": changes, "answer": null}));
     }
     let answers = LogFilter {

@@ -4,21 +4,24 @@ use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
+use http_body_util::{BodyExt, Full};
 use hyper::body::{Body, Bytes, Incoming};
 use hyper::header::{self, HeaderValue};
 use hyper::{Method, Request, Response, StatusCode};
 use serde_json::json;
+use tokio::time::{Instant, timeout_at};
 
 use super::access::Role;
 use super::api::{self, Answer, Input};
 use super::connections::PATIENCE;
 use super::problem::Problem;
+use super::room::{Kept, SMALL_BYTES, Share};
 use super::{Server, page, review};
 use crate::command::policy::show_warnings;
 use crate::{Engine, Verdict};
 
 const EVENTS: &str = "/v1/events";
+const REVIEWS: &str = "/v1/reviews/";
 
 struct Route {
     method: Method,
@@ -28,7 +31,7 @@ struct Route {
     handler: fn(&Engine, &Input) -> Answer,
 }
 
-static ROUTES: [Route; 11] = [
+static ROUTES: [Route; 12] = [
     Route { method: Method::POST, path: EVENTS, least: Role::Agent, handler: api::emit },
     Route { method: Method::POST, path: "/v1/rehearsals", least: Role::Person, handler: api::rehearse },
     Route { method: Method::GET, path: "/v1/hooks", least: Role::Person, handler: api::hooks },
@@ -39,7 +42,8 @@ static ROUTES: [Route; 11] = [
     Route { method: Method::GET, path: "/v1/stats", least: Role::Person, handler: api::stats },
     Route { method: Method::GET, path: "/v1/me", least: Role::Person, handler: review::me },
     Route { method: Method::GET, path: "/v1/queue", least: Role::Person, handler: review::queue },
-    Route { method: Method::GET, path: "/v1/reviews/", least: Role::Person, handler: review::review },
+    Route { method: Method::GET, path: REVIEWS, least: Role::Person, handler: review::review },
+    Route { method: Method::POST, path: REVIEWS, least: Role::Person, handler: api::rehearse },
 ];
 
 fn routes_at(path: &str) -> impl Iterator<Item = &'static Route> {
@@ -80,35 +84,56 @@ async fn answer(
     if role < route.least {
         return Err(Problem::new(StatusCode::FORBIDDEN, "the agents' token can only send events and look up a ticket"));
     }
+    let (body, share) = read(body, server).await?;
     let input = Input {
         ticket: path[route.path.len()..].into(),
         query: head.uri.query().unwrap_or_default().into(),
         signer: server.access.signer(&head.headers),
-        body: read(body, &server.engine).await?,
+        body,
     };
     let server = Arc::clone(server);
     let handled = tokio::task::spawn_blocking(move || {
-        let answer = (route.handler)(&server.engine, &input);
-        show_warnings(&server.engine);
-        answer
+        // An edit is checked against the rules of its ticket's project, whose hooks then hear of the answer.
+        // But the scripts of a named file are trusted only to run in the server's own root.
+        let is_for_project = route.method == Method::POST
+            && !input.ticket.is_empty()
+            && (route.path == REVIEWS || server.policy.config.is_empty());
+        let other = is_for_project.then(|| server.engine_for(&input.ticket)).flatten();
+        let engine = other.as_ref().unwrap_or(&server.engine);
+        let answer = (route.handler)(engine, &input);
+        show_warnings(engine);
+        answer.map(|bytes| Bytes::from_owner(Kept { bytes, _share: share }))
     });
     let crashed = |_| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "hookline crashed on this request");
     handled.await.map_err(crashed)?.map(json_response)
 }
 
-async fn read(body: Incoming, engine: &Engine) -> Result<Bytes, Problem> {
-    let (limits, size) = (engine.limits(), body.size_hint());
+async fn read(mut body: Incoming, server: &Server) -> Result<(Bytes, Option<Share>), Problem> {
+    let (limits, size) = (server.engine.limits(), body.size_hint());
     let too_large = || Problem::new(StatusCode::PAYLOAD_TOO_LARGE, limits.too_many_bytes());
     if size.lower() > limits.event_bytes as u64 {
         return Err(too_large());
     }
     let time = PATIENCE + Duration::from_secs(size.upper().unwrap_or_default() >> 20);
-    match tokio::time::timeout(time, Limited::new(body, limits.event_bytes).collect()).await {
-        Ok(Ok(body)) => Ok(body.to_bytes()),
-        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
-        Ok(Err(error)) => Err(Problem::bad_request(format!("the body cannot be read: {error}"))),
-        Err(_) => Err(Problem::new(StatusCode::REQUEST_TIMEOUT, format!("the body did not arrive in {time:?}"))),
+    let too_slow = |_| Problem::new(StatusCode::REQUEST_TIMEOUT, format!("the body did not arrive in {time:?}"));
+    let (mut bytes, mut share, mut deadline) = (Vec::new(), None, Instant::now() + time);
+    while let Some(frame) = timeout_at(deadline, body.frame()).await.map_err(too_slow)? {
+        let frame = frame.map_err(|error| Problem::bad_request(format!("the body cannot be read: {error}")))?;
+        bytes.extend_from_slice(&frame.into_data().unwrap_or_default());
+        if bytes.len() > limits.event_bytes {
+            return Err(too_large());
+        }
+        if bytes.len() > SMALL_BYTES && share.is_none() {
+            let asked = Instant::now();
+            share = Some(server.room.take(size.upper().unwrap_or(u64::MAX)).await?);
+            // The wait is not the client's doing.
+            deadline += asked.elapsed();
+        }
     }
+    if let Some(share) = &mut share {
+        share.shrink_to(bytes.len());
+    }
+    Ok((bytes.into(), share))
 }
 
 fn typed(media_type: &'static str, body: impl Into<Bytes>) -> Response<Full<Bytes>> {

@@ -16,12 +16,12 @@ export const forgetToken = () => sessionStorage.removeItem(TOKEN);
 export const keepToken = (token) => sessionStorage.setItem(TOKEN, token.trim());
 
 /**
- * A long id must be shown with the digits that the tool will get.
+ * A long id, or a number such as `1.0`, must be shown and sent back with the digits that the tool will get.
  * @param {string} _key @param {unknown} value @param {{source?: string}} [context]
  */
 function keepDigits(_key, value, context) {
-  const isRounded = typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER;
-  return isRounded && context?.source ? /** @type {any} */ (JSON).rawJSON(context.source) : value;
+  const isRespelt = typeof value === "number" && String(value) !== context?.source;
+  return isRespelt && context?.source ? /** @type {any} */ (JSON).rawJSON(context.source) : value;
 }
 
 /** @param {string} text @returns {any} */

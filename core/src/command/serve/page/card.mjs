@@ -8,13 +8,19 @@ import { button, byId, element, joined, marked, tone, visible, when } from "./te
  * @typedef {Record<"ticket" | "state" | "event" | "tool_name" | "session_id" | "cwd" | "created" | "expires", string>
  *   & Partial<Record<"reason" | "by" | "comment" | "subagent", string>>
  *   & {args: unknown, user: any, hooks: string[], matches: {hook: string, word: string, through: string[]}[]}} Ticket
- * @typedef {{ticket: Ticket, changes: import("./call.mjs").Change[], answer: {args: unknown} | null}} Review
+ * @typedef {{ticket: Ticket, changes: import("./call.mjs").Change[], answer: Answer | null}} Review
+ * @typedef {{args: unknown, result?: unknown}} Answer
  */
 
 /** @type {Record<string, string>} */
 const OUTCOMES = { approved: "Approved", spent: "Approved", rejected: "Rejected", expired: "Expired" };
-/** What the server puts in place of a credential, and at the end of a value that it has cut. */
-const STAND_IN = /\[REDACTED\]|\.\.\. \(\d+ bytes\)"|"\.\.\."/;
+/** In JSON text, what the server puts at the end of a value that it has cut. */
+const CUT = /\.\.\. \(\d+ bytes\)"|"\.\.\."/;
+/** The server cuts no arguments that are shorter than this. */
+const UNCUT_LENGTH = 200_000;
+
+/** @param {string} json */
+const isCut = (json) => json.length > UNCUT_LENGTH && CUT.test(json);
 
 /** @param {string} expires */
 function timeLeft(expires) {
@@ -23,11 +29,17 @@ function timeLeft(expires) {
   return minutes < 120 ? `${minutes} min left` : `${Math.floor(minutes / 60)} h left`;
 }
 
-/** @param {Ticket["matches"][number]} match */
-function evidence({ hook, word, through }) {
-  const shown = word.slice(0, 200);
-  const route = through.length > 0 ? ` through ${through.join(", ")}` : "";
-  return element("p", "quiet", `${hook} matched `, element("code", "", marked(shown, [shown])), route);
+/** Which hook matched what, where the marks in the call do not say it all.
+ * @param {Ticket["matches"]} matches @param {Element} shownCall */
+function evidence(matches, shownCall) {
+  const marks = [...shownCall.querySelectorAll(".match")].map((mark) => mark.textContent);
+  const isPlain = matches.every(({ word, through }) => word === matches[0].word && through.length === 0);
+  if (isPlain && marks.includes(matches[0]?.word)) return [];
+  return matches.map(({ hook, word, through }) => {
+    const shown = word.length > 200 ? `${word.slice(0, 200)}…` : word;
+    const route = through.length > 0 ? ` through ${through.join(", ")}` : "";
+    return element("p", "quiet", `${hook} matched `, element("code", "", marked(shown, [shown])), route);
+  });
 }
 
 /** @param {string} id @returns {Promise<Review>} */
@@ -46,7 +58,10 @@ export class Card {
     const words = [...new Set(matches.map(({ word }) => word))];
     const canEdit = hasFields(ticket.args) && ticket.tool_name !== "";
 
-    this.note = Object.assign(element("input", ""), { placeholder: "Note (optional)", ariaLabel: "Note" });
+    this.note = Object.assign(element("input", ""), {
+      placeholder: "Note (the agent sees it if you reject)",
+      ariaLabel: "Note",
+    });
     this.edit = Object.assign(element("textarea", ""), { rows: 8, spellcheck: false });
     this.editor = Object.assign(element("label", "editor", "Arguments to run with", this.edit), { hidden: true });
     this.approve = button("Approve", "primary", () => this.answer("allow"));
@@ -69,21 +84,24 @@ export class Card {
       this.element.classList.remove("folded");
       this.element.focus();
     });
+    const shownCall = element("div", "", ...call(ticket.args, changes, words));
+    const cut = "These arguments are too long to keep, so only a part is shown. An approval lets all of them through.";
+    const gist = element("code", "gist quiet", (changes[0]?.path ?? JSON.stringify(ticket.args)).slice(0, 200));
     this.element = element(
       "article",
       "card",
-      element("div", "heading", element("h3", "", title), unfold, this.time),
+      element("div", "heading", element("h3", "", title), gist, unfold, this.time),
       element(
         "div",
         "full",
         element("p", "reason", ticket.reason),
-        ...call(ticket.args, changes, words),
-        ...matches.map(evidence),
+        isCut(JSON.stringify(ticket.args)) ? element("p", "notice wary", cut) : null,
+        shownCall,
+        ...evidence(matches, shownCall),
         element("p", "quiet", origin),
         this.editor,
       ),
       element("div", "answer", element("div", "choices", this.note, ...this.buttons), this.outcome),
-      element("p", "quiet hint full", "A note reaches the agent only with a rejection."),
       this.edited,
       this.progress,
       this.problem,
@@ -111,14 +129,15 @@ export class Card {
   async checkedEdit() {
     if (this.editor.hidden) return null;
     const args = parse(this.edit.value);
+    if (args?.constructor !== Object) throw new Error("the arguments must be a JSON object");
     const [text, before] = [args, this.ticket.args].map((value) => JSON.stringify(value));
     if (text === before) return null;
-    if (STAND_IN.test(text) && STAND_IN.test(before)) {
+    if ([text, before].every((json) => json.includes("[REDACTED]")) || (isCut(before) && CUT.test(text))) {
       throw new Error("it has a masked or shortened value, which the tool would get as it is written here");
     }
-    const { event, tool_name, session_id, cwd, user } = this.ticket;
+    const { ticket, event, tool_name, session_id, cwd, user } = this.ticket;
     const tried = { hook_event_name: event, tool_name, session_id, cwd, user: user ?? undefined, tool_input: args };
-    const { action, hooks, reason } = await request("rehearsals", tried);
+    const { action, hooks, reason } = await request(`reviews/${encodeURIComponent(ticket)}`, tried);
     if (action === "deny") throw new Error(`${hooks.join(", ")} would deny it (${reason})`);
     return args;
   }
@@ -134,7 +153,7 @@ export class Card {
       failure = "Your answer was not confirmed";
       const by = byId("name").value.trim() || "a person on the approvals page";
       const decision = { action, by, reason: this.note.value.trim() || null, args };
-      this.settle(await request(`permissions/${encodeURIComponent(this.ticket.ticket)}`, decision), args);
+      this.settle(await request(`permissions/${encodeURIComponent(this.ticket.ticket)}`, decision), { args });
       // A slow answer must not take the focus from the next call.
       if (this.element.matches(":focus-within") || document.activeElement === document.body) {
         this.outcome.focus({ preventScroll: true });
@@ -160,23 +179,24 @@ export class Card {
   async lookUp() {
     try {
       const { ticket, answer } = await review(this.ticket.ticket);
-      return [ticket, answer?.args];
+      return [ticket, answer];
     } catch (error) {
       if (!(error instanceof ApiError && error.status === 404)) throw error;
       return [{ state: "gone" }, null];
     }
   }
 
-  /** @param {Pick<Ticket, "state" | "by" | "comment">} ticket @param {unknown} editedArgs */
-  settle({ state, by, comment }, editedArgs) {
+  /** @param {Pick<Ticket, "state" | "by" | "comment">} ticket @param {Answer | null} answer */
+  settle({ state, by, comment }, answer) {
     if (state === "pending" || this.isAnswered) return;
     this.isAnswered = true;
     this.element.classList.add("answered");
     this.outcome.className = `state ${tone(state)}`;
     const outcome = `${OUTCOMES[state] ?? "No longer waiting"}${by ? ` by ${by}` : ""}${comment ? `: ${comment}` : ""}`;
     this.outcome.replaceChildren(visible(outcome));
-    if (editedArgs != null)
-      this.edited.append(element("p", "", "With these arguments instead:"), argumentTable(editedArgs));
+    const { args, result } = answer ?? {};
+    if (args != null) this.edited.append(element("p", "", "With these arguments instead:"), argumentTable(args));
+    if (result != null) this.edited.append(element("p", "", "The tool does not run:"), argumentTable({ result }));
     this.progress.replaceChildren();
     if (!this.problem.classList.contains("lasting")) this.problem.replaceChildren();
   }

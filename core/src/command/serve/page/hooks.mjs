@@ -9,7 +9,7 @@ import { arrange, byId, element, joined, row, tone, visible, when } from "./text
  * @typedef {{id: string, state: string, file: string | null, line: number | null} & Partial<
  *   Record<"action" | "scope" | "description" | "error" | "mode", string> & {on: string[], runs: Runs, config: any}>} Hook
  * @typedef {{severity: string, code: string, message: string, file: string | null, line: number | null}} Diagnostic
- * @typedef {{fired: number, approved: number, rejected: number}} Figures
+ * @typedef {Record<"fired" | "approved" | "rejected" | "failed", number> & {last: string | null, isOverridden?: boolean}} Figures
  */
 
 /** The codes of a policy file that has been emptied, cut off or deleted. */
@@ -29,18 +29,24 @@ function summary({ count, failed, last }) {
 }
 
 /** @param {Figures} figures */
-function tally({ fired, approved, rejected }) {
-  return joined(`fired ${fired}`, approved + rejected > 0 && `${approved} approved, ${rejected} rejected`);
+function tally({ fired, approved, rejected, failed, last }) {
+  return joined(
+    fired > 0 ? `fired ${fired}` : "not fired",
+    approved + rejected > 0 && `${approved} approved, ${rejected} rejected`,
+    failed > 0 && `${failed} failed`,
+    last && `last ${when(last)}`,
+  );
 }
 
 /** @param {Hook} hook @param {Figures} [figures] */
 function line(hook, figures) {
   const { id, state, mode, action, on, scope, description, error, runs, config } = hook;
+  const does = `${action}${mode === "observe" ? " (observe)" : ""} on ${on?.join(", ")}`;
   const item = row({
     state: state === "enabled" && mode === "observe" ? "observing" : state,
     title: id,
-    aside: joined(figures && tally(figures), runs && runs.failed > 0 && `${runs.failed} failed lately`),
-    gist: error ?? joined(`${action} on ${on?.join(", ")}`, scope, description),
+    aside: figures ? tally(figures) : "",
+    gist: error ?? joined(figures?.isOverridden && "Nearly always approved", does, scope, description),
     details: { place: placeOf(hook), error, scope, runs: runs && summary(runs), ...config },
   });
   item.dataset.hook = id;
@@ -54,8 +60,10 @@ function showRows(hooks, figures) {
   /** @param {string} test */
   const idsWith = (test) => [...list.querySelectorAll(`li:has(${test})`)].map((item) => item.dataset.hook);
   const [open, focused] = [idsWith("[open]"), idsWith(":focus")];
+  // The few hooks that have fired or failed would be lost among the packs' many rules.
+  const isActive = (/** @type {Hook} */ { id }) => figures[id]?.fired > 0 || figures[id]?.failed > 0;
   rows = new Map(
-    hooks.map((hook) => {
+    [...hooks.filter(isActive), ...hooks.filter((hook) => !isActive(hook))].map((hook) => {
       const key = JSON.stringify([hook, figures[hook.id]]);
       return [key, rows.get(key) ?? line(hook, figures[hook.id])];
     }),
@@ -101,6 +109,7 @@ export async function refresh(isInView) {
   let figures = {};
   try {
     const stats = await request(`stats?since=${Math.floor(Date.now() / 1000) - days * 86_400}`);
+    for (const id of stats.nearly_always_approved) stats.hooks[id].isOverridden = true;
     figures = stats.hooks;
     byId("chart").replaceChildren(chart(stats.hours, days));
   } finally {

@@ -30,7 +30,7 @@ async function verdictCard() {
   const tool = byId("try-tool").value.trim();
   const tried = argumentsOf(tool, byId("try-args").value.trim());
   const verdict = await request("rehearsals", { hook_event_name: "PreToolUse", tool_name: tool, tool_input: tried });
-  const { action, approved, reason, hooks, matches, args, context, skipped, observed } = verdict;
+  const { action, approved, reason, hooks, matches, args, context, skipped, observed, failures } = verdict;
   const details = facts({
     tried: JSON.stringify(tried),
     hooks: hooks.join(", "),
@@ -38,6 +38,7 @@ async function verdictCard() {
     arguments: action === "modify" ? args : null,
     context: context.join("\n"),
     observed: observed.map((/** @type {any} */ { hook, action }) => `${hook} would answer ${action}`).join("\n"),
+    failed: failures.map((/** @type {any} */ { hook, message }) => `${hook}: ${message}`).join("\n"),
   });
   return element(
     "div",

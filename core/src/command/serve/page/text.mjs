@@ -7,8 +7,11 @@ const JOINING = String.raw`[\p{sc=Arabic}\p{sc=Devanagari}\p{sc=Bengali}\p{sc=Ka
 const SPELLING = String.raw`(?=\p{Emoji}[^\x00-\x7f])\p{RGI_Emoji}|(?<=${JOINING})[\u200c\u200d](?=${JOINING})`;
 const RIGHT_TO_LEFT = String.raw`[[\p{L}\p{M}\p{N}\p{P}]&&[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]]`;
 const WORD = String.raw`${RIGHT_TO_LEFT}+(?:[\u200c\u200d]${RIGHT_TO_LEFT}+)*`;
+/** A Cyrillic or Greek letter that passes for a Latin one, beside a Latin letter that is not part of an escape. */
+const TWIN = String.raw`[\u0391\u0392\u0395-\u0397\u0399\u039a\u039c\u039d\u039f\u03a1\u03a4\u03a5\u03a7\u03bf\u0405\u0406\u0408\u0410\u0412\u0415\u041a\u041c-\u041e\u0420-\u0422\u0425\u0430\u0435\u043e\u0440\u0441\u0443\u0445\u0455\u0456\u0458]`;
+const LOOK_ALIKE = String.raw`(?<=(?<![\\%])[a-zA-Z])${TWIN}|${TWIN}(?=[a-zA-Z])`;
 /** @param {string} run What is read from the right as one piece. */
-const pieces = (run) => new RegExp(`(?<run>${run})|${SPELLING}|(?<hidden>${HIDDEN})`, "gv");
+const pieces = (run) => new RegExp(`(?<run>${run})|${SPELLING}|(?<hidden>${HIDDEN}|${LOOK_ALIKE})`, "gv");
 const IN_PROSE = pieces(`${WORD}(?:[,.]? ${WORD})*`);
 /** The words of a command stay in the order in which the shell reads them. */
 const IN_COMMAND = pieces(WORD);
@@ -17,7 +20,7 @@ const COMMAND_FIELD = /command|cmd|script|argv|code/i;
 const AROUND = 120;
 /** The start of a long value, which is shown before a person asks for the rest. */
 const OPENING = /^(?:[^\n]*\n){0,15}[^\n]*/;
-const OPENING_LENGTH = 1500;
+export const OPENING_LENGTH = 1500;
 /** Text that would pass for another type, or whose end could not be seen. */
 const NEEDS_QUOTES = /^(true|false|null|-?[\d.]*|.* )$/;
 
@@ -32,6 +35,7 @@ const TONES = {
   defer: "wary",
   untrusted: "wary",
   observing: "wary",
+  observed: "wary",
   warning: "wary",
   deny: "bad",
   reject: "bad",
@@ -66,14 +70,37 @@ export function visible(text, pattern = IN_PROSE) {
   return nodes;
 }
 
-/** The same, with these words marked wherever they are. @param {string} text @param {string[]} words */
+/** A regular expression for a matched word. A rule reads a command without its quotes, escapes and extra spaces.
+ * @param {string} word */
+function spellings(word) {
+  /** @param {string} text */
+  const escaped = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  // A regular expression has a greatest size.
+  const parts =
+    word
+      .slice(0, 300)
+      .replace(/['"\\]/g, "")
+      .match(/\S+/g) ?? [];
+  const loose = parts.map((part) => [...part].map(escaped).join(String.raw`['"\\]*`)).join(String.raw`[\s'"\\]+`);
+  return [escaped(word.slice(0, 1000)), loose].filter(Boolean).join("|");
+}
+
+/** @type {WeakMap<string[], RegExp>} */
+const finders = new WeakMap();
+
+/** The text between these words, with each of them at an odd index. @param {string} text @param {string[]} words */
+export function around(text, words) {
+  if (words.length === 0) return [text];
+  const finder = finders.get(words) ?? new RegExp(`(${words.map(spellings).join("|")})`);
+  finders.set(words, finder);
+  return text.split(finder);
+}
+
+/** As `visible`, with these words marked wherever they are. @param {string} text @param {string[]} words */
 export function marked(text, words, isCommand = true) {
   const pattern = isCommand ? IN_COMMAND : IN_PROSE;
-  if (words.length === 0) return visible(text, pattern);
-  // A regular expression has a greatest size.
-  const escaped = words.map((word) => word.slice(0, 1000).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
   const nodes = new DocumentFragment();
-  for (const [at, piece] of text.split(new RegExp(`(${escaped.join("|")})`)).entries()) {
+  for (const [at, piece] of around(text, words).entries()) {
     nodes.append(at % 2 === 0 ? visible(piece, pattern) : element("mark", "match", visible(piece, pattern)));
   }
   return nodes;
@@ -105,9 +132,11 @@ export function excerpt(text, words, isCommand = true) {
   const shown = element("pre", "", marked(opening, words, isCommand));
   if (opening === text) return [shown];
   for (const word of words) {
-    const at = text.indexOf(word, Math.max(0, opening.length - word.length + 1));
-    if (at < 0) continue;
-    const near = text.slice(Math.max(0, at - AROUND), at + Math.min(word.length, OPENING_LENGTH) + AROUND);
+    const places = [...text.matchAll(new RegExp(spellings(word), "g"))];
+    const found = places.find(({ 0: piece, index }) => index + piece.length > opening.length);
+    if (!found) continue;
+    const end = found.index + Math.min(found[0].length, OPENING_LENGTH);
+    const near = text.slice(Math.max(0, found.index - AROUND), end + AROUND);
     shown.append(element("span", "quiet gap", "[…]"), marked(near, words, isCommand));
   }
   const more = button(`Show ${text.length - opening.length} more characters`, "link", () => {

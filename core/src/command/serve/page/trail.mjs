@@ -20,9 +20,10 @@ let shownQuery = null;
 let wanted = KEPT;
 
 /** @param {LogRecord} record */
-function source({ kind, hook, hooks, by, verified, observed }) {
-  if (kind === "hook") return `hook ${hook} ${observed ? "only observed" : "ran"}`;
+function source({ kind, hook, hooks, answer, by, verified, observed }) {
+  if (kind === "hook") return `hook ${hook} ${observed && answer !== "failed" ? `would answer ${answer}` : "ran"}`;
   if (kind === "resolution") return `by ${by ?? "a person"} (${verified ? "verified" : "name not verified"})`;
+  if (!hook) return "no hook objected";
   return hooks.length > 1 ? `by hooks ${hooks.join(", ")}` : `by hook ${hook}`;
 }
 
@@ -40,7 +41,7 @@ function line(record) {
   const { id, time, kind, answer, event, tool, reason, ticket } = record;
   const args = record.args ?? record.asked;
   const item = row({
-    state: answer,
+    state: record.observed && answer !== "failed" ? "observed" : answer,
     title: joined(tool, (!tool || event !== "PreToolUse") && event, source(record)),
     aside: when(time),
     gist: joined(args != null && JSON.stringify(args), reason),

@@ -162,7 +162,11 @@ export function onKey(event) {
   if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
   const card = [...cards.values()].find(({ element }) => element.contains(document.activeElement));
   if (event.key === "j" || event.key === "k") move(card, event.key === "j" ? 1 : -1);
-  if ((event.key === "a" || event.key === "r") && !event.repeat) card?.answer(event.key === "a" ? "allow" : "deny");
+  if (!card || event.repeat || !["a", "r"].includes(event.key)) return;
+  const { top, bottom } = card.element.getBoundingClientRect();
+  // A card keeps the focus after it has been scrolled away, and the key may be meant for one that is in view.
+  if (bottom < 0 || top > innerHeight) card.element.scrollIntoView();
+  else card.answer(event.key === "a" ? "allow" : "deny");
 }
 
 export function showMore() {
