@@ -1,23 +1,13 @@
-"""The approvals page, in headless Chromium."""
+"""The approvals page, in headless Chromium at two sizes and in Firefox."""
 
 import json
-import shutil
 import subprocess
 import sys
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-POLICY = """
-hooks:
-  - { id: vendor, match: { path: vendor/ }, deny: vendor/ is off limits. }
-  - { id: deploy, match: { tool: "deploy*" }, ask: A deploy needs <b>sign-off</b>. }
-  - { id: edits, match: { tool: [Edit, write_file] }, ask: Look at this change. }
-  - { id: push, match: { command: git push }, ask: A push needs sign-off. }
-  - { id: trial, match: { tool: Write }, deny: Not yet., mode: observe }
-  - { id: scan, match: { tool: Write }, run: [touch, scanned] }
-"""
 AGENT = """
 from hookline import Hooks
 
@@ -27,35 +17,6 @@ hooks.wait(verdict.ticket, timeout=100)
 verdict = hooks.check("deploy", {"target": "production"})
 print(verdict.action, verdict.reason)
 """
-OFFLINE = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with sync_playwright() as playwright:
-        env = {"HOME": str(tmp_path_factory.mktemp("browser")), "PATH": "/usr/bin:/bin"}
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium") or "chromium", args=OFFLINE, env=env)
-
-
-@pytest.fixture
-def server(project):
-    project.write("hookline.yaml", POLICY)
-    with subprocess.Popen(["hookline", "serve", "--port", "0"], stdout=subprocess.PIPE, text=True) as process:
-        process.link, process.agent_token = (process.stdout.readline().split()[-1] for _ in range(2))
-        yield process
-        process.terminate()
-
-
-@pytest.fixture
-def page(browser, server):
-    with browser.new_context() as context:
-        page, errors = context.new_page(), []
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto(server.link)
-        yield page
-        assert errors == []
 
 
 def hold(project, tool="deploy", **args):
@@ -168,14 +129,17 @@ def test_a_call_is_tried_without_running_scripts(page, project):
     assert not (project.root / "scanned").exists()
 
 
-@pytest.mark.parametrize(("width", "scheme"), [(320, "light"), (1280, "dark")])
-def test_every_view_fits_the_screen_and_is_accessible(page, project, width, scheme):
-    page.set_viewport_size({"width": width, "height": 640})
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_every_view_fits_the_screen_and_is_accessible(page, project, scheme):
     page.emulate_media(color_scheme=scheme)
     hold(project, "deploy" + "x" * 200, **{"k" * 200: "v" * 900})
     hold(project, "Edit", file_path="f" * 200, old_string="a\n" + "b" * 300, new_string="a\nc")
     hold(project, "Bash", command="git push")
-    expect(page.get_by_role("article")).to_have_count(3)
+    hold(project, "Edit", file_path="f", old_string="same\n" * 20 + "x = 1", new_string="same\n" * 20 + "x = 2")
+    expect(page.get_by_role("article")).to_have_count(4)
+    button(page, "Reject").first.click()
+    expect(page.locator(".folded")).to_be_visible()
+    button(page, "Edit").last.click()
     for view, sign in [
         ("Waiting", "article"),
         ("Trail", "#records li"),
@@ -184,7 +148,7 @@ def test_every_view_fits_the_screen_and_is_accessible(page, project, width, sche
     ]:
         page.get_by_role("link", name=view).click()
         expect(page.locator(sign).first).to_be_visible()
-        assert page.evaluate("document.documentElement.scrollWidth") == width, view
+        assert page.locator("html").evaluate("it => it.scrollWidth == it.clientWidth"), view
         report = Axe().run(page)
         assert report.violations_count == 0, report.generate_report()
 
@@ -221,7 +185,8 @@ def test_a_cut_off_link_leads_to_the_sign_in_form(page, server):
 def test_only_misleading_characters_are_marked(page, project):
     family, hebrew = "\U0001f468\u200d\U0001f469\u200d\U0001f467", "\u05d0\u05d1 \u05d2\u05d3"
     hold(project, text=f"{family} \u2764\ufe0f 1\ufe0f\u20e3 \u0645\u06cc\u200c\u0631\r\n{hebrew}\r\nr\u200dm")
-    expect(page.locator("article mark")).to_have_text(["U+200D"])
+    hold(project, site="ex\u0430mple.com", greetings=["\n\u041e\u043d"])
+    expect(page.locator("pre mark")).to_have_text(["U+200D", "U+0430"])
     lefts = page.locator("bdi").last.evaluate("""({firstChild: text}) => [...text.data].map((_, at) => {
         const range = new Range();
         range.setStart(text, at);
@@ -244,10 +209,56 @@ def test_an_edit_is_a_diff_that_hides_no_argument(page, project):
     expect(page.get_by_text("Only a masked value can have changed.")).to_be_visible()
 
 
-def test_the_matched_word_of_a_long_line_is_in_view(page, project):
-    command = "echo hello; " * 400 + "git push; " + "echo bye; " * 400
+def test_a_change_is_in_view_after_any_number_of_unchanged_lines(page, project):
+    same = "".join(f"line {number}\n" for number in range(200))
+    hold(project, "Edit", file_path="f", old_string=f"{same}limit = 5 days", new_string=f"{same}limit = 50 days")
+    expect(page.locator(".differs")).to_have_text(["5", "50"])
+    expect(page.locator("tr")).to_have_count(6)
+    button(page, "Show all 202 lines (the others are unchanged)").click()
+    expect(page.locator("tr")).to_have_count(202)
+
+
+def test_arguments_that_were_cut_say_so(page, project):
+    hold(project, text="word " * 300_000, more=1)
+    expect(page.get_by_text("An approval lets all of them through.")).to_be_visible()
+
+
+def test_an_edit_keeps_the_digits_of_the_other_numbers(page, project):
+    call = {"tool_name": "deploy", "tool_input": {"share": 1.0, "id": 2**63 + 1, "to": "production"}}
+    project.emit(call)
+    button(page, "Edit").click()
+    editor = page.get_by_label("Arguments to run with")
+    editor.fill(editor.input_value().replace("production", "staging"))
+    button(page, "Approve as edited").click()
+    expect(page.get_by_text("With these arguments instead")).to_be_visible()
+    assert json.dumps(project.emit(call)[0]["args"]) == json.dumps({**call["tool_input"], "to": "staging"})
+
+
+def test_a_key_answers_no_card_that_is_out_of_view(page, project):
+    project.emit(*({"tool_name": "deploy", "tool_input": {"n": n}} for n in range(12)))
+    expect(page.get_by_role("article")).to_have_count(12)
+    page.keyboard.press("j")
+    page.get_by_role("article").last.scroll_into_view_if_needed()
+    page.keyboard.press("a")
+    expect(page.get_by_role("article").first).to_be_in_viewport()
+    page.keyboard.press("r")
+    expect(page.locator(".folded")).to_contain_text("Rejected")
+    expect(page.locator(".folded .gist")).to_have_text('{"n":0}')
+
+
+def test_the_trail_tells_what_was_only_observed(page, project):
+    project.write("hookline.yaml", "hooks: [{ id: trial, deny: Not yet., mode: observe }]")
+    project.emit({"tool_name": "Write", "tool_input": {}})
+    page.get_by_role("link", name="Trail").click()
+    expect(page.locator("#records .state")).to_have_text(["allow", "observed"])
+    expect(page.locator("#records > li")).to_contain_text(["no hook objected", "hook trial would answer deny"])
+
+
+@pytest.mark.parametrize("push", ["git push", "git  'push' \\\n origin"])
+def test_the_matched_word_of_a_long_line_is_in_view(page, project, push):
+    command = "echo hello; " * 400 + f"{push}; " + "echo bye; " * 400
     project.emit({"tool_name": "Bash", "tool_input": {"command": command}, "user": {"id": "u7"}})
-    expect(page.locator("pre .match")).to_have_text("git push")
+    expect(page.locator("pre .match")).to_have_text(push)
     expect(page.get_by_role("article")).to_contain_text("for u7")
     expect(page.get_by_role("article")).to_contain_text("23 h left")
 
@@ -261,6 +272,7 @@ def test_an_edit_of_the_arguments_is_checked_and_shown_to_every_reviewer(page, p
     page.get_by_label("Note").fill("Gently.")
     for text, shown in [
         ("{", "The edit was not sent"),
+        ("null", "must be a JSON object"),
         ('{"command": "cat vendor/x"}', "vendor would deny it"),
         ('{"command": "git push -n"}', "With these arguments instead"),
     ]:

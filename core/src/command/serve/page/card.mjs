@@ -59,7 +59,7 @@ export class Card {
     const canEdit = hasFields(ticket.args) && ticket.tool_name !== "";
 
     this.note = Object.assign(element("input", ""), {
-      placeholder: "Note (the agent sees it if you reject)",
+      placeholder: "Note (sent if you reject)",
       ariaLabel: "Note",
     });
     this.edit = Object.assign(element("textarea", ""), { rows: 8, spellcheck: false });
