@@ -17,7 +17,7 @@ hooks:
 OFFLINE = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 SCREENS = {
     "desktop": ("chromium", {"viewport": {"width": 1280, "height": 720}}),
-    "phone": ("chromium", {"viewport": {"width": 360, "height": 740}, "has_touch": True}),
+    "phone": ("chromium", {"viewport": {"width": 320, "height": 740}, "has_touch": True}),
     "firefox": ("firefox", {"viewport": {"width": 1280, "height": 720}}),
 }
 
