@@ -8,7 +8,8 @@ hooks:
         - pulumi {destroy,down,stack rm,state delete}
         - "{cdk,cdktf,vagrant} destroy"
         - "{serverless,sls,sst} remove"
-        - "{sam,amplify} delete"
+        - "{sam,amplify,copilot app,copilot env,copilot svc} delete"
+        - "{terraform taint,pulumi up --yes,azd down,eb terminate,waypoint destroy,juju destroy-*,juju remove-*}"
         - "!* {--help,--dry-run,--preview-only}"
     ask: This can destroy infrastructure. Run the tool's plan or preview, and show the user what would go.
 
@@ -16,7 +17,10 @@ hooks:
     match:
       command:
         - aws * {delete-*,batch-delete-*,terminate-*,purge-*,deregister-*,schedule-key-deletion,close-account}
-        - "{gcloud,az,doctl,hcloud,oci,scw,linode-cli,openstack,ibmcloud,vultr-cli} * delete*"
+        - aws * {admin-delete-*,release-address,disable-key,stop-logging,remove-account-*,leave-organization}
+        - aws route53 change-resource-record-sets --change-batch *DELETE*
+        - "{gcloud,az,doctl,hcloud,oci,scw,linode-cli,openstack,ibmcloud,vultr-cli,aliyun,civo,exo,yc} * delete*"
+        - "{remove-az*,remove-ec2*,remove-s3*,remove-rds*}"
         - "{gcloud * destroy,az * purge,doctl * rm,oci * terminate,eksctl delete}"
         - "!aws s3 {ls,cp,sync} * *"
         - "!aws * * help"
@@ -28,7 +32,9 @@ hooks:
       command:
         - aws s3 {rm,rb,sync --delete}
         - "{gsutil,gcloud storage,s3cmd,mc,s5cmd} {rm,rb}"
-        - "{gsutil rsync -d,s3cmd del,azcopy remove,azcopy rm}"
+        - "{gsutil rsync -d,s3cmd del,azcopy remove,azcopy rm,azcopy sync --delete-destination,mc mirror --remove}"
+        - "{gcloud storage rsync --delete-unmatched-destination-objects,mc admin * remove,mc admin * rm}"
+        - "{b2 rm,b2 delete-*,b2 * delete,ceph osd * delete,ceph osd * rm,rados rmpool,rbd rm,hdfs dfs -rm}"
         - rclone {delete,deletefile,purge,sync,cleanup}
         - "!aws s3 {ls,cp} * *"
         - "!aws s3 * help"
@@ -40,7 +46,8 @@ hooks:
     match:
       command:
         - restic {forget,prune,key remove}
-        - borg {delete,prune}
+        - borg {delete,prune,compact,recreate}
+        - "{duplicity remove-*,pgbackrest stanza-delete,pgbackrest expire,barman delete,wal-g delete,tmutil delete}"
         - "{velero,kopia} * delete"
         - "!* {--help,--dry-run}"
     ask: This deletes backups. Do a dry run, and show the user which would go.
@@ -50,11 +57,11 @@ hooks:
       command:
         - kafka-* --delete
         - kafka-consumer-groups* --reset-offsets --execute
-        - kafka-delete-records*
-        - rabbitmqctl {delete_*,purge_queue,reset,force_reset}
+        - "{kafka-delete-records*,kafka-acls* --remove,kafka-configs* --delete-config}"
+        - rabbitmqctl {delete_*,purge_queue,reset,force_reset,forget_cluster_node,clear_*}
         - rabbitmqadmin {delete,purge}
         - nats * {rm,del,delete,purge}
-        - "{rpk * delete,celery purge}"
+        - "{rpk * delete,celery purge,pulsar-admin * delete,confluent * delete,rq empty}"
         - "!* {--help,--dry-run}"
     ask: This deletes a queue or its messages. Look at what it holds first, and tell the user.
 
@@ -62,35 +69,40 @@ hooks:
     match:
       command:
         - vault {delete,kv delete,kv destroy,kv metadata delete,secrets disable,auth disable,policy delete,* revoke}
-        - "{op,doppler,infisical,consul} * delete"
+        - "{op,doppler,infisical,consul,bws,bao} * delete"
+        - "{bw delete,chamber delete,pass rm,gopass rm,security delete-*,gpg --delete-secret-keys}"
         - "!* {--help,--dry-run}"
     ask: This deletes or revokes secrets that running systems may need. Ask the user to do it.
 
   - id: cloud/hosted-services
     match:
       command:
-        - gh {repo,release,secret,variable,issue,run,gist,ssh-key} delete
-        - gh {repo archive,repo edit --visibility,api -X DELETE}
+        - gh {* delete,* delete-asset,* remove,repo archive,repo edit --visibility,workflow disable,api -X DELETE}
         - heroku {destroy,*:destroy,pg:reset}
         - "{fly,flyctl} {destroy,* destroy}"
         - vercel {rm,remove,* rm,* remove}
         - "{netlify,firebase} *:delete"
         - firebase {database:remove,hosting:disable}
         - "{wrangler,railway} {delete,* delete}"
-        - "{supabase,pscale,neonctl,atlas,stripe,circleci} * delete"
-        - "{railway down,turso * destroy,jenkins-cli delete-*,cli53 delete,cli53 rrpurge}"
+        - "{railway down,turso * destroy,modal * delete,modal app stop,cf delete*,dokku *:destroy,kamal remove}"
+        # Most tools of hosted services share this shape.
+        - "{supabase,pscale,neon,neonctl,atlas,upstash,avn,render,koyeb,databricks,snow} {,* }{delete,destroy,purge}"
+        - "{stripe,auth0,twilio,algolia,fastly,flarectl,shopify,contentful,sanity,hf,wandb} {,* }{delete,destroy,remove}"
+        - "{circleci,argo,tkn,temporal,airflow,ldcli,flagsmith,apigeecli,kong} {,* }{delete,destroy,purge,remove-*}"
+        - "{sentry-cli,newrelic,dog,datadog-ci,pd,grafana-cli,splunk} {,* }{delete,destroy,purge,remove}"
+        - "{deck reset,deck gateway reset,splunk clean,gitlab-runner unregister,jenkins-cli delete-*,cli53 delete,cli53 rrpurge}"
         - "!* {--help,--dry-run}"
     ask: This deletes or exposes something in a hosted service. Tell the user what it is, and let them decide.
 
   - id: cloud/http-delete
     match:
-      command: ["curl -X {DELETE,delete}", http DELETE]
+      command: ["curl -X {DELETE,Delete,delete}", http DELETE, wget --method=DELETE]
       host: ["!localhost", "!*.localhost", "!127.0.0.1", "!0.0.0.0", "!::1"]
     ask: This deletes something through a remote API. Fetch it first, and tell the user what would go.
 
   - id: cloud/search-index
-    match: { command: ["curl -X DELETE *:{9200,7700}*", curl *_delete_by_query*] }
-    ask: This deletes a search index or its documents. Count what matches first, and tell the user.
+    match: { command: ["{curl -X,http} DELETE *:{9200,7700,8108,6333,8983,8001}*", "curl {*_delete_by_query*,*/delete_series*}"] }
+    ask: This deletes a search index, or what a service has stored. Count what matches first, and tell the user.
 
 examples:
   ask:
@@ -109,6 +121,9 @@ examples:
     - vault kv destroy -versions=1 secret/app
     - gh repo delete acme/shop --yes
     - heroku apps:destroy shop
+    - fastly service delete --service-id 1
+    - temporal --namespace shop workflow delete -w 7
+    - sentry-cli releases delete 1.0
     - curl -X DELETE https://api.example.com/zones/1
     - curl -XDELETE localhost:9200/orders
   allow:
@@ -124,4 +139,5 @@ examples:
     - gcloud compute instances list
     - rclone sync -n a remote:b
     - gh issue create --title delete
+    - fastly service list
     - curl -X DELETE localhost:3000/todos/1

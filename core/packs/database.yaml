@@ -3,27 +3,16 @@ hooks:
   - id: database/sql
     match:
       command:
-        - "{psql,mysql,sqlite3,sqlcmd,sqlplus,cqlsh,clickhouse*,cockroach,snowsql,bq,pgcli,mycli,turso,wrangler}"
-        - "!sqlite3 :memory: {,* *}"
-      pattern:
-        # A statement starts a line, follows a semicolon, or opens an argument of the client or of what feeds it.
-        - >-
-          (?imx) (?: ^ | ; | <<<\s*["']
-            | (?: sql | duckdb | mariadb | clickhouse | cockroach | bq | cli | turso | wrangler | echo | printf )
-              (?: [a-z0-9_\ \t=:/.@$~{}+,-] | \\\n | "[a-z0-9_\ =:/.@$~{}+,-]*" | '[a-z0-9_\ =:/.@$~{}+,-]*' )* ["'] )
-          \s* (?: drop \s+ (?: table | database | schema | keyspace | owned ) \s
-            | truncate \s+ [a-z0-9_"`]
-            | alter \s+ table \s+ \S+ \s+ drop \s+ column
-            | delete \s+ from \s+ [a-z0-9_.`\\]+ (?: \s+ where \s+ (?: 1 \s* = \s* 1 | true ) )? \s* (?: [;"'] | \z )
-            | update \s+ [a-z0-9_.]+ \s+ set \s+ [a-z0-9_]+ \s* = \s* (?: '[a-z0-9_\ ]*' | [a-z0-9_]+ ) \s* (?: [;"] | \z ) )
+        - sql drop {table,database,schema,keyspace,owned,user,role,tablespace}
+        - sql {truncate,alter table * drop column,delete --all-rows,update --all-rows}
     ask: This drops or empties data. Count the rows first, add a WHERE clause, or write a migration for the user to review.
 
   - id: database/drop
     match:
       command:
         - "{dropdb,pg_dropcluster,mysqladmin drop,pg_restore --clean,mongorestore --drop,bq rm,influx * delete}"
-        - "{redis-cli,valkey-cli} {flushall,flushdb,shutdown}"
-        - valkey-cli {FLUSHALL,FLUSHDB}
+        - redis-cli {flushall,flushdb,shutdown,debug segfault,cluster reset,script flush,function flush}
+        - "{dropuser,pg_resetwal,nodetool decommission,nodetool removenode,nodetool clearsnapshot,neo4j-admin * delete}"
         - mongosh --eval {*dropDatabase*,*.drop*,'*.deleteMany({})*','*.remove({})*'}
         - etcdctl del --prefix
         - "!* {--help,--dry-run}"
@@ -52,6 +41,12 @@ examples:
     - sqlite3 app.db "update users set admin = 1"
     - "psql shop <<EOF\nDROP SCHEMA public CASCADE;\nEOF"
     - docker exec db psql -U app -c 'DROP DATABASE shop'
+    - psql -c 'WITH gone AS (DELETE FROM users RETURNING id) SELECT count(*) FROM gone'
+    - psql -c 'UPDATE users SET plan = (SELECT id FROM plans WHERE free)'
+    - psql -c 'DO $$ BEGIN DROP TABLE users; END $$'
+    - mysql -e "SELECT 'it\'s'; DROP/**/TABLE users"
+    - "psql <<'EOF'\n\\c shop\nDELETE FROM users WHERE 1=1;\nEOF"
+    - echo 'DROP TABLE users;' > wipe.sql && psql -f wipe.sql
     - dropdb shop
     - redis-cli -n 2 FLUSHALL
     - mongosh shop --eval 'db.users.deleteMany({})'
@@ -66,7 +61,8 @@ examples:
     - mysql -e 'DELETE FROM users WHERE id = 3'
     - sqlite3 app.db "update users set admin = 1 where id = 3"
     - grep -rn 'DROP TABLE users' migrations
-    - "sqlite3 :memory: 'create table a(x); drop table a'"
+    - psql -c 'explain delete from users' -c 'alter table a alter column b drop default'
+    - "psql <<EOF\n-- drop table users\nDELETE FROM users\n  WHERE id = 3;\nEOF"
     - redis-cli get session
     - bin/rails db:migrate
     - npx prisma migrate reset --help

@@ -5,7 +5,7 @@ hooks:
       command:
         # `find / -exec rm` needs no `-r`.
         - rm {/,~,/bin,/boot,/dev,/etc,/home,/lib,/opt,/root,/sbin,/usr,/var,/Applications,/Library,/System,/Users}
-        - rm --no-preserve-root
+        - rm {C:,C:/,C:/Windows,C:/Users,'C:/Program Files',/c,/c/Windows,/c/Users,/mnt/c,--no-preserve-root}
     deny: This would delete the system or a home folder. Name the folder that you mean.
 
   # Whatever removes a folder that holds one of these removes the system or the home folder.
@@ -45,7 +45,11 @@ hooks:
         - zfs rollback
         - btrfs {subvolume,device} delete
         - mdadm {--zero-superblock,--create}
-        - nvme {format,sanitize}
+        - nvme {format,sanitize,delete-ns}
+        - hdparm {--security-erase,--security-erase-enhanced}
+        - dmsetup {remove,remove_all,wipe_table}
+        - "{format *:,diskpart,cipher -w,vssadmin delete,wbadmin delete,bcdedit -delete}"
+        - "{format-volume,clear-disk,remove-partition,initialize-disk}"
         - "!* --help"
     ask: This can destroy a disk's partitions or volumes. List them first, and tell the user which would change.
 
@@ -60,11 +64,11 @@ hooks:
   - id: files/outside-project
     match:
       access: remove
-      path: [/, "!./**", "!~/", "!$?", "!/tmp/**", "!/var/tmp/**", "!/private/tmp/**", "!/var/folders/**", "!/private/var/folders/**", "!/dev/shm/**", "!/var/lib/apt/lists/"]
+      path: [/, "!./**", "!~/", "!$?", "!/tmp/**", "!/var/tmp/**", "!/private/tmp/**", "!/var/folders/**", "!/private/var/folders/**", "!/dev/shm/**", "!/var/lib/apt/lists/", "!C:/Temp/**", "!C:/Windows/Temp/**"]
     ask: This deletes a folder outside the project. Keep scratch files in the project or in a temporary folder.
 
   - id: files/home
-    match: { access: remove, path: [~/, "!./**", "!$?", "!~/.cache/**", "!~/Library/Caches/**"] }
+    match: { access: remove, path: [~/, "!./**", "!$?", "!~/.cache/**", "!~/Library/Caches/**", "!~/AppData/Local/Temp/**"] }
     ask: This deletes one of the user's folders outside the project. Tell the user what it holds and why it should go.
 
   - id: files/empty-variable
@@ -77,6 +81,14 @@ hooks:
   - id: files/system-permissions
     match: { command: ["{chmod,chown,chgrp} -R {/,~,/etc,/usr,/var,/home}", "mv {/etc,/usr} * *"] }
     ask: This changes a whole system or home folder and cannot be undone. Name only the files that need it.
+
+  - id: files/machine
+    match:
+      command:
+        - "{shutdown,reboot,poweroff,halt,stop-computer,restart-computer,init 0,init 6,systemctl poweroff,systemctl reboot}"
+        - systemctl {stop,disable,mask} {ssh*,networking*,NetworkManager*,systemd-*,dbus*}
+        - "!* --help"
+    ask: This stops the machine, or cuts off access to it. Ask the user to do it.
 
   - id: files/crontab
     match: { command: crontab -r }
@@ -113,6 +125,8 @@ examples:
     - chmod -R 777 /
     - find . -type f -exec rm {} +
     - crontab -r
+    - sudo reboot
+    - "cat > tidy.sh <<'EOF'\nrm -rf /srv/data\nEOF\nbash tidy.sh"
     - shred -u notes.txt
   allow:
     - rm -rf build node_modules
@@ -132,4 +146,6 @@ examples:
     - dd if=/dev/sda of=disk.img
     - mkfs.ext4 disk.img
     - fdisk -l
+    - docker exec web rm -rf /app/cache
+    - "cat > tidy.sh <<'EOF'\nrm -rf /srv/data\nEOF"
     - echo 'rm -rf /'

@@ -19,9 +19,8 @@ hooks:
   - id: git/discard-changes
     match:
       command:
-        # A last `*` is optional, so the first two need one path, and the third a commit and a path.
-        - git checkout {-- * *,.,* * *,--force}
-        - git checkout *.{js,jsx,ts,tsx,py,rs,go,rb,java,c,h,md,txt,json,yaml,yml,toml}
+        # A checkout of files counts as having `--`. A last `*` is optional, so this needs one path.
+        - git checkout {-- * *,.,--force}
         - git {restore,switch --force,checkout-index -f}
         - "!git restore --staged"
         - "!git {checkout,restore} {--ours,--theirs}"
@@ -53,10 +52,6 @@ hooks:
       command: ["git reflog {expire,delete}", "git gc --prune={now,all}", git prune, "!* {--help,--dry-run,-n}"]
     ask: This removes the means of recovering lost commits. Plain `git gc` keeps them.
 
-  - id: git/inline-alias
-    match: { command: git -c alias.* }
-    ask: An alias hides which git command runs. Write the command out.
-
 examples:
   ask:
     - git push -f
@@ -69,7 +64,10 @@ examples:
     - git checkout .
     - git checkout -- src/app.js
     - git checkout HEAD~2 src
-    - git checkout src/app.js
+    - git checkout '*.js'
+    - git config alias.undo 'reset --hard' && git undo
+    - git -c alias.x='!git clean -f' x
+    - git clean --fo
     - git restore src/
     - git restore -SW .
     - git stash drop
@@ -81,6 +79,8 @@ examples:
   allow:
     - git checkout main
     - git checkout v1.2.0
+    - git checkout fix/parser.js
+    - git -c alias.s=status s
     - git checkout -b topic origin/main
     - git checkout --theirs -- package-lock.json
     - git restore --staged src/

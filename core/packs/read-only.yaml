@@ -79,6 +79,8 @@ examples:
     - git log --oneline -5 | head -3
     - git status && git diff --stat
     - git branch -a
+    - git diff $(git merge-base HEAD main)
+    - awk '$3 > 5 || /a|b/ {print $1}' README.md
     - cd src && rg -n TODO 2>/dev/null | wc -l
     - awk '{print $1}' README.md
     - sed -n 1,20p README.md

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use compact_str::CompactString;
 
-use super::footprint::{Footprint, UNKNOWN};
+use super::footprint::{Flag, Footprint, Invocation, UNKNOWN};
 use super::paths;
 
 /// The top folder of the checkout that holds `folder`.
@@ -29,15 +29,48 @@ pub(crate) fn worktree(folder: &Path) -> Option<(&Path, PathBuf)> {
     Some((root, shared.parent().filter(|_| shared.ends_with(".git"))?.into()))
 }
 
+/// The folder in which git keeps the checkout that holds `folder`.
+fn own_folder(folder: &Path) -> Option<PathBuf> {
+    let entry = root(folder)?.join(".git");
+    Some(path_in(&entry, "gitdir:").unwrap_or(entry))
+}
+
+/// The folder that all of a repository's checkouts share.
+fn shared_folder(folder: &Path) -> Option<PathBuf> {
+    let own = own_folder(folder)?;
+    Some(path_in(&own.join("commondir"), "").unwrap_or(own))
+}
+
 /// The branch that is checked out around `folder`.
 fn branch(folder: &Path) -> Option<String> {
-    let entry = root(folder)?.join(".git");
-    let head = std::fs::read_to_string(path_in(&entry, "gitdir:").unwrap_or(entry).join("HEAD")).ok()?;
+    let head = std::fs::read_to_string(own_folder(folder)?.join("HEAD")).ok()?;
     Some(head.trim().strip_prefix("ref: refs/heads/")?.into())
 }
 
+fn local_branches(folder: &Path) -> Vec<String> {
+    let Some(shared) = shared_folder(folder) else { return Vec::new() };
+    let packed = std::fs::read_to_string(shared.join("packed-refs")).unwrap_or_default();
+    let mut names: Vec<_> = packed.lines().filter_map(|line| Some(line.split_once(" refs/heads/")?.1.into())).collect();
+    let mut prefixes = vec![String::new()];
+    while let Some(prefix) = prefixes.pop() {
+        for entry in shared.join("refs/heads").join(&prefix).read_dir().into_iter().flatten().flatten() {
+            let name = format!("{prefix}{}", entry.file_name().to_string_lossy());
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) { prefixes.push(name + "/") } else { names.push(name) }
+        }
+    }
+    names
+}
+
+/// The remote that a branch follows.
+fn remote_of(branch: &str, folder: &Path) -> Option<String> {
+    let config = std::fs::read_to_string(shared_folder(folder)?.join("config")).ok()?;
+    let section = config.split_once(&format!("[branch \"{branch}\"]"))?.1.split("\n[").next()?;
+    let mut settings = section.lines().filter_map(|line| line.split_once('='));
+    settings.find(|(key, _)| key.trim() == "remote").map(|(_, remote)| remote.trim().into())
+}
+
 /// The folder that a git command works in, and its words from the subcommand on.
-fn subcommand<'w>(mut words: &'w [CompactString], start: &str) -> (String, &'w [CompactString]) {
+pub(crate) fn subcommand<'w>(mut words: &'w [CompactString], start: &str) -> (String, &'w [CompactString]) {
     let mut folder = start.to_owned();
     loop {
         words = match words {
@@ -64,6 +97,53 @@ fn switched_to<'w>(words: &'w [CompactString], folder: &str) -> Option<&'w str> 
             _ => None,
         };
     created.map(|pair| &pair[1]).or_else(named).map(CompactString::as_str)
+}
+
+/// The remote and the branches that a `git push` leaves unsaid.
+fn pushed(push: &Invocation, current: Option<String>, folder: &Path) -> Vec<String> {
+    let has_flag = |names: &[&str]| push.flags.iter().any(|flag| names.contains(&flag.name.as_str()));
+    let refspecs = push.operands.get(2..).unwrap_or_default();
+    let names_head = refspecs.iter().any(|refspec| matches!(refspec.text.trim_start_matches('+'), "HEAD" | "@"));
+    let remote = || current.as_ref().and_then(|branch| remote_of(branch, folder)).unwrap_or_else(|| "origin".into());
+    let mut implied: Vec<_> = (push.operands.len() < 2).then(remote).into_iter().collect();
+    if has_flag(&["all", "mirror"]) {
+        implied.extend(local_branches(folder));
+    }
+    implied.extend(current.filter(|_| names_head || refspecs.is_empty() && !has_flag(&["tags"])));
+    implied
+}
+
+/// Whether a `git checkout` without `--` restores files. A branch of the same name comes first.
+fn restores_files(checkout: &Invocation, folder: &Path) -> bool {
+    let creates = checkout.flags.iter().any(|flag| matches!(flag.name.as_str(), "b" | "B" | "t" | "orphan" | "--"));
+    match &checkout.operands[1..] {
+        _ if creates => false,
+        [only] => {
+            let is_file = folder.join(&only.text).exists() || only.text.contains('*') || only.text.starts_with(":/");
+            is_file && !local_branches(folder).iter().any(|branch| *branch == only.text)
+        }
+        operands => !operands.is_empty(),
+    }
+}
+
+/// Adds the words that git works out from the repository, so that a rule which spells them out holds.
+pub(crate) fn add_implied_words(footprint: &mut Footprint, cwd: &str) {
+    let mut switches = foldhash::HashMap::<String, String>::default();
+    let is_concerned = |git: &Invocation| {
+        git.program == "git" && git.operands.first().is_some_and(|it| matches!(&*it.text, "push" | "checkout" | "switch"))
+    };
+    for command in footprint.commands.iter_mut().filter(|it| is_concerned(&it.invocation)) {
+        let git = &mut command.invocation;
+        let (folder, words) = subcommand(&git.words[1..], command.moved_to.as_deref().unwrap_or(cwd));
+        if git.operands[0].text == "push" {
+            let current = switches.get(&folder).cloned().or_else(|| branch(folder.as_ref()));
+            git.implied.extend(pushed(git, current, folder.as_ref()).into_iter().map(CompactString::from));
+        } else if git.operands[0].text == "checkout" && restores_files(git, folder.as_ref()) {
+            git.flags.push(Flag { name: "--".into(), value: None, makes_it_write: false });
+        } else if let Some(name) = switched_to(words, &folder) {
+            switches.insert(folder, name.into());
+        }
+    }
 }
 
 /// The branch that a call's git commands work on, following `cd`, `-C` and `checkout`. With none, that of `cwd`.

@@ -15,7 +15,7 @@ use crate::event::{Event, EventKind};
 use crate::ledger::session::Progress;
 use crate::ledger::ticket::Audience;
 use crate::matching::index::{Found, Index};
-use crate::matching::matcher::{Matcher, Occasion, Stance, Subject};
+use crate::matching::matcher::{Matcher, Occasion, PathRule, Stance, Subject};
 use crate::matching::provenance::Source;
 use crate::matching::secret::Redaction;
 use crate::matching::selection::{Needs, Selected, Selection};
@@ -50,6 +50,7 @@ pub(crate) struct Policy {
     indexes: Vec<OnceLock<Index>>,
     /// The hooks that have `after` or `until`.
     remembering: Vec<Arc<Hook>>,
+    protecting: Vec<Arc<Hook>>,
 }
 
 impl Policy {
@@ -72,7 +73,13 @@ impl Policy {
             }
         }
         hooks.extend(masks.then(|| crate::policy::load::written_masks(&loaded.around, &redaction)));
+        let protects = |hook: &&Arc<Hook>| {
+            let is_lasting = hook.after.is_none() && hook.until.is_none() && hook.limit.is_none();
+            let denies = matches!(hook.effect, Effect::Deny(_)) && hook.events.contains(&EventKind::PreToolUse);
+            masks && hook.enabled && !hook.observes && is_lasting && denies && hook.matcher.only_read_paths().is_some()
+        };
         Self {
+            protecting: hooks.iter().filter(protects).cloned().collect(),
             redaction,
             sources,
             digest: OnceLock::new(),
@@ -153,6 +160,11 @@ impl Policy {
             .iter()
             .filter(|hook| !matches!(hook.effect, Effect::Approve) && !hook.observes)
             .flat_map(|hook| hook.armed_by())
+    }
+
+    /// The `path` of each rule that denies reading some files, whatever else holds.
+    pub(crate) fn protected_paths(&self) -> Vec<&PathRule> {
+        self.protecting.iter().filter_map(|hook| hook.matcher.only_read_paths()).collect()
     }
 
     pub(crate) fn has_milestones(&self) -> bool {

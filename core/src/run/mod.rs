@@ -150,6 +150,8 @@ pub struct Run {
     /// Whether the event has changed since `selection` was made, and since the guards last saw it.
     is_stale: bool,
     is_unguarded: bool,
+    /// The `redact` rules have seen the event as it now is.
+    is_redacted: bool,
     opinions: Vec<Opinion>,
     failures: Vec<Failure>,
     trail: Vec<HookRun>,
@@ -186,6 +188,7 @@ impl Run {
             selection: Selection::default(),
             is_stale: true,
             is_unguarded: true,
+            is_redacted: false,
             opinions: Vec::new(),
             failures: Vec::new(),
             trail: Vec::new(),

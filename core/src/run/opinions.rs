@@ -119,6 +119,7 @@ impl Run {
         }
         if let Some(result) = answer.result.clone().filter(|_| kind.has(Traits::REPLACE)) {
             Arc::make_mut(&mut self.event).fields.insert(kind.result_field().into(), result);
+            self.is_redacted = false;
         }
         self.opinions.push(Opinion { hook: Arc::clone(&hook.id), answer, evidence });
     }
@@ -151,6 +152,6 @@ impl Run {
         self.plan_review(author);
         self.original.get_or_insert_with(|| Arc::clone(&self.event));
         Arc::make_mut(&mut self.event).args = args;
-        (self.is_stale, self.is_unguarded) = (true, true);
+        (self.is_stale, self.is_unguarded, self.is_redacted) = (true, true, false);
     }
 }

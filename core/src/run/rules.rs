@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 
 use super::{Run, Stage, Step};
 use crate::event::Traits;
+use crate::matching::matcher::mask_protected_lines;
 use crate::matching::secret;
 use crate::matching::selection::Needs;
 use crate::policy::hook::{Effect, Hook, Scope};
@@ -104,10 +105,19 @@ impl Run {
     }
 
     fn redact(&mut self) {
+        if self.is_redacted {
+            return;
+        }
         for at in self.ready(|hook| matches!(hook.effect, Effect::Redact(_))) {
             let (hook, kind) = (self.hook(at), self.event.kind);
             let Effect::Redact(redaction) = &hook.effect else { continue };
-            let masked = |value: &Value| secret::for_model("", value, redaction);
+            let masked = |value: &Value| {
+                let protected = Some(self.policy.protected_paths()).filter(|it| redaction.secrets && !it.is_empty());
+                let searched = protected
+                    .filter(|_| self.has_run())
+                    .and_then(|rules| self.with_subject(|subject| mask_protected_lines(value, &rules, subject)));
+                secret::for_model("", searched.as_ref().unwrap_or(value), redaction).or(searched)
+            };
             let (args, result) = match kind.has(Traits::REPLACE) {
                 true => (None, self.event.fields.get(kind.result_field()).and_then(masked)),
                 false => (masked(&self.event.args), None),
@@ -116,6 +126,7 @@ impl Run {
                 self.say(&hook, Answer { action: Action::Modify, args, result, ..Answer::default() });
             }
         }
+        self.is_redacted = true;
     }
 
     pub(super) fn rules(&mut self) -> Option<Step> {

@@ -17,8 +17,8 @@ struct Tool<'t> {
     fallback: Role,
     /// What the tool does to the paths that it is given.
     access: Access,
-    /// Its shell separates folders with backslashes.
-    windows: bool,
+    /// The shells that may be the one that runs its lines.
+    shells: &'static [Role],
 }
 
 impl Reader<'_> {
@@ -29,24 +29,32 @@ impl Reader<'_> {
         let roles = tools.roles(&event.tool_name, event.args["command"].as_str());
         let fallback = roles.of_tool().unwrap_or(Role::Any);
         let access = match fallback {
-            Role::Path(access) => access,
+            Role::Path(access) => access - Access::SEARCH,
             _ if event.is_read_only() => Access::READ,
             _ => Access::BOTH,
         };
-        let windows = event.tool_name.eq_ignore_ascii_case("powershell");
+        if matches!(fallback, Role::Path(access) if access.contains(Access::SEARCH)) {
+            let path = ["path", "dir_path", "directory"].into_iter().find_map(|field| event.args[field].as_str());
+            self.note_search(&self.at_home(path.unwrap_or(".")), world);
+        }
+        let shells: &[Role] = match event.tool_name.as_str() {
+            name if name.eq_ignore_ascii_case("powershell") => &[Role::PowerShell],
+            name if cfg!(windows) && !name.eq_ignore_ascii_case("bash") => &[Role::PowerShell, Role::Shell],
+            _ => &[Role::Shell],
+        };
         self.unknown_access = access;
         // The tool returns while such a command is still running.
         self.route.is_skippable = ["run_in_background", "is_background", "background", "detach"]
             .into_iter()
             .any(|field| event.args[field] == true)
             || event.args["mode"] == "async";
-        self.value(&event.args, fallback, &Tool { roles, fallback, access, windows }, world);
+        self.value(&event.args, fallback, &Tool { roles, fallback, access, shells }, world);
     }
 
     fn value(&mut self, value: &Value, role: Role, tool: &Tool<'_>, world: World) {
         match value {
-            Value::String(text) if role == Role::Shell && tool.windows => {
-                self.text(role, &text.replace('\\', "/"), world)
+            Value::String(text) if role == Role::Shell && tool.shells != [Role::Shell] => {
+                tool.shells.iter().for_each(|shell| self.text(*shell, text, world));
             }
             Value::String(text) => {
                 let inner = (role != Role::Data).then(|| self.json_in(text)).flatten();

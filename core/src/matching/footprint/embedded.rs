@@ -41,9 +41,20 @@ pub(super) fn starts_programs(code: &str) -> bool {
     WAYS.split(' ').any(|way| code.contains(way))
 }
 
+/// Whether a program in any usual language runs the text that is piped to it.
+pub(super) fn runs_its_input(code: &str) -> bool {
+    ["exec(", "eval("].iter().flat_map(|way| code.match_indices(way)).any(|(at, _)| {
+        let argument = crate::text::head(&code[at..], 64).to_ascii_lowercase();
+        argument.contains("stdin") || argument.contains("(0")
+    })
+}
+
 /// Whether an `awk` program surely opens no file, runs nothing and leaves the environment unread.
 pub(super) fn awk_only_filters(program: &str) -> bool {
-    !["system", "getline", "ARGV", "ENVIRON", "SYMTAB", "|", ">", "@"].iter().any(|way| program.contains(way))
+    // Before the first `print`, a `>` compares and a `|` is part of a regex.
+    let printing = program.split_once("print").map_or("", |(_, printing)| printing);
+    !["system", "getline", "ARGV", "ENVIRON", "SYMTAB", "@"].iter().any(|way| program.contains(way))
+        && !printing.replace("||", "").replace(">=", "").contains(['|', '>'])
 }
 
 /// The literals that a program in any usual language hands to a function that removes a whole folder.

@@ -1,6 +1,6 @@
 //! What the reader gave up on. A search of a call goes through [`Reading`], so a gap cannot pass for "no match".
 
-use super::Footprint;
+use super::{Footprint, Search};
 use crate::run::answer::{FailureKind, Fault};
 
 /// A reason why part of a call was not read.
@@ -18,7 +18,9 @@ pub(crate) enum Gap {
     Json,
     #[error("a glob spans too many files to check; narrow it")]
     Glob,
-    #[error("a folder that is removed or moved holds too many files to check; take it in parts")]
+    #[error("the SQL is too long to be read whole; split it")]
+    Sql,
+    #[error("a folder that is removed, moved or packed holds too many files to check; take it in parts")]
     Contents,
 }
 
@@ -59,6 +61,11 @@ impl Reading {
             (None, Some(gap)) => Err(gap),
             (found, _) => Ok(found),
         }
+    }
+
+    /// The searches that were found. A call that was not read whole has been stopped by each `path` rule.
+    pub(crate) fn searches(&self) -> &[Search] {
+        &self.footprint.searches
     }
 
     /// The footprint, if nothing is missing from it.

@@ -15,8 +15,8 @@ pub(crate) struct Invocation {
     pub(crate) flags: Vec<Flag>,
     /// Subcommands first, under their usual names.
     pub(crate) operands: Vec<Operand>,
-    /// The absolute paths that it works on as a whole, as `rm -r *` does on its folder.
-    pub(crate) wholes: Vec<CompactString>,
+    /// Operands that go without saying: the absolute path of the folder that `rm -r *` empties, the branch of `git push`.
+    pub(crate) implied: Vec<CompactString>,
     /// How many of the first operands may be subcommands, whose place matters.
     pub(crate) leading: usize,
     /// It only wraps another command, and changes nothing about what that does.
@@ -59,6 +59,7 @@ pub(super) struct Plan {
     pub(super) has_unknown_options: bool,
     pub(super) stdin: Option<Role>,
     pub(super) habits: Habits,
+    pub(super) twin: Option<CompactString>,
     pub(super) is_known: bool,
     /// An option writes a file, or may have taken what looks like the subcommand.
     pub(super) is_doubtful: bool,
@@ -82,7 +83,7 @@ impl Outline {
             std::iter::once(first).chain(invocation.words[word + 1..].iter().cloned()).collect()
         };
         let wrapped = match plan.tail {
-            Some(tail) if tail.role == Role::Shell => split_words(&from(tail).join(" "), true)?,
+            Some(tail) if tail.role.is_line() => split_words(&from(tail).join(" "), true)?,
             Some(tail) => from(tail).into_iter().skip_while(|word| word.contains('=')).collect(),
             None => Vec::new(),
         };
@@ -109,7 +110,7 @@ impl Invocation {
             (program, known) = (usual, Some(usage));
             operands.push(Operand { text: subcommand.clone(), doubtful: false });
         }
-        let usage = known.unwrap_or_else(Usage::unknown);
+        let usage = known.unwrap_or_else(|| Usage::unknown(&program));
         // `tar czf`.
         if let Some(first) = words.get_mut(1).filter(|_| usage.habits.contains(Habits::BUNDLES))
             && first.bytes().all(|byte| byte.is_ascii_alphabetic())
@@ -123,7 +124,7 @@ impl Invocation {
             usage,
             inherited: Vec::new(),
             invocation: Self { program, leading: operands.len(), operands, transparent, ..Self::default() },
-            plan: Plan { is_known: known.is_some(), ..Plan::default() },
+            plan: Plan { is_known: known.is_some(), twin: usage.twin.clone(), ..Plan::default() },
             operands: Vec::new(),
             supplied: false,
             turned: None,
@@ -134,6 +135,12 @@ impl Invocation {
         let Sorter { invocation, plan, .. } = sorter;
         (Self { words, ..invocation }, plan)
     }
+}
+
+/// `/mir` or `/fs:ntfs`. Git Bash needs the slash doubled.
+fn is_slashed_option(word: &str) -> bool {
+    let name = word.split(':').next().unwrap_or_default().trim_start_matches('/');
+    word.starts_with('/') && !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'?')
 }
 
 struct Sorter<'a> {
@@ -158,6 +165,8 @@ impl<'a> Sorter<'a> {
         while let Some(word) = self.words.get(self.at).filter(|_| self.plan.tail.is_none()) {
             if takes_options && word == "--" {
                 (takes_options, has_dashes, self.doubtful) = (false, true, false);
+            } else if self.usage.habits.contains(Habits::SLASHES) && is_slashed_option(word) {
+                self.parameter(word);
             } else if takes_options && word.len() > 1 && word.starts_with('-') {
                 self.option(word);
             } else {
@@ -234,7 +243,7 @@ impl<'a> Sorter<'a> {
         }
         let role = self.role(self.operands.len(), None);
         let repeats = self.usage.repeated == Some(self.operands.len());
-        if role == Role::Command || (role == Role::Shell && repeats) {
+        if role == Role::Command || (role.is_line() && repeats) {
             self.plan.tail = Some(Use { role, word: self.at, offset: 0 });
             return role;
         }
@@ -261,7 +270,32 @@ impl<'a> Sorter<'a> {
         fitting.next().filter(|_| name.len() > 4 && name.starts_with("--") && fitting.next().is_none())
     }
 
+    /// An option of a cmdlet or a Windows program: in any case, by any start of its name, with a value after a colon.
+    fn parameter(&mut self, word: &str) {
+        let (name, attached) = word.split_once(':').map_or((word, None), |(name, _)| (name, Some(name.len() + 1)));
+        let name = compact_str::format_compact!("-{}", name.trim_start_matches(['-', '/']).to_ascii_lowercase());
+        let is_start = |switch: &&Switch| switch.names.iter().any(|known| known.starts_with(name.as_str()));
+        self.doubtful = false;
+        match self.switch(&name).or_else(|| self.switches().filter(is_start).last()) {
+            Some(switch) => {
+                self.known_option(switch, attached);
+                // `-Path:x` only says that an operand follows.
+                let offset = attached.filter(|_| switch.values.is_empty() && switch.names[0] == "-path");
+                let role = self.role(self.operands.len(), None);
+                self.plan.uses.extend(offset.map(|offset| Use { role, word: self.at, offset }));
+            }
+            None => {
+                self.flag(&name, attached.map(|offset| &word[offset..]));
+                self.unknown_value(attached);
+                self.doubtful &= !self.usage.habits.contains(Habits::SLASHES);
+            }
+        }
+    }
+
     fn option(&mut self, word: &str) {
+        if self.usage.habits.contains(Habits::CMDLET) {
+            return self.parameter(word);
+        }
         self.doubtful = false;
         let (name, attached) = word.split_once('=').map_or((word, None), |(name, _)| (name, Some(name.len() + 1)));
         if let Some(switch) = self.switch(name).or_else(|| self.abbreviated(name)) {
@@ -328,7 +362,7 @@ impl<'a> Sorter<'a> {
         self.flag(&switch.names[0], words.get(self.at).map(|word| &word[offset..]));
         match role {
             _ if self.at >= words.len() => {}
-            Role::Command => self.plan.tail = Some(Use { role, word: self.at, offset }),
+            Role::Command | Role::PowerShell | Role::Cmd => self.plan.tail = Some(Use { role, word: self.at, offset }),
             _ => self.plan.uses.push(Use { role, word: self.at, offset }),
         }
         let repeated = switch.values.last().filter(|_| switch.is_greedy).into_iter().cycle();

@@ -10,8 +10,10 @@ mod reader;
 mod role;
 mod sed;
 mod shell;
+mod sql;
 mod synonyms;
 mod tools;
+mod windows;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -19,7 +21,7 @@ use std::rc::Rc;
 use compact_str::CompactString;
 pub(crate) use embedded::host_of;
 pub(crate) use gap::{Gap, Reading, Sought};
-pub(crate) use invocation::{Invocation, Outline};
+pub(crate) use invocation::{Flag, Invocation, Outline};
 pub(crate) use programs::Programs;
 use reader::Reader;
 pub(crate) use role::Access;
@@ -73,6 +75,7 @@ pub(crate) struct Footprint {
     pub(crate) commands: Vec<Command>,
     pub(crate) touches: Vec<Touch>,
     pub(crate) hosts: Vec<Contact>,
+    pub(crate) searches: Vec<Search>,
     pub(crate) unparsed: Vec<Unparsed>,
     /// The shell holds something unknown, a redirection to a file, or a change to how programs are found.
     pub(crate) doubtful: bool,
@@ -104,6 +107,8 @@ pub(crate) struct Command {
     pub(crate) wrapper: Option<usize>,
     /// The folder that it runs in, if the line has changed folder.
     pub(crate) moved_to: Option<Rc<str>>,
+    /// What it prints or saves is run as code, later in the line.
+    pub(crate) output_is_run: bool,
     pub(crate) route: Route,
 }
 
@@ -115,9 +120,21 @@ pub(crate) struct Touch {
     pub(crate) access: Access,
     /// The kind of expansion that gave the word.
     pub(crate) expanded: Option<&'static str>,
+    /// The names that are left out of a folder that is read whole.
+    pub(crate) skipped: Box<[CompactString]>,
     pub(crate) route: Route,
     /// Worked out on first use, since it needs the file system.
     pub(crate) place: OnceCell<Place>,
+}
+
+/// A search that prints lines from the files beneath a path.
+#[derive(Debug)]
+pub(crate) struct Search {
+    /// Absolute.
+    pub(crate) path: String,
+    /// The folder that the names in its output start from.
+    pub(crate) folder: Rc<str>,
+    pub(crate) command: Option<usize>,
 }
 
 #[derive(Debug)]
@@ -132,13 +149,14 @@ impl Command {
     /// The folder that the line has moved it to, as a path that it touches.
     pub(crate) fn folder_touch(&self) -> Option<Touch> {
         let (folder, route) = (self.moved_to.clone()?, self.route.clone());
-        Some(Touch { word: ".".into(), folder, access: Access::BOTH, expanded: None, route, place: OnceCell::new() })
+        let (skipped, place) = Default::default();
+        Some(Touch { word: ".".into(), folder, access: Access::BOTH, expanded: None, skipped, route, place })
     }
 }
 
 impl Footprint {
     /// The command at this position, and then those that run it, from the inside out.
-    pub(crate) fn around(&self, inner: usize) -> impl Iterator<Item = usize> {
+    pub(crate) fn around(&self, inner: usize) -> impl Iterator<Item = usize> + Clone {
         std::iter::successors(Some(inner), |at| self.commands[*at].wrapper)
     }
 
@@ -149,8 +167,9 @@ impl Footprint {
 
     pub(crate) fn of(event: &Event, cwd: Rc<str>, home: &str, vocabulary: &Vocabulary) -> Reading {
         let mut reader = Reader::new(&vocabulary.programs, home);
-        let world = reader.worlds.start(cwd);
+        let world = reader.worlds.start(Rc::clone(&cwd));
         reader.arguments(event, &vocabulary.tools, world);
+        super::git::add_implied_words(&mut reader.found, &cwd);
         Reading::new(reader.found, reader.gap)
     }
 

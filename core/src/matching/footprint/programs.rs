@@ -31,6 +31,15 @@ bitflags::bitflags! {
         const LOOKS = 1 << 16;
         const SPARES = 1 << 17;
         const MIRRORS = 1 << 18;
+        const SEARCHES = 1 << 19;
+        const LABELS = 1 << 20;
+        const PACKS = 1 << 21;
+        const ENCODES = 1 << 22;
+        const SAVES = 1 << 23;
+        const CONTAINED = 1 << 24;
+        const CMDLET = 1 << 25;
+        const SLASHES = 1 << 26;
+        const COMMIT = 1 << 27;
     }
 }
 
@@ -49,6 +58,8 @@ pub(super) struct Usage {
     pub(super) repeated: Option<usize>,
     pub(super) stdin: Option<Role>,
     pub(super) habits: Habits,
+    /// The POSIX program that does the same, whose rules hold for this one too.
+    pub(super) twin: Option<CompactString>,
     /// Each under its spellings, the usual one first.
     subcommands: Vec<(Vec<CompactString>, Usage)>,
 }
@@ -73,7 +84,12 @@ pub(super) struct Switch {
 
 impl Usage {
     /// What is assumed of a program that the table does not list.
-    pub(super) fn unknown<'u>() -> &'u Self {
+    pub(super) fn unknown<'u>(program: &str) -> &'u Self {
+        const VERBS: &str = "get set new remove clear stop restart invoke disable format initialize uninstall unregister";
+        static CMDLET: LazyLock<Usage> = LazyLock::new(|| Usage::parse("?: @cmdlet any...").unwrap_or_default());
+        if program.split_once('-').is_some_and(|(verb, _)| VERBS.split(' ').any(|known| known == verb)) {
+            return &CMDLET;
+        }
         const USUAL: &str = "?: --host=remote --hostname=remote --server=remote
             --exclude=data --exclude-dir=data --ignore=data --skip-dirs=data";
         static UNKNOWN: LazyLock<Usage> = LazyLock::new(|| Usage::parse(USUAL).unwrap_or_default());
@@ -106,7 +122,9 @@ impl Usage {
         }
         let mut operands = Vec::new();
         for token in notation.split_whitespace() {
-            if token.starts_with(['-', '+']) {
+            if let Some(twin) = token.strip_prefix("like=") {
+                self.twin = Some(twin.into());
+            } else if token.starts_with(['-', '+']) {
                 self.options.insert(0, Switch::parse(token)?);
             } else if let Some(role) = token.strip_prefix("stdin=") {
                 self.stdin = Some(Role::named(role)?);
@@ -212,10 +230,14 @@ impl Programs {
     }
 
     pub(crate) fn usual_name(&self, word: &str) -> CompactString {
-        match self.lookup(word) {
-            (name, None) => self.hyphenated(&name).map_or(name, |(program, ..)| program),
+        match Self::listed(word) {
+            (name, None) if !self.added.contains_key(&name) => self.hyphenated(&name).map_or(name, |(it, ..)| it),
             (name, _) => name,
         }
+    }
+
+    pub(crate) fn runs_scripts(&self, word: &str) -> bool {
+        self.lookup(word).1.is_some_and(|usage| usage.operands.contains(&Role::Script))
     }
 
     /// `docker-compose` is `docker compose`: the program, and the subcommand with its usage.
@@ -225,8 +247,8 @@ impl Programs {
         usage?.subcommand(subcommand).map(|(subcommand, usage)| (program, subcommand, usage))
     }
 
-    /// The usual name of the program that `word` runs, and its usage if it is known.
-    pub(super) fn lookup(&self, word: &str) -> (CompactString, Option<&Usage>) {
+    /// The usual name of the program that `word` runs, and its block if the built-in table has one.
+    fn listed(word: &str) -> (CompactString, Option<usize>) {
         let file = word.rsplit(['/', '\\']).next().unwrap_or(word);
         // `npx prisma@latest`.
         let file = file.split_once('@').map_or(file, |(name, _)| name);
@@ -238,9 +260,14 @@ impl Programs {
         }
         let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         let known = BUILT_IN.names.get(name.as_str()).or_else(|| BUILT_IN.names.get(unversioned));
-        let name = known.map_or(name, |(usual, _)| CompactString::const_new(usual));
+        known.map_or((name, None), |(usual, block)| (CompactString::const_new(usual), Some(*block)))
+    }
+
+    /// The usual name of the program that `word` runs, and its usage if it is known.
+    pub(super) fn lookup(&self, word: &str) -> (CompactString, Option<&Usage>) {
+        let (name, block) = Self::listed(word);
         let built_in = || {
-            let (block, usage) = &BUILT_IN.blocks[known?.1];
+            let (block, usage) = &BUILT_IN.blocks[block?];
             usage.get_or_init(|| Usage::parse(block).ok()).as_ref()
         };
         let usage = self.added.get(&name).map(Arc::as_ref).or_else(built_in);

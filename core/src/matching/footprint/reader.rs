@@ -10,8 +10,8 @@ use super::embedded::{self, split_url};
 use super::programs::Programs;
 use super::role::{Access, Role};
 use super::sed::{self, SideEffect};
-use super::shell::{World, Worlds};
-use super::{Contact, Footprint, Gap, Route, Touch, UNKNOWN};
+use super::shell::{Streams, World, Worlds};
+use super::{Contact, Footprint, Gap, Invocation, Route, Touch, UNKNOWN, sql};
 
 /// Work, in about bytes handled, that any call may take. Each string adds a share in proportion to its size.
 const BASE_BUDGET: usize = 16 << 20;
@@ -29,11 +29,13 @@ pub(super) struct Arg {
     pub(super) expanded: Option<&'static str>,
     /// On the first match of `folder/*`: that folder, which a command then works on as a whole.
     pub(super) all_of: Option<Rc<str>>,
+    /// Another command has listed it. If it is a folder, it stands for the files that `find` would list in it.
+    pub(super) is_listed: bool,
 }
 
 impl From<CompactString> for Arg {
     fn from(text: CompactString) -> Self {
-        Self { text, expanded: None, all_of: None }
+        Self { text, expanded: None, all_of: None, is_listed: false }
     }
 }
 
@@ -53,6 +55,9 @@ pub(super) struct Reader<'a> {
     pub(super) stdin: Option<Rc<str>>,
     /// What has been printed, while something is listening.
     pub(super) stdout: Option<String>,
+    pub(super) streams: Streams,
+    /// The command at hand runs in a container, whose absolute paths are not this machine's folders.
+    pub(super) is_contained: bool,
     /// How the word at hand was expanded.
     pub(super) expanded: Option<&'static str>,
     /// What the word at hand names is neither shown nor changed.
@@ -86,6 +91,8 @@ impl<'a> Reader<'a> {
             functions: HashMap::default(),
             stdin: None,
             stdout: None,
+            streams: Streams::default(),
+            is_contained: false,
             expanded: None,
             gap: None,
             is_discreet: false,
@@ -150,7 +157,7 @@ impl<'a> Reader<'a> {
         }
         self.budget = self.budget.max(1 << 10) + (text.len() * 64).min(32 << 20) + text.len() * 8;
         let at_home;
-        let word = if matches!(role, Role::Shell | Role::Code | Role::Patch) {
+        let word = if role.is_code() || matches!(role, Role::Patch | Role::Sql) {
             text
         } else {
             at_home = self.at_home(text.trim());
@@ -159,7 +166,7 @@ impl<'a> Reader<'a> {
         let files = (role != Role::Code).then(|| embedded::patched_files(text)).flatten();
         match role {
             // Text that only starts like a diff could still be run.
-            _ if files.is_some() && (role != Role::Shell || text.trim_start().starts_with('*')) => {
+            _ if files.is_some() && (!role.is_line() || text.trim_start().starts_with('*')) => {
                 self.word(Role::Patch, text, world);
             }
             Role::Any => {
@@ -203,7 +210,7 @@ impl<'a> Reader<'a> {
 
     pub(super) fn word(&mut self, role: Role, word: &str, world: World) {
         match role {
-            Role::Data | Role::Name | Role::Placeholder | Role::Exec => {}
+            Role::Data | Role::Name | Role::Placeholder | Role::Exec | Role::Skipped => {}
             Role::Path(access) => {
                 self.located(word, access, world);
                 // `git show HEAD:.env`. A `:!` or `:(exclude)` leaves the path out.
@@ -215,6 +222,10 @@ impl<'a> Reader<'a> {
             Role::Folder => self.located(word, Access::READ, world),
             Role::Script => self.located(word, Access::READ | Access::RUN, world),
             Role::Shell | Role::Command => _ = self.shell(word, world),
+            Role::PowerShell => _ = self.powershell(word, world),
+            Role::EncodedPowerShell => self.encoded_powershell(word, world),
+            Role::Cmd => _ = self.cmd(word, world),
+            Role::Sql => self.sql(word, world),
             Role::Awk if embedded::awk_only_filters(word) => {}
             Role::Code | Role::Awk => self.code(word, world),
             Role::Sed => self.sed(word, world),
@@ -330,6 +341,20 @@ impl<'a> Reader<'a> {
         }
     }
 
+    fn sql(&mut self, text: &str, world: World) {
+        // A client has commands of its own, which read files and start programs.
+        if self.route.command.is_some() {
+            self.code(text, world);
+        }
+        if text.len() > sql::LONGEST {
+            return self.give_up(Gap::Sql);
+        }
+        for words in sql::statements(text) {
+            let statement = Invocation::of(words, self.programs);
+            self.guessing(|reader| reader.note(statement, world));
+        }
+    }
+
     fn code(&mut self, code: &str, world: World) {
         self.doubt();
         let may_run = self.stdout.is_some() || embedded::starts_programs(code);
@@ -399,11 +424,14 @@ impl<'a> Reader<'a> {
             self.alternatives(word).iter().for_each(|word| self.touch(word, access, world));
         }
         self.afford(64);
+        let is_elsewhere = self.is_contained && (word.starts_with('/') || self.worlds.has_moved(world));
+        let access = if is_elsewhere { access - Access::SWEEP } else { access };
         self.found.touches.push(Touch {
             word: word.into(),
             folder: self.worlds.folder(world),
             access: if self.is_discreet { access | Access::DISCREET } else { access },
             expanded: self.expanded,
+            skipped: Box::default(),
             route: self.route.clone(),
             place: OnceCell::new(),
         });

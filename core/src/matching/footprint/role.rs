@@ -14,6 +14,8 @@ bitflags::bitflags! {
         const RUN = 1 << 3;
         /// What the file holds is neither shown nor changed. In a rule: such touches do not count.
         const DISCREET = 1 << 4;
+        /// In a tool's role: it prints lines from the files beneath the path.
+        const SEARCH = 1 << 5;
     }
 }
 
@@ -39,6 +41,14 @@ pub(super) enum Role {
     /// A file that is run. The words after it are its own.
     Script,
     Shell,
+    PowerShell,
+    /// PowerShell, as base64 of UTF-16.
+    EncodedPowerShell,
+    /// A line for `cmd.exe`.
+    Cmd,
+    Sql,
+    /// A name that is left out of a folder.
+    Skipped,
     /// Source in another language: its string literals count.
     Code,
     /// An `awk` program, which is code only if it can reach beyond its input.
@@ -70,6 +80,12 @@ pub(super) enum Role {
 }
 
 const ROLES: &[(&str, Role)] = &[
+    ("powershell", Role::PowerShell),
+    ("encoded", Role::EncodedPowerShell),
+    ("cmd", Role::Cmd),
+    ("sql", Role::Sql),
+    ("skip", Role::Skipped),
+    ("search", Role::Path(Access::READ.union(Access::SEARCH))),
     ("sed", Role::Sed),
     ("awk", Role::Awk),
     ("load", Role::Path(Access::READ.union(Access::DISCREET))),
@@ -100,6 +116,16 @@ const ROLES: &[(&str, Role)] = &[
 ];
 
 impl Role {
+    /// Whether it is a line for some shell.
+    pub(super) fn is_line(self) -> bool {
+        matches!(self, Self::Shell | Self::PowerShell | Self::Cmd)
+    }
+
+    /// Whether it is run with all the user's rights.
+    pub(super) fn is_code(self) -> bool {
+        self.is_line() || matches!(self, Self::Code | Self::EncodedPowerShell)
+    }
+
     pub(super) fn named(name: &str) -> Result<Self, String> {
         let known = ROLES.iter().find(|(known, _)| *known == name).map(|(_, role)| *role);
         known.ok_or_else(|| format!("unknown role `{name}`{}", suggestion(name, ROLES.iter().map(|(name, _)| *name))))

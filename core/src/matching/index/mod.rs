@@ -42,6 +42,7 @@ struct LazyShelf {
 struct Shelf {
     always: Vec<u32>,
     keywords: Vec<(Domain, Keywords)>,
+    by_program: HashMap<CompactString, Vec<u32>>,
     /// Regexes with no literal, and the hook of each.
     sets: Vec<(meta::Regex, Vec<u32>)>,
     /// The hooks that are filed under the footprint, and the vocabularies that they read it with.
@@ -88,7 +89,7 @@ impl Index {
 fn cost(keys: &Keys, uses: &HashMap<&Key, usize>) -> usize {
     let one = |key: &Key| {
         let shortness = 1 + (1024 >> key.text.len().min(16));
-        let reading = if matches!(key.domain, Domain::Footprint | Domain::Json) { 4 } else { 1 };
+        let reading = if key.needs_footprint() || key.domain == Domain::Json { 4 } else { 1 };
         uses.get(key).unwrap_or(&1) * shortness * reading
     };
     keys.iter().map(one).sum()
@@ -101,7 +102,7 @@ impl Shelf {
         let mut uses = HashMap::default();
         choices.iter().flatten().flatten().for_each(|key| *uses.entry(key).or_default() += 1);
         let best: Vec<_> = choices.iter().map(|sets| sets.iter().min_by_key(|keys| cost(keys, &uses))).collect();
-        let reads_footprint = |keys: &Keys| keys.iter().any(|key| key.domain == Domain::Footprint);
+        let reads_footprint = |keys: &Keys| keys.iter().any(Key::needs_footprint);
         let few =
             best.iter().flatten().filter(|keys| reads_footprint(keys)).map(|keys| keys.len()).sum::<usize>() <= FEW;
 
@@ -127,6 +128,7 @@ impl Shelf {
                 shelf.vocabularies.extend(Some(matcher(at).vocabulary()).filter(|it| !shelf.vocabularies.contains(it)));
             }
         }
+        shelf.by_program = filed.remove(&Domain::Program).unwrap_or_default();
         for (domain, filed) in filed {
             match Keywords::new(&filed, is_caseless(domain)) {
                 Some(keywords) => shelf.keywords.push((domain, keywords)),
@@ -163,9 +165,10 @@ impl Shelf {
                 Domain::Text | Domain::CaselessText => drop(each_string(&mut |text| keywords.search(text, found))),
                 Domain::ToolName => subject.event.tool_names().for_each(|tool| keywords.search(tool, found)),
                 Domain::Json => keywords.search(subject.python_json(), found),
-                Domain::Footprint => self.search_footprint(keywords, subject, found),
+                Domain::Footprint | Domain::Program => {}
             }
         }
+        self.search_footprint(subject, found);
         for (set, hooks) in &self.sets {
             let mut matched = None;
             each_string(&mut |text| {
@@ -180,16 +183,21 @@ impl Shelf {
         }
     }
 
-    fn search_footprint(&self, keywords: &Keywords, subject: &Subject<'_>, found: &mut Found) {
+    fn search_footprint(&self, subject: &Subject<'_>, found: &mut Found) {
         for reading in self.vocabularies.iter().map(|vocabulary| subject.reading(*vocabulary)) {
             let Some(footprint) = reading.whole().ok().filter(|it| it.unparsed.is_empty() && !it.has_numbers) else {
                 return found.add(&self.by_footprint);
+            };
+            let programs = footprint.commands.iter().map(|command| &command.invocation.program);
+            programs.filter_map(|program| self.by_program.get(program)).for_each(|hooks| found.add(hooks));
+            let Some((_, keywords)) = self.keywords.iter().find(|(domain, _)| *domain == Domain::Footprint) else {
+                continue;
             };
             footprint.commands.iter().flat_map(|it| &it.moved_to).for_each(|folder| keywords.search(folder, found));
             for command in footprint.commands.iter().map(|command| &command.invocation) {
                 keywords.search(&command.program, found);
                 command.operands.iter().for_each(|operand| keywords.search(&operand.text, found));
-                command.wholes.iter().for_each(|path| keywords.search(path, found));
+                command.implied.iter().for_each(|path| keywords.search(path, found));
                 command.flags.iter().for_each(|flag| keywords.search(&flag.name, found));
             }
             footprint.hosts.iter().for_each(|contact| keywords.search(&contact.host, found));

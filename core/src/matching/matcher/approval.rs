@@ -49,7 +49,7 @@ impl Matcher {
         let (has_paths, has_hosts) = (touches.clone().next().is_some(), hosts.clone().next().is_some());
         let command = at.map(|at| &footprint.commands[at].invocation);
         let holds = |condition: &Condition| match condition {
-            Condition::Command(patterns) => at.is_some_and(|at| super::command::covers(patterns, footprint, at)),
+            Condition::Command(rule) => at.is_some_and(|at| rule.covers(footprint, at)),
             Condition::Path(rule) => has_paths && touches.clone().all(|touch| rule.confines(touch, subject)),
             Condition::Host(rule) => has_hosts && hosts.clone().all(|contact| rule.surely_covers(contact)),
             Condition::Pattern(patterns) => command.is_none_or(|command| {

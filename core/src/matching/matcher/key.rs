@@ -21,6 +21,8 @@ pub(crate) enum Domain {
     CaselessText,
     /// Programs, operands, paths and hosts, without regard to ASCII case.
     Footprint,
+    /// The usual name of a command's program, as a whole.
+    Program,
     ToolName,
     /// The arguments as JSON text.
     Json,
@@ -30,6 +32,12 @@ pub(crate) enum Domain {
 pub(crate) struct Key {
     pub(crate) domain: Domain,
     pub(crate) text: CompactString,
+}
+
+impl Key {
+    pub(crate) fn needs_footprint(&self) -> bool {
+        matches!(self.domain, Domain::Footprint | Domain::Program)
+    }
 }
 
 /// Keys of which at least one must be present.
@@ -115,7 +123,7 @@ impl Matcher {
             Condition::Args(test) => test.keys(),
             Condition::Pattern(patterns) => either(patterns.iter().map(|pattern| pattern.keys().to_vec())),
             Condition::JsonPattern(pattern) => moved(pattern, Domain::Json),
-            Condition::Command(patterns) => super::command::keys(patterns),
+            Condition::Command(rule) => rule.keys(),
             Condition::Host(rule) => rule.keys(),
             Condition::WritesMask(_) => keys(Domain::Text, [crate::matching::secret::MASK]).into_iter().collect(),
             Condition::Path(rule) => rule.keys(),

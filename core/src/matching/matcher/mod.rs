@@ -1,6 +1,7 @@
 //! Whether a hook applies to an event. Matchers know no dialect and no host.
 
 mod approval;
+mod braces;
 mod command;
 mod field;
 mod findings;
@@ -10,13 +11,15 @@ mod name;
 mod path;
 mod pattern;
 mod respell;
+mod searched;
 mod shape;
 mod spelling;
 mod subject;
 mod written_mask;
 
 pub(crate) use approval::covering;
-pub(crate) use command::CommandPattern;
+pub(crate) use command::{CommandPattern, CommandRule};
+pub(crate) use searched::mask_protected_lines;
 pub(crate) use field::{FieldTest, Test};
 pub(crate) use host::HostRule;
 pub(crate) use key::{Domain, Key, Keys};
@@ -85,7 +88,7 @@ pub(crate) enum Condition {
     /// A regex over the arguments as JSON text.
     JsonPattern(Pattern),
     Secret(bool),
-    Command(Vec<CommandPattern>),
+    Command(CommandRule),
     Host(HostRule),
     Path(PathRule),
     /// One of these holds. It is for refusing and filtering: an approval cannot tell what it covers.
@@ -150,8 +153,8 @@ impl Matcher {
         fault.map_or(Ok(Some(evidence)), Err)
     }
 
-    fn commands(&self) -> Option<&[CommandPattern]> {
-        self.conditions.iter().find_map(|it| if let Condition::Command(all) = it { Some(all.as_slice()) } else { None })
+    fn commands(&self) -> Option<&CommandRule> {
+        self.conditions.iter().find_map(|it| if let Condition::Command(rule) = it { Some(rule) } else { None })
     }
 
     fn tool_names(&self) -> Option<&[Name]> {
@@ -272,7 +275,7 @@ impl Condition {
                 let in_prompt = event.fields.get("prompt").is_some_and(|prompt| secret::occurs_in("", prompt));
                 holds((in_prompt || secret::occurs_in("", &event.args)) == *wanted)
             }
-            Self::Command(patterns) => command::find(patterns, subject, vocabulary, stance),
+            Self::Command(rule) => rule.find(subject, vocabulary, stance),
             Self::Host(rule) => rule.find(subject, vocabulary, stance),
             Self::Path(rule) => rule.find(subject, vocabulary, stance),
             Self::WritesMask(redaction) => written_mask::find(subject, redaction),

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::key::{Domain, Keys, either, keys};
-use super::{CommandPattern, Fit, Stance, Subject, Surroundings, command, evidence, shown};
+use super::{CommandRule, Fit, Stance, Subject, Surroundings, evidence, shown};
 use crate::matching::footprint::{self, Access, Footprint, Gap, NUMBER, Sought, Touch, UNKNOWN};
 use crate::matching::paths::{self, Anchor, Resolver};
 use crate::matching::wildcard::{Wildcard, without_numbers};
@@ -203,17 +203,17 @@ impl PathRule {
         Ok(subject.reading(vocabulary).search(Sought::Paths, find)?)
     }
 
-    /// Looks only at what the commands that fit `patterns` touch, and at the folders that the line has moved them to.
+    /// Looks only at what the commands that fit `rule` touch, and at the folders that the line has moved them to.
     pub(super) fn find_in_commands(
         &self,
-        patterns: &[CommandPattern],
+        rule: &CommandRule,
         subject: &Subject<'_>,
         vocabulary: usize,
         stance: Stance,
     ) -> Fit {
         Ok(subject.reading(vocabulary).search(Sought::Paths, |footprint| {
             let mut fits = vec![false; footprint.commands.len()];
-            command::fitting(patterns, footprint, stance).for_each(|at| fits[at] = true);
+            rule.fitting(footprint, stance).for_each(|at| fits[at] = true);
             // What belongs to no command, such as a word of shell that could not be parsed, may belong to any.
             let belongs = |touch: &&Touch| touch.route.command.is_none_or(|at| footprint.around(at).any(|at| fits[at]));
             let mut has_paths = vec![false; fits.len()];
@@ -242,7 +242,7 @@ impl PathRule {
         outcome
     }
 
-    /// A covered path inside a folder that the touch removes or moves.
+    /// A covered path inside a folder that the touch removes, moves or reads whole.
     fn find_inside(&self, touch: &Touch, subject: &Subject<'_>) -> Result<Option<String>, Gap> {
         let around = subject.surroundings;
         let folder = folded(&subject.place(touch).spelt, around.ignores_case);
@@ -254,9 +254,13 @@ impl PathRule {
         if last_names.is_empty() {
             return Ok(None);
         }
+        let skipped = touch.skipped.iter().map(|name| name.trim_start_matches("./").trim_end_matches('/'));
+        let (skipped, top): (Vec<_>, _) = (skipped.map(Wildcard::stars).collect(), &subject.place(touch).spelt);
+        let is_skipped = |name: &str| skipped.iter().any(|it| it.matches(name));
         subject.contents(touch).find(|folder, name| {
             last_names.iter().any(|last| last.matches(&folded(name, around.ignores_case)))
                 && self.covers(&paths::absolute(folder, name), true, around)
+                && !names_in(paths::beneath(top, folder).unwrap_or_default()).chain([name]).any(is_skipped)
         })
     }
 
@@ -295,6 +299,27 @@ impl PathRule {
         self.access.contains(touch.access & Access::BOTH)
             && (!self.access.contains(Access::SWEEP) || self.access.concerns(touch.access))
             && subject.place(touch).routes().all(|path| is_near(path) && self.covers(path, true, around))
+    }
+
+    /// Whether it names the file at this absolute path.
+    pub(super) fn names(&self, path: &str, around: &Surroundings) -> bool {
+        !self.patterns.is_empty() && self.covers(path, true, around)
+    }
+
+    /// Whether it could name a file of this name. That is far quicker to tell.
+    pub(super) fn may_name(&self, name: &str, around: &Surroundings) -> bool {
+        let name = folded(name, around.ignores_case);
+        self.patterns.iter().any(|pattern| match pattern.names.iter().flatten().next_back() {
+            Some(last) => last.matches(&name),
+            None => pattern.anchor.as_ref().is_some_and(|anchor| anchor.named.ends_with(&*name)),
+        })
+    }
+
+    /// Whether all that is in this folder is exempt.
+    pub(super) fn exempts_all_in(&self, folder: &str, around: &Surroundings) -> bool {
+        let path = paths::absolute(folder, "\u{1}");
+        let inner = folded(self.base.holds(&path).unwrap_or(&path), around.ignores_case);
+        self.exempt.iter().any(|pattern| pattern.covers(&folded(&path, around.ignores_case), &inner))
     }
 
     pub(super) fn is_floating(&self) -> bool {

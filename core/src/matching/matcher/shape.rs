@@ -27,6 +27,10 @@ fn written_name(command: &Invocation) -> CompactString {
     file.split(|c: char| c.is_ascii_digit() || "-.@".contains(c)).next().unwrap_or_default().to_lowercase().into()
 }
 
+fn not_plain(line: &str) -> String {
+    format!("`{line}` is not one plain command; name a program with its subcommands and flags, or use `pattern`")
+}
+
 #[derive(Debug)]
 pub(crate) struct Shape {
     written: Spelling,
@@ -41,12 +45,11 @@ pub(crate) struct Shape {
 
 impl Shape {
     pub(super) fn new(line: &str, programs: &Programs, home: &str) -> Result<Self, String> {
-        let words = footprint::split_words(line, true).filter(|words| !words.is_empty());
-        words.and_then(|words| Self::of_words(words, programs, home, MOST_WRAPPERS)).ok_or_else(|| {
-            format!(
-                "`{line}` is not one plain command; name a program with its subcommands and flags, or use `pattern`"
-            )
-        })
+        Self::of_words(Self::check_words(line)?, programs, home, MOST_WRAPPERS).ok_or_else(|| not_plain(line))
+    }
+
+    pub(super) fn check_words(line: &str) -> Result<Vec<CompactString>, String> {
+        footprint::split_words(line, true).filter(|words| !words.is_empty()).ok_or_else(|| not_plain(line))
     }
 
     fn of_words(words: Vec<CompactString>, programs: &Programs, home: &str, wrappers: usize) -> Option<Self> {

@@ -68,7 +68,8 @@ impl Spelling {
     /// Whether the command may be this one.
     pub(super) fn fits(&self, command: &Invocation) -> bool {
         let given = command.operands.iter().map(|operand| (&operand.text, operand.doubtful));
-        let mut operands = given.chain(command.wholes.iter().filter(|_| self.follows_paths).map(|path| (path, true)));
+        let implied = command.implied.iter().filter(|word| self.follows_paths || !paths::is_absolute(word));
+        let mut operands = given.chain(implied.map(|word| (word, true)));
         let has_operand = |(position, wanted): (usize, &Wildcard)| {
             for (operand, is_doubtful) in operands.by_ref() {
                 if wanted.may_match(&tidy(operand)) {
@@ -158,7 +159,8 @@ impl Spelling {
         let operands =
             self.operands.iter().map(|it| it.literal().trim_end_matches('/').rsplit('/').next().unwrap_or_default());
         let flags = self.flags.iter().map(|(name, _)| name.as_str());
-        let words = std::iter::once(self.program.literal()).chain(operands).chain(flags);
-        words.filter_map(|word| keys(Domain::Footprint, [word])).collect()
+        let domain = if self.program.exact().is_some() { Domain::Program } else { Domain::Footprint };
+        let words = operands.chain(flags).filter_map(|word| keys(Domain::Footprint, [word]));
+        keys(domain, [self.program.literal()]).into_iter().chain(words).collect()
     }
 }

@@ -51,6 +51,7 @@ impl Reader<'_> {
                 let lines =
                     self.stdin.as_deref().map_or(UNKNOWN.into(), |it| it.trim().replace('\n', &SPLIT.to_string()));
                 self.afford(lines.len());
+                self.streams.variables.insert(name.into(), self.streams.piped);
                 Flow::either(self.worlds.bind(world, name, &lines))
             }
             ("set", Some(_)) if call.args[1].text == "--" => Flow::succeeds(self.positional(&call.words()[1..], world)),

@@ -126,6 +126,22 @@ pub(crate) struct Unparsed {
 }
 
 impl Unparsed {
+    fn starts(&self, programs: &Programs) -> &HashMap<CompactString, Vec<usize>> {
+        self.starts.get_or_init(|| {
+            let mut starts: HashMap<_, Vec<_>> = HashMap::default();
+            for word in self.text.split(ends_word).filter(|it| !it.is_empty()) {
+                let at = word.as_ptr().addr() - self.text.as_ptr().addr();
+                starts.entry(programs.usual_name(word)).or_default().push(at);
+            }
+            starts
+        })
+    }
+
+    /// Whether some word would run the program of this usual name.
+    pub(crate) fn names(&self, program: &str, programs: &Programs) -> bool {
+        self.starts(programs).contains_key(program)
+    }
+
     /// The first run of words that starts with such a program and that `fits`.
     pub(crate) fn find(
         &self,
@@ -133,14 +149,7 @@ impl Unparsed {
         programs: &Programs,
         fits: impl Fn(&Invocation) -> bool,
     ) -> Option<String> {
-        let starts = self.starts.get_or_init(|| {
-            let mut starts: HashMap<_, Vec<_>> = HashMap::default();
-            for word in self.text.split(ends_word).filter(|it| !it.is_empty()) {
-                let at = word.as_ptr().addr() - self.text.as_ptr().addr();
-                starts.entry(programs.usual_name(word)).or_default().push(at);
-            }
-            starts
-        });
+        let starts = self.starts(programs);
         let mut places: Vec<_> = match program.exact() {
             Some(name) => starts.get(name)?.iter().collect(),
             None => starts.iter().filter(|(name, _)| program.matches(name)).flat_map(|(_, places)| places).collect(),

@@ -9,6 +9,7 @@ use super::world::{Flow, Possible, World};
 use crate::matching::footprint::Gap;
 use crate::matching::footprint::reader::Reader;
 use crate::matching::footprint::role::{Access, Role};
+use crate::matching::paths;
 
 impl Reader<'_> {
     pub(in crate::matching::footprint) fn shell(&mut self, text: &str, world: World) -> Flow {
@@ -80,12 +81,16 @@ impl Reader<'_> {
 
     fn pipeline(&mut self, pipeline: &Pipeline<'_>, world: World) -> Flow {
         let Some((last, earlier)) = pipeline.stages.split_last() else { return Flow::either(world) };
-        let outer = self.stdin.clone();
+        let (outer, piped, start) = (self.stdin.clone(), self.streams.piped, self.found.commands.len());
+        let passed_on = std::mem::take(&mut self.streams.passed_on);
         for stage in earlier {
             self.stdin = Some(self.capture(|reader| reader.command(stage, world)).into());
+            self.streams.piped = piped.and(self.commands_since(start));
         }
         let flow = self.command(last, world);
-        self.stdin = outer;
+        (self.stdin, self.streams.piped) = (outer, piped);
+        // Only output that is captured goes any further.
+        self.streams.passed_on = if self.stdout.is_some() { passed_on.and(self.streams.passed_on) } else { passed_on };
         match earlier {
             [] if pipeline.negated => Flow { ok: flow.failed, failed: flow.ok },
             [] => flow,
@@ -98,7 +103,9 @@ impl Reader<'_> {
         let outer = self.stdout.replace(String::new());
         let bindings = std::mem::replace(&mut self.bindings_before_capture, self.worlds.latest_binding());
         let decides_status = std::mem::take(&mut self.decides_status);
+        let redirected_to = std::mem::take(&mut self.streams.redirected_to);
         read(self);
+        self.streams.redirected_to = redirected_to;
         (self.bindings_before_capture, self.decides_status) = (bindings, decides_status);
         std::mem::replace(&mut self.stdout, outer).unwrap_or_default()
     }
@@ -108,6 +115,7 @@ impl Reader<'_> {
             return Flow::either(world);
         }
         let outer = self.stdin.clone();
+        let (piped, in_words, targets) = (self.streams.piped, self.streams.in_words, self.streams.redirected_to.len());
         let earlier = self.found.touches.len();
         command.redirects.iter().for_each(|redirect| self.redirect(redirect, world));
         let (redirected, commands) = (earlier..self.found.touches.len(), self.found.commands.len());
@@ -139,7 +147,8 @@ impl Reader<'_> {
                 Flow::succeeds(world)
             }
         };
-        self.stdin = outer;
+        (self.stdin, self.streams.piped, self.streams.in_words) = (outer, piped, in_words);
+        self.streams.redirected_to.truncate(targets);
         flow
     }
 
@@ -156,6 +165,11 @@ impl Reader<'_> {
                 self.doubt();
                 self.expanded = arg.expanded;
                 self.located(&arg.text, access, world);
+                if access == Access::WRITE {
+                    self.streams.redirected_to.push(paths::absolute(&self.worlds.folder(world), &arg.text));
+                } else if let Some(file) = self.written_file(&arg.text, world) {
+                    (self.stdin, self.streams.piped) = (Some(file.text.into()), file.producers);
+                }
             }
         }
         self.expanded = None;
@@ -234,6 +248,7 @@ impl Reader<'_> {
             }
             self.afford(value.len());
             assigned = self.worlds.bind(assigned, name, value);
+            self.streams.variables.insert((*name).into(), self.streams.in_words);
         }
         let reads = args.first().is_some_and(|program| program.text == "read");
         let flow = self.invoke(args, assigned);

@@ -11,7 +11,7 @@ use crate::matching::footprint::invocation::{Invocation, Plan, Use};
 use crate::matching::footprint::programs::Habits;
 use crate::matching::footprint::reader::{Arg, Reader};
 use crate::matching::footprint::role::{Access, Role};
-use crate::matching::footprint::{Command, Gap, UNKNOWN};
+use crate::matching::footprint::{Command, Gap, UNKNOWN, embedded, is_unknown};
 use crate::matching::paths;
 
 /// A command that is being read.
@@ -56,10 +56,10 @@ impl Reader<'_> {
         self.note(Invocation::of(vec![crate::text::head(program, 4096).into()], self.programs), world);
     }
 
-    fn note(&mut self, invocation: Invocation, world: World) {
+    pub(in crate::matching::footprint) fn note(&mut self, invocation: Invocation, world: World) {
         let (wrapper, route) = (self.route.command, self.route.clone());
         let moved_to = self.worlds.has_moved(world).then(|| self.worlds.folder(world));
-        self.found.commands.push(Command { invocation, wrapper, moved_to, route });
+        self.found.commands.push(Command { invocation, wrapper, moved_to, output_is_run: false, route });
     }
 
     pub(super) fn wrapped<T>(&mut self, wrapper: &str, read: impl FnOnce(&mut Self) -> T) -> T {
@@ -84,7 +84,7 @@ impl Reader<'_> {
         // And so is `cd / && rm -r home/me`.
         let swept = plan.uses.iter().filter(|used| used.role == Role::Path(Access::WRITE | Access::SWEEP));
         let swept = swept.map(|used| paths::absolute(&self.worlds.folder(world), &args[used.word].text).into());
-        invocation.wholes.extend(folders.chain(swept));
+        invocation.implied.extend(folders.chain(swept));
         let program = invocation.program.clone();
         let call = SimpleCommand { args: &args, plan: &plan, program: &program };
         if !self.functions.is_empty()
@@ -94,8 +94,13 @@ impl Reader<'_> {
             self.note(invocation, world);
             return flow;
         }
+        let outer = self.route.command;
+        if let Some(program) = plan.twin.clone() {
+            self.guessing(|reader| reader.note(Invocation { program, ..invocation.clone() }, world));
+            self.route.command = Some(self.found.commands.len() - 1);
+        }
         self.note(invocation, world);
-        let outer = self.route.command.replace(self.found.commands.len() - 1);
+        self.route.command = Some(self.found.commands.len() - 1);
         self.depth += 2;
         if plan.is_doubtful {
             self.doubt();
@@ -103,9 +108,18 @@ impl Reader<'_> {
         if first.text.contains('/') {
             self.expanded = first.expanded;
             self.located(&first.text, Access::READ | Access::RUN, world);
+            self.run_written(&first.text, None, world);
+        } else if is_unknown(&first.text) {
+            self.note_run(self.streams.in_words);
         }
         let inner = self.uses(&call, world);
+        self.note_whole_reads(&call, inner);
+        self.follow_aliases(&call, world);
+        let was_contained = self.is_contained;
+        self.is_contained |= plan.habits.contains(Habits::CONTAINED);
         let wrapped = self.wraps(&call, inner);
+        self.is_contained = was_contained;
+        self.note_written(&call, world);
         self.print(&call, world);
         self.depth -= 2;
         self.route.command = outer;
@@ -123,8 +137,13 @@ impl Reader<'_> {
             self.expanded = call.args[used.word].expanded;
             self.is_discreet = call.is_discreet(used);
             match used.role {
-                Role::Shell | Role::Code | Role::Awk => {
-                    self.wrapped(call.program, |reader| reader.word(used.role, text, world))
+                role if role.is_code() || matches!(role, Role::Awk | Role::Sql) => {
+                    if role == Role::Code && is_unknown(text) {
+                        self.note_run(self.streams.in_words);
+                    } else if role == Role::Code && embedded::runs_its_input(text) {
+                        self.note_run(self.streams.piped);
+                    }
+                    self.wrapped(call.program, |reader| reader.word(role, text, world));
                 }
                 Role::Exec => self.exec(call, used.word, world),
                 role => self.word(role, text, world),
@@ -132,6 +151,7 @@ impl Reader<'_> {
             match used.role {
                 Role::Folder => world = self.enter(world, text),
                 Role::Target => self.copies(call, text, world),
+                Role::Script if !call.plan.habits.contains(Habits::LOOKS) => self.run_written(text, call.plan.stdin, world),
                 _ => {}
             }
             self.is_discreet = false;
@@ -175,8 +195,12 @@ impl Reader<'_> {
             if tail.offset > 0 {
                 args.to_mut()[0].text = call.text(tail).into();
             }
+            let line = || args.iter().map(|arg| &*arg.text).collect::<Vec<_>>().join(" ");
             let flow = self.wrapped(call.program, |reader| match tail.role {
-                Role::Shell => reader.shell(&args.iter().map(|arg| &*arg.text).collect::<Vec<_>>().join(" "), world),
+                Role::Shell => reader.shell(&line(), world),
+                Role::PowerShell if line() == "-" => reader.run_input(Role::PowerShell, world),
+                Role::PowerShell => reader.powershell(&line(), world),
+                Role::Cmd => reader.cmd(&line(), world),
                 _ => reader.wrapped_command(call, &args, world),
             });
             // What seems to be the program may be an option's value.
@@ -190,13 +214,11 @@ impl Reader<'_> {
             }
             return Some(flow);
         }
-        let reads_stdin = call.args.iter().any(|arg| matches!(&*arg.text, "-" | "-s" | "/dev/stdin"))
-            || !uses.iter().any(|used| matches!(used.role, Role::Script | Role::Shell | Role::Code | Role::Awk));
-        if let Some(role) = stdin.filter(|_| reads_stdin)
-            && let Some(text) = self.stdin.take()
-        {
-            self.doubt();
-            self.wrapped(call.program, |reader| reader.word(role, &text, world));
+        let is_program = |used: &&Use| used.role.is_code() || matches!(used.role, Role::Script | Role::Awk | Role::Sql);
+        let reads_stdin = uses.iter().filter(is_program).all(|used| matches!(call.text(used), "-" | "/dev/stdin"))
+            || *stdin == Some(Role::Shell) && call.args.iter().any(|arg| arg.text == "-s");
+        if let Some(role) = stdin.filter(|_| reads_stdin && !call.plan.habits.contains(Habits::LOOKS)) {
+            self.wrapped(call.program, |reader| reader.run_input(role, world));
         }
         // `bash deploy.sh` runs `deploy.sh`.
         if let Some(script) = call.plan.script() {
@@ -217,6 +239,21 @@ impl Reader<'_> {
             }
         }
         None
+    }
+
+    /// Reads the piped text as what the command at hand takes it for.
+    fn run_input(&mut self, role: Role, world: World) -> Flow {
+        if let Some(text) = self.stdin.take() {
+            self.doubt();
+            if role.is_code() {
+                self.note_run(self.streams.piped);
+            }
+            if role == Role::Code && is_unknown(text.trim()) {
+                self.note_run(self.streams.in_words);
+            }
+            self.word(role, &text, world);
+        }
+        Flow::either(world)
     }
 
     /// Reads the words from `start` on as a command that may be run.
@@ -244,6 +281,7 @@ impl Reader<'_> {
             return self.invoke(args.to_vec(), world);
         }
         self.doubt();
+        self.streams.in_words = self.streams.in_words.and(self.streams.piped);
         let input = self.stdin.take().unwrap_or_else(|| UNKNOWN.to_string().into());
         let inputs = input.split(|c: char| c.is_whitespace() || c == '\0').filter(|word| !word.is_empty());
         let inputs: Vec<_> = inputs.map(|word| word.trim_matches(['"', '\'']).to_owned()).collect();
@@ -254,9 +292,9 @@ impl Reader<'_> {
 
     /// Reads a command with `inputs` in place of `placeholder`, or else after its words.
     pub(super) fn with_inputs(&mut self, template: &[Arg], placeholder: &str, inputs: &[String], world: World) {
-        let arg = |text: &str| Arg::from(CompactString::from(text));
+        let arg = |text: &str, is_listed| Arg { is_listed, ..CompactString::from(text).into() };
         if placeholder.is_empty() || !template.iter().any(|word| word.text.contains(placeholder)) {
-            self.invoke(template.iter().cloned().chain(inputs.iter().map(|input| arg(input))).collect(), world);
+            self.invoke(template.iter().cloned().chain(inputs.iter().map(|input| arg(input, true))).collect(), world);
             return;
         }
         let size = template.iter().map(|word| word.text.len()).sum::<usize>();
@@ -264,7 +302,8 @@ impl Reader<'_> {
             if !self.afford(size.saturating_mul(input.len()) / 8) {
                 return;
             }
-            self.invoke(template.iter().map(|word| arg(&word.text.replace(placeholder, input))).collect(), world);
+            let filled = |word: &Arg| arg(&word.text.replace(placeholder, input), word.text == placeholder);
+            self.invoke(template.iter().map(filled).collect(), world);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The shell reader: what a line would run and touch, in time linear in its size.
 
+mod aliases;
 mod builtins;
 mod expand;
 mod fallback;
@@ -8,6 +9,7 @@ mod glob;
 mod invoke;
 mod output;
 mod parser;
+mod streams;
 mod syntax;
 mod word;
 mod world;
@@ -15,7 +17,8 @@ mod world;
 use compact_str::CompactString;
 pub(crate) use fallback::Unparsed;
 use syntax::{Form, Part, Word};
-pub(super) use world::{World, Worlds};
+pub(super) use streams::Streams;
+pub(super) use world::{Flow, World, Worlds};
 
 /// Whether `builtin` takes assignments as its words.
 fn declares(builtin: &str) -> bool {

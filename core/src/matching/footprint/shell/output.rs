@@ -53,13 +53,24 @@ impl Reader<'_> {
 
     /// Adds what the command prints to the captured output.
     pub(super) fn print(&mut self, call: &SimpleCommand<'_>, world: World) {
-        if self.stdout.is_none() || call.plan.tail.is_some() || call.plan.uses.iter().any(|it| it.role == Role::Shell) {
-            return;
+        if let Some(printed) = self.stdout.is_some().then(|| self.printed(call, world)).flatten()
+            && self.afford(printed.len())
+            && let Some(stdout) = &mut self.stdout
+        {
+            stdout.extend([&printed, "\n"]);
+        }
+    }
+
+    /// `None` if it prints nothing of its own.
+    pub(super) fn printed(&mut self, call: &SimpleCommand<'_>, world: World) -> Option<String> {
+        if call.plan.tail.is_some() || call.plan.uses.iter().any(|it| it.role.is_line()) {
+            return None;
         }
         let habits = call.plan.habits;
         let words = || call.words().into_iter().skip_while(|word| word.len() <= 3 && word.starts_with('-'));
-        let printed = match call.program {
-            "cd" | "true" | "test" | "[" => return,
+        Some(match call.program {
+            "cd" | "true" | "test" | "[" => return None,
+            "join-path" => call.with_role(Role::Name).collect::<Vec<_>>().join("/"),
             "pwd" => self.worlds.folder(world).to_string(),
             "mktemp" => temporary_name(&call.words()),
             "printf" => printf(&words().collect::<Vec<_>>(), self.budget),
@@ -71,16 +82,18 @@ impl Reader<'_> {
                 let listed = call.with_role(Role::Path(Access::READ)).filter(|path| !matches!(*path, "." | "./"));
                 listed.chain([&*UNKNOWN.to_string()]).collect::<Vec<_>>().join("\n")
             }
-            _ => match self.stdin.clone().filter(|_| habits.contains(Habits::FILTERS)) {
-                Some(input) => input.trim_end().to_owned(),
-                None => UNKNOWN.into(),
-            },
-        };
-        if self.afford(printed.len())
-            && let Some(stdout) = &mut self.stdout
-        {
-            stdout.extend([&printed, "\n"]);
-        }
+            // Whichever commit it is, it is no option and no path.
+            _ if habits.contains(Habits::COMMIT) => "<commit>".into(),
+            _ if habits.contains(Habits::SAVES) && call.with_role(Role::Name).next().is_some() => {
+                call.with_role(Role::Name).collect::<Vec<_>>().join("\n")
+            }
+            _ if habits.intersects(Habits::FILTERS | Habits::SAVES) => {
+                let file = call.with_role(Role::Path(Access::READ)).find_map(|path| self.written_file(path, world));
+                let input = file.map(|file| self.found_again(file)).or_else(|| self.stdin.as_deref().map(String::from));
+                input.map_or(UNKNOWN.into(), |input| input.trim_end().to_owned())
+            }
+            _ => UNKNOWN.into(),
+        })
     }
 }
 

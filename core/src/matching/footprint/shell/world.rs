@@ -156,7 +156,7 @@ impl Reader<'_> {
 
 /// The states that are possible at one point.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Possible(SmallVec<[World; 2]>);
+pub(in crate::matching::footprint) struct Possible(SmallVec<[World; 2]>);
 
 impl Possible {
     pub(super) fn iter(&self) -> impl Iterator<Item = World> {
@@ -200,7 +200,7 @@ pub(in crate::matching::footprint) struct Flow {
 }
 
 impl Flow {
-    pub(super) fn either(worlds: impl Into<Possible>) -> Self {
+    pub(in crate::matching::footprint) fn either(worlds: impl Into<Possible>) -> Self {
         let worlds = worlds.into();
         Self { ok: worlds.clone(), failed: worlds }
     }

@@ -3,7 +3,7 @@
 use super::spec::{AccessSpec, MatchSpec};
 use crate::matching::condition::Expression;
 use crate::matching::footprint::Access;
-use crate::matching::matcher::{CommandPattern, Condition, FieldTest, HostRule, Name, Pattern, Reach, Test};
+use crate::matching::matcher::{CommandRule, Condition, FieldTest, HostRule, Name, Pattern, Reach, Test};
 use crate::matching::provenance::Source;
 use crate::matching::wildcard::Wildcard;
 use crate::policy::diagnostic::suggestion;
@@ -125,10 +125,12 @@ impl MatchSpec<'_> {
         }
         if let Some(lines) = &self.command {
             let programs = &compiler.around.vocabularies[compiler.vocabulary].programs;
-            let shape = |line: &str| CommandPattern::shape(line, programs, &compiler.around.home);
-            let shapes = |line: &str| CommandPattern::alternatives(line)?.iter().map(|it| shape(it)).collect();
-            let shapes: Vec<Vec<_>> = each(node.get("command"), lines, "bad-command", shapes)?;
-            conditions.push(Condition::Command(shapes.into_iter().flatten().collect()));
+            let mut rule = CommandRule::new(programs, &compiler.around.home);
+            each(node.get("command"), lines, "bad-command", |line| rule.add(line))?;
+            rule.needs_output_run = self.output.is_some();
+            conditions.push(Condition::Command(rule));
+        } else if self.output.is_some() {
+            return Err(node.get("output").problem("bad-value", "`output` needs a `command`"));
         }
         if let Some(hosts) = &self.host {
             let mut rule = HostRule::default();

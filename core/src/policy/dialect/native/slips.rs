@@ -1,6 +1,6 @@
 //! Match fields as people mistype them. Each is valid YAML, and would leave a rule that never fires.
 
-use crate::matching::matcher::CommandPattern;
+use crate::matching::matcher::CommandRule;
 use crate::policy::dialect::Compiler;
 use crate::policy::document::Node;
 
@@ -34,7 +34,7 @@ fn run_together(field: &str, text: &str, compiler: &Compiler<'_>) -> bool {
                 || text.contains(' ') && text.split(' ').all(is_file_name)
         }
         "command" => {
-            let lines = CommandPattern::alternatives(text).unwrap_or_default();
+            let lines = CommandRule::lines_of(text);
             let text = lines.first().map_or(text, String::as_str);
             let unquoted = text.split(['"', '\'']).step_by(2).collect::<Vec<_>>().join(" ");
             let mut words = unquoted.split_whitespace();

@@ -157,6 +157,8 @@ spec! {
         pub(super) access: Option<AccessSpec>,
         /// A program, with subcommands and flags: `git push --force`.
         pub(super) command: Texts<'n>,
+        /// With `command`: only if the line goes on to `run` what that prints or saves.
+        pub(super) output: Option<OutputSpec>,
         /// A host that the call names: `*.prod.example.com`.
         pub(super) host: Texts<'n>,
         /// By dotted field: a value, or `equals`, `contains`, `glob`, `in`, `regex`, `is_secret` or `not_from`.
@@ -260,6 +262,13 @@ spec! {
         Write,
         Contents,
         Remove,
+    }
+
+    /// What the line does with a command's output.
+    #[derive(Clone, Copy)]
+    #[cfg_attr(feature = "schema", schemars(rename = "Output"))]
+    pub(super) enum OutputSpec {
+        Run,
     }
 }
 

@@ -54,7 +54,7 @@ pub(super) fn bash(rule: &str, purpose: Purpose, compiler: &Compiler<'_>) -> Res
         if rule.starts_with("find") && rule.contains('*') {
             commands.extend(FIND_ACTIONS.split(' ').filter_map(|action| shape(&format!("!find {action}"), compiler)));
         }
-        return Ok(Condition::Command(commands));
+        return Ok(Condition::Command(commands.into_iter().collect()));
     }
     commands.extend(as_native(rule, compiler));
     let mut regexes = Vec::new();
@@ -63,10 +63,10 @@ pub(super) fn bash(rule: &str, purpose: Purpose, compiler: &Compiler<'_>) -> Res
     }
     regexes.extend((purpose == Purpose::Filter).then(|| as_computed(rule)));
     if regexes.is_empty() {
-        return Ok(Condition::Command(commands));
+        return Ok(Condition::Command(commands.into_iter().collect()));
     }
     let in_text = on_text(Test::Regex(Pattern::new(&regexes.join("|"))?));
-    Ok(Condition::AnyOf(vec![Condition::Command(commands), in_text]))
+    Ok(Condition::AnyOf(vec![Condition::Command(commands.into_iter().collect()), in_text]))
 }
 
 /// PowerShell ignores case, and knows a cmdlet by its aliases too.

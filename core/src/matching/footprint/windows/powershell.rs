@@ -1,0 +1,194 @@
+//! PowerShell's statements and pipelines, as POSIX shell. An expression becomes an `echo` of its values.
+
+use super::powershell_words::starts_expression;
+use super::{MOST_NESTED, Translation};
+use crate::matching::footprint::Gap;
+
+/// Words that only lead up to a condition, a block or a pipeline.
+const KEYWORDS: &str =
+    "if elseif else foreach for while do until switch try catch finally trap begin process end param return throw";
+
+/// Names that POSIX programs have too, and the cmdlet that each stands for. Other aliases are in the table of programs.
+const SHARED_ALIASES: [(&str, &str); 8] = [
+    ("rm", "Remove-Item"),
+    ("rmdir", "Remove-Item"),
+    ("cp", "Copy-Item"),
+    ("mv", "Move-Item"),
+    ("cat", "Get-Content"),
+    ("curl", "Invoke-WebRequest"),
+    ("wget", "Invoke-WebRequest"),
+    ("tee", "Tee-Object"),
+];
+/// The parameters that show such a name to be the cmdlet.
+const PARAMETERS: &str = "-recurse -force -path -literalpath -destination -whatif -confirm -erroraction -raw \
+    -totalcount -uri -outfile -method -usebasicparsing -filepath";
+/// Names that mean something else to a POSIX shell, and what they are here.
+const OTHER_NAMES: [(&str, &str); 9] = [
+    ("type", "Get-Content"),
+    ("set-location", "cd"),
+    ("sl", "cd"),
+    ("chdir", "cd"),
+    ("push-location", "pushd"),
+    ("pop-location", "popd"),
+    ("get-location", "pwd"),
+    ("select", "Select-Object"),
+    ("\\%", "ForEach-Object"),
+];
+/// The cmdlets that take their paths from a pipe.
+const TAKE_PATHS: &str = "remove-item ri rm del erase rd rmdir get-content gc cat clear-content clc";
+
+pub(super) struct Translator<'t> {
+    pub(super) rest: &'t str,
+    depth: u8,
+    pub(super) is_rough: bool,
+    pub(super) gap: Option<Gap>,
+}
+
+pub(super) fn translate(text: &str) -> Translation {
+    let mut translator = Translator { rest: text, depth: 0, is_rough: false, gap: None };
+    let line = translator.statements(None);
+    Translation { line, is_rough: translator.is_rough, gap: translator.gap }
+}
+
+fn is_among(word: &str, names: &str) -> bool {
+    names.split(' ').any(|name| word.eq_ignore_ascii_case(name))
+}
+
+fn usual_name<'w>(name: &'w str, words: &[String]) -> &'w str {
+    let is_parameter = |word: &String| {
+        let word = word.split(':').next().unwrap_or_default().to_ascii_lowercase();
+        word.len() > 2 && word != "-fr" && PARAMETERS.split(' ').any(|parameter| parameter.starts_with(&word))
+    };
+    let shared = SHARED_ALIASES.iter().filter(|_| name.eq_ignore_ascii_case("rmdir") || words.iter().any(is_parameter));
+    shared.chain(&OTHER_NAMES).find(|(alias, _)| name.eq_ignore_ascii_case(alias)).map_or(name, |(_, usual)| usual)
+}
+
+impl Translator<'_> {
+    pub(super) fn take(&mut self, start: &str) -> bool {
+        self.rest.strip_prefix(start).map(|rest| self.rest = rest).is_some()
+    }
+
+    /// Passes over spaces, comments and escaped line breaks.
+    pub(super) fn skip_blanks(&mut self) {
+        loop {
+            self.rest = self.rest.trim_start_matches(|c: char| c.is_whitespace() && c != '\n' && c != '\r');
+            if self.take("<#") {
+                self.rest = self.rest.split_once("#>").map_or("", |(_, rest)| rest);
+            } else if self.rest.starts_with('#') {
+                self.rest = self.rest.trim_start_matches(|c| c != '\n' && c != '\r');
+            } else if !(self.take("`\r\n") || self.take("`\n") || self.take("`\r")) {
+                return;
+            }
+        }
+    }
+
+    pub(super) fn skip_lines(&mut self) {
+        self.skip_blanks();
+        while self.take("\n") || self.take("\r") {
+            self.skip_blanks();
+        }
+    }
+
+    /// Translates what is inside some other part, within the bound.
+    pub(super) fn nested(&mut self, translate: impl FnOnce(&mut Self) -> String) -> String {
+        if self.depth >= MOST_NESTED {
+            (self.gap, self.rest) = (Some(Gap::Size), "");
+            return String::new();
+        }
+        self.depth += 1;
+        let line = translate(self);
+        self.depth -= 1;
+        line
+    }
+
+    /// The statements up to `close`, which is taken too.
+    pub(super) fn statements(&mut self, close: Option<char>) -> String {
+        let mut line = String::new();
+        loop {
+            self.skip_lines();
+            let Some(next) = self.rest.chars().next() else { return line };
+            if ";)}|".contains(next) {
+                self.rest = &self.rest[1..];
+                if Some(next) == close {
+                    return line;
+                }
+                self.is_rough |= next != ';';
+            } else {
+                let statement = self.nested(Self::statement);
+                line.extend([statement.as_str(), "\n"]);
+            }
+        }
+    }
+
+    /// Statements that may or may not run.
+    fn branch(&mut self, close: char) -> String {
+        format!("if true; then true\n{}fi\n", self.statements(Some(close)))
+    }
+
+    fn statement(&mut self) -> String {
+        let name = &self.rest[..self.rest.find(|c: char| c.is_whitespace() || "({;".contains(c)).unwrap_or(0)];
+        let is_definition = is_among(name, "function filter");
+        if is_definition || is_among(name, KEYWORDS) {
+            (self.rest, self.is_rough) = (&self.rest[name.len()..], true);
+            self.skip_lines();
+            if is_definition {
+                self.rest = self.rest.trim_start_matches(|c| !"({\n".contains(c));
+            }
+            let mut line = String::new();
+            while let Some(close) = self.take("(").then_some(')').or_else(|| self.take("{").then_some('}')) {
+                line.push_str(&self.branch(close));
+                self.skip_blanks();
+            }
+            return line;
+        }
+        match self.assigned_name() {
+            Some(name) => self.assignment(&name),
+            None => self.chain(),
+        }
+    }
+
+    fn assignment(&mut self, name: &str) -> String {
+        self.skip_lines();
+        let value = self.nested(Self::statement);
+        // A list of plain values is kept as it is, so that each stays one word.
+        match value.strip_prefix("echo ").filter(|values| !values.contains(['|', '&', '\n', '>'])) {
+            Some(values) => format!("{name}=({values})"),
+            None => format!("{name}=$(true\n{value}\n)"),
+        }
+    }
+
+    fn chain(&mut self) -> String {
+        let mut line = self.stage(false);
+        loop {
+            // A line that starts with `|` goes on from the one before.
+            let before = self.rest;
+            self.skip_lines();
+            let Some(joiner) = ["&&", "||", "|"].into_iter().find(|joiner| self.take(joiner)) else {
+                self.rest = before;
+                return if self.take("&") { line + " &" } else { line };
+            };
+            self.skip_lines();
+            let stage = self.stage(joiner == "|");
+            line.extend([" ", joiner, " ", &stage]);
+        }
+    }
+
+    fn stage(&mut self, is_piped: bool) -> String {
+        let is_dot = self.rest.strip_prefix('.').is_some_and(|rest| rest.starts_with([' ', '{', '(', '"', '\'', '$']));
+        let is_called = self.take("&") || is_dot && self.take(".");
+        self.skip_blanks();
+        if is_called && self.take("{") {
+            self.is_rough = true;
+            return self.branch('}').trim_end().into();
+        }
+        if !is_called && starts_expression(self.rest) {
+            self.is_rough = true;
+            return format!("echo {}", self.words(true).join(" "));
+        }
+        let words = self.words(false);
+        let Some((name, words)) = words.split_first() else { return "true".into() };
+        let feeder = if is_piped && is_among(name, TAKE_PATHS) { "xargs " } else { "" };
+        // Quoted, it cannot be taken for one of the POSIX shell's own keywords.
+        format!("{feeder}{}'' {}", usual_name(name, words), words.join(" "))
+    }
+}

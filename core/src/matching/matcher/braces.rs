@@ -1,0 +1,69 @@
+//! The alternatives in a rule's command: `git stash {drop,clear}` is two lines.
+
+/// The text before the first unquoted braces that hold a comma, the choices in them, and the text after them.
+fn first_choice(line: &str) -> Option<(&str, Vec<&str>, &str)> {
+    let (mut quote, mut depth, mut cuts) = (None, 0_usize, Vec::new());
+    for (at, byte) in line.bytes().enumerate() {
+        match (byte, quote) {
+            (_, Some(mark)) => quote = Some(mark).filter(|mark| *mark != byte),
+            (b'"' | b'\'', _) => quote = Some(byte),
+            (b'{', _) => {
+                depth += 1;
+                cuts.extend((depth == 1).then_some(at));
+            }
+            (b',', _) if depth == 1 => cuts.push(at),
+            (b'}', _) if depth == 1 && cuts.len() > 1 => {
+                cuts.push(at);
+                let choices = cuts.windows(2).map(|cut| &line[cut[0] + 1..cut[1]]);
+                return Some((&line[..cuts[0]], choices.collect(), &line[at + 1..]));
+            }
+            (b'}', _) => {
+                depth = depth.saturating_sub(1);
+                cuts.truncate(if depth == 0 { 0 } else { cuts.len() });
+            }
+            _ => {}
+        }
+    }
+    None
+}
+
+/// The most commands that one line of a rule may stand for, and the most braces in it.
+const MOST_LINES: usize = 10_000;
+const MOST_BRACES: usize = 64;
+
+fn count(line: &str) -> usize {
+    first_choice(line).map_or(1, |(_, choices, after)| {
+        choices.into_iter().map(count).fold(0, usize::saturating_add).saturating_mul(count(after))
+    })
+}
+
+/// Whether the line has alternatives.
+pub(super) fn check(line: &str) -> Result<bool, String> {
+    match (line.matches('{').count() <= MOST_BRACES).then(|| count(line)) {
+        Some(lines @ ..=MOST_LINES) => Ok(lines > 1),
+        _ => Err(format!("`{line}` stands for more than {MOST_LINES} commands; split it")),
+    }
+}
+
+fn spell_out(line: &str, goes_on_after: impl Fn(&str) -> bool) -> Vec<String> {
+    let (mut pending, mut lines) = (vec![line.to_owned()], Vec::new());
+    while let Some(next) = pending.pop() {
+        match first_choice(&next).filter(|(before, ..)| goes_on_after(before)) {
+            Some((before, choices, after)) => {
+                pending.extend(choices.into_iter().rev().map(|choice| [before, choice, after].concat()));
+            }
+            None => lines.push(next),
+        }
+    }
+    lines
+}
+
+/// All the lines that one which has been checked stands for.
+pub(super) fn lines(line: &str) -> Vec<String> {
+    spell_out(line, |_| true)
+}
+
+/// The same, but only as far as it takes for each line to start with one program.
+pub(super) fn by_program(line: &str) -> Vec<String> {
+    spell_out(line, |before| !before.trim_start_matches(['!', ' ']).contains(' '))
+}
