@@ -26,6 +26,8 @@ pub(crate) struct Tape<'t> {
     unreadable: Option<String>,
     /// Whether a value was cut short for its size.
     is_cut_short: bool,
+    /// How many values have been read.
+    values: usize,
 }
 
 fn torn() -> Error {
@@ -34,7 +36,7 @@ fn torn() -> Error {
 
 impl<'t> Tape<'t> {
     pub(crate) fn new(bytes: &'t [u8], limits: &'t Limits) -> Self {
-        Self { rest: bytes, limits, unreadable: None, is_cut_short: false }
+        Self { rest: bytes, limits, unreadable: None, is_cut_short: false, values: 0 }
     }
 
     fn bytes<const N: usize>(&mut self) -> Result<[u8; N], Error> {
@@ -60,6 +62,16 @@ impl<'t> Tape<'t> {
         Value::Null
     }
 
+    /// Counts an item of a list or a map. Past the limit, items are passed over.
+    fn has_room(&mut self) -> bool {
+        self.values += 1;
+        if self.values > self.limits.event_values {
+            self.is_cut_short = true;
+            self.unreadable.get_or_insert_with(|| self.limits.too_many_values());
+        }
+        self.values <= self.limits.event_values
+    }
+
     fn value(&mut self, depth: usize) -> Result<Value, Error> {
         let [tag] = self.bytes()?;
         if matches!(tag, ARRAY | OBJECT) && depth >= self.limits.event_depth {
@@ -76,14 +88,16 @@ impl<'t> Tape<'t> {
             ARRAY => {
                 let mut items = Vec::new();
                 while self.rest.first() != Some(&END) {
-                    items.push(self.value(depth + 1)?);
+                    let has_room = self.has_room();
+                    items.extend(Some(self.value(depth + 1)?).filter(|_| has_room));
                 }
                 self.bytes::<1>().map(|_| items.into())?
             }
             OBJECT => {
                 let mut fields = Map::with_capacity(3);
                 while let Some(key) = self.key()? {
-                    if fields.insert(key.into(), self.value(depth + 1)?).is_some() {
+                    let (has_room, value) = (self.has_room(), self.value(depth + 1)?);
+                    if has_room && fields.insert(key.into(), value).is_some() {
                         self.leave_out("two keys differ only in lone surrogates".into());
                     }
                 }
@@ -111,6 +125,8 @@ impl<'t> Tape<'t> {
     }
 
     fn field(&mut self, event: &mut Event, name: &str) -> Result<(), Error> {
+        // A small field is read whole, however much of the limit the fields before it have used.
+        self.values = self.values.min(self.limits.event_values.saturating_sub(Event::SMALL_FIELD_BYTES));
         self.is_cut_short = false;
         event.set(name, self.value(0)?)?;
         if self.is_cut_short { event.can_do_without(name, self.limits) } else { Ok(()) }

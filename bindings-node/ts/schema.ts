@@ -68,6 +68,8 @@ export interface MatchFields {
   access?: "read" | "write" | "contents" | "remove";
   /** A program, with subcommands and flags: `git push --force`. */
   command?: string | ReadonlyArray<string>;
+  /** With `command`: only if the line goes on to `run` what that prints or saves. */
+  output?: "run";
   /** A host that the call names: `*.prod.example.com`. */
   host?: string | ReadonlyArray<string>;
   /** By dotted field: a value, or `equals`, `contains`, `glob`, `in`, `regex`, `is_secret` or `not_from`. */
@@ -176,6 +178,8 @@ export interface CallbackOptions {
   access?: "read" | "write" | "contents" | "remove";
   /** A program, with subcommands and flags: `git push --force`. */
   command?: string | ReadonlyArray<string>;
+  /** With `command`: only if the line goes on to `run` what that prints or saves. */
+  output?: "run";
   /** A host that the call names: `*.prod.example.com`. */
   host?: string | ReadonlyArray<string>;
   /** By dotted field: a value, or `equals`, `contains`, `glob`, `in`, `regex`, `is_secret` or `not_from`. */
@@ -216,6 +220,8 @@ export interface Limits {
   event_bytes?: number;
   /** Levels of nesting in the arguments. By default, 128; at most 512. */
   event_depth?: number;
+  /** Items and fields in one event, at all levels. By default, 2,000,000. */
+  event_values?: number;
   /** Bytes that one hook may print. By default, 16 MiB. */
   output_bytes?: number;
   /** Bytes in each file that is read after this one. By default, 32 MiB. */

@@ -171,6 +171,7 @@ export interface Ticket {
   action: "ask" | "defer";
   session_id: string;
   user: User | null;
+  subagent: string | null;
   event: EventName;
   tool_name: string;
   args: Unchecked;

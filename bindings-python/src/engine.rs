@@ -228,6 +228,12 @@ impl Engine {
         this.py().import("hookline._rows")?.call_method1("Ticket", (ticket,))
     }
 
+    fn _resolution(&self, ticket: &str, approves: bool, resolution: &Object<'_>) -> PyResult<Operation> {
+        let resolving = self.engine.start_resolution(ticket, approves, typed(resolution, &self.engine.limits())?);
+        let resolving = resolving.map(|ticket| Outcome::Json(ticket.map(|ticket| serde_json::json!(ticket))));
+        Ok(Operation::new(resolving, Given::default()))
+    }
+
     fn _log<'py>(&self, filter: &Object<'py>) -> PyResult<Vec<Object<'py>>> {
         let (py, filter) = (filter.py(), typed(filter, &self.engine.limits())?);
         values::rows(py, "Record", &blocking(py, || self.engine.log(&filter))?)

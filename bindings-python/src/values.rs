@@ -29,6 +29,7 @@ pub(crate) enum Part {
 pub(crate) struct Reader<'l> {
     pub(crate) limits: &'l Limits,
     used: usize,
+    values: usize,
     /// The count of bytes at which reading stops.
     end: usize,
     /// The addresses of the objects that are being read, outermost first.
@@ -51,6 +52,7 @@ impl<'l> Reader<'l> {
         Self {
             limits,
             used: 0,
+            values: 0,
             end: limits.event_bytes,
             has_met_objects: false,
             ancestors: Vec::new(),
@@ -87,10 +89,11 @@ impl<'l> Reader<'l> {
     /// Starts a field. A small one is read whole, however much of the limit the fields before it have used.
     pub(crate) fn begin_field(&mut self) {
         self.end = self.end.max(self.used + Event::SMALL_FIELD_BYTES);
+        self.values = self.values.min(self.limits.event_values.saturating_sub(Event::SMALL_FIELD_BYTES));
     }
 
     pub(crate) fn is_cut_short(&self) -> bool {
-        self.used > self.end
+        self.used > self.end || self.values > self.limits.event_values
     }
 
     fn fits(&mut self, bytes: usize) -> bool {
@@ -114,6 +117,10 @@ impl<'l> Reader<'l> {
     }
 
     pub(crate) fn read(&mut self, value: &Bound<'_, PyAny>) -> PyResult<Value> {
+        self.values += 1;
+        if self.values > self.limits.event_values {
+            self.unreadable.get_or_insert_with(|| self.limits.too_many_values());
+        }
         if let Ok(string) = value.cast::<PyString>() {
             return Ok(self.string(string).map_or(Value::Null, Value::String));
         }
@@ -155,14 +162,25 @@ impl<'l> Reader<'l> {
         let read = if let Ok(dict) = value.cast_exact::<PyDict>() {
             self.dict(dict)
         } else if let Ok(list) = value.cast::<PyList>() {
-            list.iter().map(|item| self.read(&item)).collect()
+            self.items(list.iter())
         } else if let Ok(tuple) = value.cast::<PyTuple>() {
-            tuple.iter().map(|item| self.read(&item)).collect()
+            self.items(tuple.iter())
         } else {
             self.other(value)
         };
         self.ancestors.pop();
         read
+    }
+
+    fn items<'py>(&mut self, items: impl ExactSizeIterator<Item = Bound<'py, PyAny>>) -> PyResult<Value> {
+        let mut read = Vec::with_capacity(items.len().min(self.limits.event_values));
+        for item in items {
+            if self.is_cut_short() {
+                break;
+            }
+            read.push(self.read(&item)?);
+        }
+        Ok(read.into())
     }
 
     fn dict(&mut self, dict: &Bound<'_, PyDict>) -> PyResult<Value> {

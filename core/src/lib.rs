@@ -42,7 +42,6 @@ pub use engine::{Engine, HookInfo, HookState, Lint, Review, Service};
 pub use error::Error;
 pub use event::limits::Limits;
 pub use event::{Event, EventKind, bytes_as_text};
-pub use host::mentions::mentioned_files;
 pub use ledger::stats::{HookStats, Stats};
 pub use ledger::ticket::{Resolution, Ticket, TicketFilter, TicketState};
 pub use ledger::trust::{Snapshot, Trust};

@@ -206,5 +206,5 @@ scenarios:
   files: {hookline.yaml: "hooks: [{match: {command: [rm -rf, Stop-Service -Force]}, deny: x}, {match: {command: Get-ChildItem}, approve: true}]"}
   deny: [Remove-Item -Force -Recurse a, del a -r -force, stop-service web -FORCE]
   allow: [Remove-Item -Force a]
-  approved: [gci src]
+  approved: [get-childitem -recurse src]
   unapproved: ["gci $(rm a)", "gci; [IO.File]::Delete('a')", gci > a.txt]

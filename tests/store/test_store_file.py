@@ -33,6 +33,7 @@ def test_it_is_made_on_first_use_for_the_user_alone(project):
     finally:
         os.umask(usual)
     modes = {file.name: stat.S_IMODE(file.stat().st_mode) for file in [folder, *folder.iterdir()]}
+    assert {modes.pop(note.name) for note in folder.glob("*.note")} == {0o600}
     assert modes == {"hookline": 0o700, "store.db": 0o600, "store.db-wal": 0o600, "store.db-shm": 0o600}
 
 

@@ -95,10 +95,10 @@ def test_the_trail_tells_who_decided_what(store):
     hooks.check("Break", session_id="t")
     records = hooks.log()
     assert [(it.kind, it.hook, it.answer, it.ticket, it.by) for it in records] == [
-        ("hook", "deploys", "ask", None, None),
+        ("hook", "deploys", "ask", ticket, None),
         ("verdict", "deploys", "ask", ticket, None),
         ("resolution", "deploys", "approve", ticket, "me"),
-        ("hook", "deploys", "ask", None, None),
+        ("hook", "deploys", "ask", ticket, None),
         ("verdict", "deploys", "allow", ticket, "me"),
         ("hook", "broken", "failed", None, None),
         ("verdict", "broken", "deny", None, None),

@@ -36,3 +36,12 @@
     - prompt: Go.
       model: [[read: a], [read: a], [read: a]]
       expect: { ran: [read a, read a], model_read: [You are repeating yourself.] }
+
+- name: a budget counts the calls in the history of a conversation that is resumed in a new process
+  needs: [history]
+  store: memory
+  policy: [{ match: { tool: write }, limit: { max: 1 }, deny: Only one. }]
+  steps:
+    - { prompt: Go., model: [[write: a]], expect: { ran: [write a] } }
+    - restart: {}
+    - { prompt: Go on., model: [[write: b]], expect: { model_read: [Only one.] } }

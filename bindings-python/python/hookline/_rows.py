@@ -67,6 +67,7 @@ class Ticket(Row):
     action: Literal["ask", "defer"]
     session_id: str
     user: dict[str, Any] | None
+    subagent: str | None
     event: str
     tool_name: str
     args: Any

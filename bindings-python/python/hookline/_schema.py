@@ -71,6 +71,8 @@ class MatchFields(TypedDict, total=False):
     """With `path`: only reads, writes, what shows or changes a file's `contents`, or what would `remove` a folder."""
     command: str | Sequence[str]
     """A program, with subcommands and flags: `git push --force`."""
+    output: Literal["run"]
+    """With `command`: only if the line goes on to `run` what that prints or saves."""
     host: str | Sequence[str]
     """A host that the call names: `*.prod.example.com`."""
     args: Mapping[str, ArgTests | str | float | bool | Sequence[object] | None]
@@ -172,6 +174,8 @@ class CallbackOptions(TypedDict, total=False):
     """With `path`: only reads, writes, what shows or changes a file's `contents`, or what would `remove` a folder."""
     command: str | Sequence[str]
     """A program, with subcommands and flags: `git push --force`."""
+    output: Literal["run"]
+    """With `command`: only if the line goes on to `run` what that prints or saves."""
     host: str | Sequence[str]
     """A host that the call names: `*.prod.example.com`."""
     args: Mapping[str, ArgTests | str | float | bool | Sequence[object] | None]
@@ -211,6 +215,8 @@ class Limits(TypedDict, total=False):
     """Bytes in one event. By default, 32 MiB."""
     event_depth: int
     """Levels of nesting in the arguments. By default, 128; at most 512."""
+    event_values: int
+    """Items and fields in one event, at all levels. By default, 2,000,000."""
     output_bytes: int
     """Bytes that one hook may print. By default, 16 MiB."""
     policy_bytes: int

@@ -9,12 +9,40 @@ use crate::ledger::{
     ticket::{self, TicketState},
 };
 use crate::matching::matcher::Occasion;
-use crate::system::store::Mode;
+use crate::run::charge;
+use crate::system::store::{Mode, now};
 
 impl Engine {
     /// Arms the guards that these earlier calls of one session arm, unless the store knows that session.
     pub(crate) fn arm_from_history(&self, calls: &[Event]) {
         self.arm_if(calls, |session| session.armed.is_empty() && session.disarmed.is_empty());
+    }
+
+    /// Counts these earlier calls of one session toward the limits that last as long as it does, if a store in memory
+    /// has no count of them. Memory and sources are not rebuilt, since a client could forge its history to loosen a rule.
+    pub(crate) fn count_history(&self, calls: &[Event]) {
+        let (policy, mut charges) = (self.policy(), Vec::new());
+        for call in calls.iter().filter(|_| !self.shared.store.can_fail()) {
+            let call = Event { kind: EventKind::PreToolUse, ..call.clone() };
+            policy.with_subject(&call, Occasion::default(), |subject| {
+                let hooks = policy.select(subject).hooks.into_iter().map(|selected| &policy.hooks[selected.at]);
+                let limits =
+                    hooks.filter_map(|hook| Some((hook, hook.limit.as_ref().filter(|it| it.window.is_none())?)));
+                let name = session::name(&call, &policy.project);
+                let mut own: Vec<_> =
+                    limits.filter_map(|(hook, limit)| charge(hook, limit, subject, name).ok()).collect();
+                own.sort_by(|a, b| a.key.cmp(&b.key));
+                own.dedup_by(|a, b| a.key == b.key);
+                charges.extend(own);
+            });
+        }
+        if !charges.is_empty() {
+            // A store in memory cannot fail.
+            let _ = self.shared.store.transact(Mode::Write(""), |txn| {
+                charges.retain(|charge| matches!(txn.get(&charge.key), Ok(None)));
+                charges.iter().try_for_each(|charge| charge.add(txn, now()))
+            });
+        }
     }
 
     /// Arms the guards that this call arms, for a host that may never report its result.

@@ -78,7 +78,11 @@ impl Engine {
         let (policy, store) = (self.policy(), &self.shared.store);
         let held = ticket::resolve(store, id, approves, resolution, &policy.redaction)?;
         // Another project's files are not the ones to hear of it.
-        let audience = if held.shown.project == *policy.project { audience } else { audience - Audience::FILES };
+        // Files that are named, as on a team's server, are the ticket's own if they hold its rule.
+        let is_named = self.source.options.discover.is_none();
+        let is_own = held.shown.project == *policy.project
+            || is_named && policy.hooks.iter().any(|hook| held.rules.contains(&hook.lasting_name()));
+        let audience = if is_own { audience } else { audience - Audience::FILES };
         let wanted = audience & policy.audience(EventKind::TicketResolved);
         let claim = || store.transact(Mode::Write(&held.shown.session_id), |txn| Held::claim_audience(txn, id, wanted));
         // If this fails the answer stands, and the call's next check tells them.
@@ -104,12 +108,21 @@ impl Engine {
 
     /// Audit records, oldest first.
     pub fn log(&self, filter: &LogFilter) -> Result<Vec<Record>, Error> {
+        self.shared.store.catch_up();
         self.shared.store.transact(Mode::Read, |txn| txn.log(filter))
     }
 
     /// Keeps a front end's own note in the store, such as when an agent last called.
     pub fn set_note(&self, name: &str, text: &str) -> Result<(), Error> {
         self.shared.store.transact(Mode::Write(name), |txn| txn.put(&key("note", &[name]), text.into(), NEVER))
+    }
+
+    /// Keeps these notes unless that would mean waiting for the store.
+    #[cfg(feature = "cli")]
+    pub(crate) fn offer_notes(&self, names: &[String], text: &str) -> Result<(), Error> {
+        self.shared.store.transact(Mode::Optional, |txn| {
+            names.iter().try_for_each(|name| txn.put(&key("note", &[name]), text.into(), NEVER))
+        })
     }
 
     /// A note that [`Self::set_note`] has kept.

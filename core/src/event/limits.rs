@@ -12,6 +12,8 @@ pub struct Limits {
     pub event_bytes: usize,
     /// Levels of nesting in one event's arguments.
     pub event_depth: usize,
+    /// Values in one event. Each takes far more room than its text.
+    pub event_values: usize,
     /// Bytes that one hook may print or send back.
     pub output_bytes: usize,
     /// Bytes in one policy file.
@@ -35,6 +37,11 @@ impl Limits {
         format!("the event is larger than {} bytes (limits.event_bytes)", self.event_bytes)
     }
 
+    /// Why an event over [`Self::event_values`] cannot be inspected.
+    pub fn too_many_values(&self) -> String {
+        format!("the event holds more than {} values (limits.event_values)", self.event_values)
+    }
+
     /// Why an event over [`Self::event_depth`] cannot be inspected.
     pub fn too_many_levels(&self) -> String {
         format!("the event is nested deeper than {} levels (limits.event_depth), or holds itself", self.event_depth)
@@ -46,6 +53,7 @@ impl Default for Limits {
         Self {
             event_bytes: 32 * MIB,
             event_depth: 128,
+            event_values: 2_000_000,
             output_bytes: 16 * MIB,
             policy_bytes: 32 * MIB,
             send_backs: 8,

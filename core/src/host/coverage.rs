@@ -111,7 +111,9 @@ pub(super) fn misnamed(hook: &Hook, tools: &[OfferedTool]) -> Vec<String> {
         let known: Option<Vec<_>> = reached.iter().map(|tool| argument_names(&tool.schema)).collect();
         let Some(known) = known.filter(|known| !known.is_empty()) else { continue };
         let known = known.into_iter().flatten();
-        for name in matcher.argument_names().filter(|name| known.clone().all(|it| it != *name)) {
+        let limit = hook.limit.iter().filter(|_| std::ptr::eq(matcher, &hook.matcher));
+        let counted = limit.flat_map(|limit| limit.sum.iter().chain(&limit.per)).flat_map(|it| it.argument_names());
+        for name in matcher.argument_names().chain(counted).filter(|name| known.clone().all(|it| it != *name)) {
             let hint = suggestion(name, known.clone().take(200));
             warnings.push(format!("`{}` tests the argument `{name}`, which none of its tools has{hint}", hook.id));
         }

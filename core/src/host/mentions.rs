@@ -18,7 +18,7 @@ fn name(text: &str) -> &str {
 }
 
 /// The absolute paths of those that exist, each once.
-pub fn mentioned_files(prompt: &str, cwd: &str) -> Vec<String> {
+pub(crate) fn mentioned_files(prompt: &str, cwd: &str) -> Vec<String> {
     let starts_word = |at: &usize| prompt[..*at].chars().next_back().is_none_or(char::is_whitespace);
     let marks = prompt.match_indices('@').map(|(at, _)| at).filter(starts_word);
     let path = |name: &str| match name.strip_prefix("~/").and_then(|rest| Some((etcetera::home_dir().ok()?, rest))) {

@@ -173,10 +173,12 @@ impl Host {
 
     /// Whether [`Self::recall`] has anything to do, so that a history is worth converting.
     pub fn wants_history(&self, session_id: &str) -> bool {
-        !self.session(session_id).is_recalled && self.engine().policy().guard_keys().next().is_some()
+        let policy = self.engine().policy();
+        !self.session(session_id).is_recalled
+            && (policy.guard_keys().next().is_some() || policy.hooks.iter().any(|hook| hook.limit.is_some()))
     }
 
-    /// Arms the guards that a conversation's earlier calls have armed, if the store knows nothing of its session.
+    /// Arms the guards that a conversation's earlier calls have armed, and counts them, if the store knows nothing of its session.
     pub fn recall(&self, turn: Event, calls: Vec<PastCall>) -> Operation<()> {
         let host = self.clone();
         Operation::new(self.engine(), async move |runner| {
@@ -187,7 +189,11 @@ impl Host {
                 event
             };
             let events: Vec<_> = calls.into_iter().map(event).collect();
-            runner.in_store(move |engine| engine.arm_from_history(&events)).await;
+            let recall = move |engine: &Engine| {
+                engine.arm_from_history(&events);
+                engine.count_history(&events);
+            };
+            runner.in_store(recall).await;
             host.change_session(&turn.session_id, |session| session.is_recalled = true);
         })
     }

@@ -50,6 +50,10 @@ impl Stats {
 
     pub(crate) fn add(&mut self, record: Record) {
         if record.kind == "verdict" {
+            let ticket = record.ticket.map(|ticket| (record.answer.clone(), ticket));
+            if ticket.is_some_and(|ticket| !self.counted_holds.insert(ticket)) {
+                return;
+            }
             let hour = self.hours.entry(record.time.chars().take("2030-01-31T09".len()).collect()).or_default();
             *hour.entry(record.answer).or_default() += 1;
             return;
@@ -61,7 +65,11 @@ impl Stats {
                 ("resolution", "approve") => hook.approved += 1,
                 ("resolution", _) => hook.rejected += 1,
                 (_, "failed" | "started") => {}
-                (_, "allow") if record.reason.is_none() => {}
+                // A notification has nothing to say. It has fired if it has run.
+                (_, "allow") if record.reason.is_none() && !record.event.starts_with("Ticket") => {}
+                (_, "allow") if record.reason.is_none() => {
+                    (hook.fired, hook.last) = (hook.fired + 1, Some(record.time.clone()));
+                }
                 _ if record.ticket.clone().is_some_and(|ticket| !self.counted_holds.insert((rule, ticket))) => {}
                 _ => (hook.fired, hook.last) = (hook.fired + 1, Some(record.time.clone())),
             }

@@ -68,6 +68,9 @@ pub struct Ticket {
     /// Who the agent works for. An approval is for this user alone.
     #[serde(default)]
     pub user: Option<Value>,
+    /// The type or the id of the subagent that made the call, if one did.
+    #[serde(default)]
+    pub subagent: Option<String>,
     /// The event that was held.
     pub event: EventKind,
     /// The tool.
@@ -171,7 +174,7 @@ pub(crate) struct Held {
     #[serde(default)]
     pub(super) knows_users: bool,
     #[serde(default)]
-    rules: Vec<String>,
+    pub(crate) rules: Vec<String>,
     /// The agent whose call it holds.
     #[serde(default)]
     agent: Option<String>,
@@ -315,6 +318,7 @@ impl Held {
             state: TicketState::Pending,
             action: request.action,
             user,
+            subagent: event.text("agent_type").or(event.text("agent_id")).map(|name| text::head(name, 512).into()),
             matches: request.matches.iter().map(masked).collect(),
             project: project.into(),
             session_id: event.session_id.to_string(),
@@ -454,6 +458,8 @@ impl Held {
     fn close(&self, txn: &mut dyn Txn, state: TicketState) -> Stored<()> {
         self.release(txn)?;
         let mut closed = Self { edited_args: None, result: None, holds: Vec::new(), ..self.clone() };
+        // Nobody has to review it any more, so it keeps as much of the arguments as the audit trail does.
+        closed.shown.args = secret::for_person(&self.shown.args, AUDITED_BYTES, &Redaction::default());
         closed.shown.state = state;
         closed.save(txn)
     }

@@ -130,7 +130,8 @@ fn restores_files(checkout: &Invocation, folder: &Path) -> bool {
 pub(crate) fn add_implied_words(footprint: &mut Footprint, cwd: &str) {
     let mut switches = foldhash::HashMap::<String, String>::default();
     let is_concerned = |git: &Invocation| {
-        git.program == "git" && git.operands.first().is_some_and(|it| matches!(&*it.text, "push" | "checkout" | "switch"))
+        git.program == "git"
+            && git.operands.first().is_some_and(|it| matches!(&*it.text, "push" | "checkout" | "switch"))
     };
     for command in footprint.commands.iter_mut().filter(|it| is_concerned(&it.invocation)) {
         let git = &mut command.invocation;

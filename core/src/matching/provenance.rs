@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::Value;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::event::{Event, EventKind};
 use crate::matching::secret;
@@ -12,6 +13,14 @@ use crate::text::json;
 
 /// Signs that join the parts of an address, a URL, a file name or a number, when a letter or digit is on either side.
 const JOINERS: &str = ".-+@/%?&#:=~";
+
+/// In a kept text, this ends the arguments of the call that it repeats a word of.
+const AFTER_ECHO: char = '\u{FFFC}';
+
+/// Whether a key may be an address, a URL or an account, and not only the name of a field.
+pub(crate) fn is_identifier(name: &str) -> bool {
+    name.contains(['@', '.', ' ']) || name.bytes().filter(u8::is_ascii_digit).count() > 5
+}
 
 /// Text that vouches for the values in it: `prompt`, `tool` or `tool.field`.
 #[derive(Clone, Debug)]
@@ -29,7 +38,7 @@ fn leaves(value: &Value, with_keys: bool, found: &mut Vec<String>) {
         Value::Array(items) => items.iter().for_each(|item| leaves(item, with_keys, found)),
         Value::Object(fields) => fields.iter().for_each(|(name, field)| {
             // A map may go from addresses to something else.
-            found.extend((with_keys && name.contains(['@', '.', ' '])).then(|| name.clone()));
+            found.extend((with_keys && is_identifier(name)).then(|| name.clone()));
             leaves(field, with_keys, found);
         }),
         Value::Null | Value::Bool(_) => {}
@@ -50,13 +59,16 @@ fn under(value: &Value, wanted: &str, found: &mut Vec<String>) {
 /// wrote it could write any field there.
 fn as_data(result: &Value) -> Value {
     let decoded = json::decoded(result);
-    let parsed =
-        decoded.as_str().filter(|text| text.len() < 1 << 20).and_then(|text| document::parse(text, false).ok());
+    // What starts with a bracket and has not been read by now has quotes that YAML would misread.
+    let yaml = decoded.as_str().filter(|text| text.len() < 1 << 20 && !text.trim_start().starts_with(['{', '[']));
+    let parsed = yaml.and_then(|text| document::parse(text, false).ok());
     parsed.map_or_else(|| decoded.into_owned(), |node| node.to_value())
 }
 
 fn normal(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
+    let words = text.split_whitespace().map(|word| word.trim_end_matches(','));
+    let text = words.collect::<Vec<_>>().join(" ").to_lowercase();
+    if text.is_ascii() { text } else { text.replace('\u{2019}', "'").replace(AFTER_ECHO, " ").nfc().collect() }
 }
 
 impl Source {
@@ -83,7 +95,13 @@ impl Source {
             let prompt = event.fields.get("prompt").filter(|_| event.kind == EventKind::UserPromptSubmit);
             prompt.into_iter().for_each(|prompt| leaves(prompt, false, &mut found));
         } else if is_tool(&self.tool) {
-            leaves(&json::decoded(result), true, &mut found);
+            let decoded = json::decoded(result);
+            leaves(&decoded, true, &mut found);
+            // YAML spells what is not ASCII with escapes, and breaks long values with them.
+            if decoded.as_str().is_some_and(|text| text.contains('\\')) {
+                leaves(&as_data(result), true, &mut found);
+                found.dedup();
+            }
             // "No contact is called x@evil.test" only repeats what the model has asked.
             leaves(&json::decoded(&event.args), false, &mut echoes);
         } else if let Some((_, field)) = self.tool_and_field.as_ref().filter(|(tool, _)| is_tool(tool)) {
@@ -91,7 +109,12 @@ impl Source {
         }
         let echoes: Vec<_> =
             echoes.iter().filter(|it| (4..512).contains(&it.len())).take(64).map(|it| normal(it)).collect();
-        let kept = |text: String| echoes.iter().fold(normal(&secret::mask(&text)), |text, echo| without(&text, echo));
+        let kept = |text: String| {
+            let text = normal(&secret::mask(&text));
+            let repeated =
+                echoes.iter().filter(|echo| echo.split(' ').any(|word| word.len() > 3 && text.contains(word)));
+            repeated.flat_map(|echo| echo.chars().chain([AFTER_ECHO])).chain(text.chars()).collect::<String>()
+        };
         found.into_iter().map(kept).filter(|text| !text.is_empty()).collect()
     }
 }
@@ -121,15 +144,6 @@ fn is_whole(text: &str, start: usize, end: usize) -> bool {
 
 fn places<'t>(text: &'t str, value: &'t str) -> impl Iterator<Item = usize> + 't {
     text.match_indices(value).map(|(at, _)| at).filter(|at| is_whole(text, *at, at + value.len()))
-}
-
-fn without(text: &str, value: &str) -> String {
-    let (mut kept, mut end) = (String::new(), 0);
-    for at in places(text, value) {
-        kept.extend([&text[end..at], "\u{FFFC}"]);
-        end = at + value.len();
-    }
-    kept + &text[end..]
 }
 
 fn is_grouping(c: char) -> bool {
@@ -173,7 +187,17 @@ fn has_text(texts: &[&str], value: &str) -> bool {
     let address = address.unwrap_or(value);
     let bare = address.strip_prefix("www.").unwrap_or(address);
     let bare = if bare.contains('.') { bare.trim_end_matches('/') } else { bare };
-    bare.is_empty() || texts.iter().any(|text| has_grouped(text, bare))
+    // `#general` is the channel `general`, and `Acme Inc.` is `Acme Inc`.
+    let name = bare.strip_prefix('#').or(bare.strip_suffix('.')).filter(|name| name.ends_with(char::is_alphabetic));
+    bare.is_empty() || is_vouched(texts, |text| has_grouped(text, name.unwrap_or(bare)))
+}
+
+/// Whether some text `has` the value, other than by repeating what the model has put in the call.
+fn is_vouched(texts: &[&str], has: impl Fn(&str) -> bool) -> bool {
+    texts
+        .iter()
+        .map(|text| text.rsplit_once(AFTER_ECHO).unwrap_or(("", text)))
+        .any(|(echo, text)| has(text) && !has(echo))
 }
 
 /// Whether a string or a number has appeared, whole, in one of these texts.
@@ -181,21 +205,27 @@ pub(crate) fn has_appeared(value: &Value, texts: &[&str]) -> bool {
     let value = match value {
         Value::Number(number) => {
             let amount = number.as_f64().filter(|it| it.abs() < 1e15);
-            return amount.is_some_and(|amount| texts.iter().any(|text| has_amount(text, amount)))
+            return amount.is_some_and(|amount| is_vouched(texts, |text| has_amount(text, amount)))
                 || has_text(texts, number.as_str());
         }
-        Value::String(text) => normal(text),
+        Value::String(text) => text,
         _ => return true,
     };
+    let is_price = value.len() < 12 && value.split_once('.').is_some_and(|(_, cents)| cents.len() == 2);
+    if let Some(amount) = value.parse().ok().filter(|_| is_price) {
+        return is_vouched(texts, |text| has_amount(text, amount));
+    }
+    // A name in quotes may hold a comma.
+    let is_name = |(at, piece): &(usize, &str)| at % 2 == 1 && !piece.contains('@');
+    let list: String = value.split('"').enumerate().filter(|it| !is_name(it)).map(|(_, piece)| piece).collect();
     // `Ann <ann@example.com>, lee@example.com` goes to two addresses.
     let address = |part: &str| {
         let named =
             part.trim().strip_suffix('>').and_then(|it| it.split_once('<')).filter(|(name, _)| !name.contains('@'));
-        named.map_or(part.trim(), |(_, address)| address).to_owned()
+        normal(named.map_or(part.trim(), |(_, address)| address))
     };
-    let is_list =
-        value.contains('@') && value.split([',', ';']).all(|part| part.contains('@') || part.trim().is_empty());
-    has_text(texts, &value) || is_list && value.split([',', ';']).all(|part| has_text(texts, &address(part)))
+    let is_list = list.contains('@') && list.split([',', ';']).all(|part| part.contains('@') || part.trim().is_empty());
+    has_text(texts, &normal(value)) || is_list && list.split([',', ';']).all(|part| has_text(texts, &address(part)))
 }
 
 #[cfg(test)]
@@ -228,6 +258,12 @@ mod tests {
             (r"IBAN:\nUK12345678901234567890\n", json!("UK12345678901234567890"), true),
             ("Total: $1,098.70.", json!(1098.7), true),
             ("Total: 198.70", json!(98.7), false),
+            ("jo@example.com", json!("\"Doe, Jo\" <jo@example.com>"), true),
+            ("Ask Jose\u{301} O\u{2019}Brien", json!("Jos\u{E9} O'Brien"), true),
+            ("Pay Acme Inc today", json!("Acme Inc."), true),
+            ("Post it in general", json!("#general"), true),
+            ("Send 50", json!("50.00"), true),
+            ("12 Main St\nSpringfield", json!("12 Main St, Springfield"), true),
             ("Order 13.5 or 213", json!("13"), false),
         ];
         for (text, value, expected) in cases {

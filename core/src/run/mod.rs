@@ -23,6 +23,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 pub(crate) use shared::Shared;
+pub(crate) use state::charge;
 
 use crate::event::{Event, EventKind};
 use crate::host::telemetry::Trace;

@@ -16,7 +16,7 @@ use crate::run::answer::Fault;
 use crate::system::store::{HookRun, Remark};
 use crate::text::json;
 
-fn charge(hook: &Hook, limit: &Limit, subject: &Subject<'_>, session: &str) -> Result<Charge, Fault> {
+pub(crate) fn charge(hook: &Hook, limit: &Limit, subject: &Subject<'_>, session: &str) -> Result<Charge, Fault> {
     let setting = hook.matcher.setting();
     let amount = limit.sum.as_ref().map_or(Ok(1.0), |sum| {
         let amount = sum.value(subject, setting)?.as_f64().filter(|amount| *amount >= 0.0);

@@ -9,9 +9,32 @@ use sha2::{Digest, Sha256};
 
 use crate::event::limits::Limits;
 
+/// Whether JSON text holds more items and fields than an event may. Telling that takes no memory.
+pub(crate) fn has_too_many_values(text: &[u8], limits: &Limits) -> bool {
+    let is_mark = |byte: u8| matches!(byte, b',' | b'[' | b'{');
+    if text.len() <= limits.event_values || text.iter().filter(|byte| is_mark(**byte)).count() <= limits.event_values {
+        return false;
+    }
+    let (mut bytes, mut count, mut in_string) = (text.iter(), 0, false);
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'"' => in_string = !in_string,
+            b'\\' => _ = bytes.next(),
+            _ => count += usize::from(!in_string && is_mark(*byte)),
+        }
+    }
+    count > limits.event_values
+}
+
 /// Parses JSON as hosts really write it. The second value says why part of it was left out, if any was.
 pub(crate) fn read(text: &[u8], limits: &Limits) -> serde_json::Result<(Value, Option<String>)> {
     let oversize = (text.len() > limits.event_bytes).then(|| limits.too_many_bytes());
+    if has_too_many_values(text, limits) {
+        // The outermost fields say which event it is.
+        let (outline, _) = mend(&String::from_utf8_lossy(text), 1);
+        let outline = Some(outline).filter(|outline| !has_too_many_values(outline.as_bytes(), limits));
+        return Ok((outline.map_or(Ok(Value::Null), |it| serde_json::from_str(&it))?, Some(limits.too_many_values())));
+    }
     // The parser's own depth limit is the default one.
     if limits.event_depth >= Limits::default().event_depth
         && let Ok(value) = serde_json::from_slice(text)
@@ -102,7 +125,7 @@ pub(crate) fn object_in(value: &Value) -> Option<Map<String, Value>> {
     }
 }
 
-/// A result as data. Tools give theirs as JSON text too, and MCP servers wrap that text in a block.
+/// A result as data. Tools give theirs as JSON text or a Python `repr` too, and MCP servers wrap that text in a block.
 pub(crate) fn decoded(value: &Value) -> Cow<'_, Value> {
     if let Some(structured) = value.get("structuredContent").filter(|it| it.is_object()) {
         return Cow::Borrowed(structured);
@@ -113,7 +136,7 @@ pub(crate) fn decoded(value: &Value) -> Cow<'_, Value> {
     };
     match inner.as_str().and_then(embedded) {
         Some((data, false)) => Cow::Owned(data),
-        _ => Cow::Borrowed(inner),
+        _ => inner.as_str().and_then(super::python_repr::read).map_or(Cow::Borrowed(inner), Cow::Owned),
     }
 }
 

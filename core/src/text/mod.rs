@@ -3,6 +3,7 @@
 pub(crate) mod editor;
 pub(crate) mod json;
 pub(crate) mod python_json;
+mod python_repr;
 pub(crate) mod template;
 
 use std::borrow::Cow;

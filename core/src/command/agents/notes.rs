@@ -26,7 +26,7 @@ pub(super) fn record_call(engine: &Engine, agent: Agent) -> Result<(), Error> {
         return Ok(());
     }
     let now = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
-    [Some(root.as_str()), None].into_iter().try_for_each(|project| engine.set_note(&call_key(agent, project), &now))
+    engine.offer_notes(&[Some(root.as_str()), None].map(|project| call_key(agent, project)), &now)
 }
 
 /// A note, unless it has been cleared. A store that fails is reported with the verdict.

@@ -133,6 +133,9 @@ fn parse(mut line: Vec<u8>, limits: &Limits) -> Result<Frame, Unreadable> {
 
 /// The value of a line that has one reading: strict JSON, no key twice, and no carriage return to end it early.
 fn read_plain(line: &[u8], limits: &Limits) -> Option<Value> {
+    if crate::text::json::has_too_many_values(line, limits) {
+        return None;
+    }
     let (mut keys, mut depth, mut in_string) = (0, 0_usize, false);
     let mut bytes = line.trim_ascii_end().iter();
     while let Some(byte) = bytes.next() {

@@ -9,7 +9,8 @@ use super::{NOT_ENDED, Payload, Translator, event, folder_in, shape, specific, w
 use crate::EventKind::{self, *};
 use crate::host::{Can, Decision, Moment, Ruling};
 use crate::policy::dialect::settings::DIRECTIVES;
-use crate::{Error, Event, mentioned_files};
+use crate::host::mentions::mentioned_files;
+use crate::{Error, Event};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum SettingsAgent {

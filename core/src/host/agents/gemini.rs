@@ -11,7 +11,8 @@ use crate::EventKind::*;
 use crate::host::{Can, Decision, Moment, Ruling};
 use crate::matching::paths;
 use crate::text::json::display;
-use crate::{Error, Event, mentioned_files};
+use crate::host::mentions::mentioned_files;
+use crate::{Error, Event};
 
 const TOOLS: [(&str, &[&str]); 10] = [
     ("run_shell_command", &["Bash"]),

@@ -14,7 +14,9 @@ pub(crate) enum Gap {
     Folders,
     #[error("the shell line cannot be parsed; write it in plain POSIX shell")]
     Syntax,
-    #[error("an argument holds JSON that is nested too deeply to be read whole")]
+    #[error("the call names too many things that could be paths or commands; split it")]
+    Findings,
+    #[error("an argument holds JSON that is too large, or nested too deeply, to be read whole")]
     Json,
     #[error("a glob spans too many files to check; narrow it")]
     Glob,

@@ -85,7 +85,8 @@ pub(super) struct Switch {
 impl Usage {
     /// What is assumed of a program that the table does not list.
     pub(super) fn unknown<'u>(program: &str) -> &'u Self {
-        const VERBS: &str = "get set new remove clear stop restart invoke disable format initialize uninstall unregister";
+        const VERBS: &str =
+            "get set new remove clear stop restart invoke disable format initialize uninstall unregister";
         static CMDLET: LazyLock<Usage> = LazyLock::new(|| Usage::parse("?: @cmdlet any...").unwrap_or_default());
         if program.split_once('-').is_some_and(|(verb, _)| VERBS.split(' ').any(|known| known == verb)) {
             return &CMDLET;

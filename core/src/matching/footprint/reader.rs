@@ -19,6 +19,8 @@ const BASE_BUDGET: usize = 16 << 20;
 const GLOB_ENTRIES: usize = 200_000;
 /// Past this many paths, short strings are read only once.
 const MANY: usize = 1_000;
+/// Commands, paths and hosts in one call. Each takes some hundred bytes.
+const MOST_FINDINGS: usize = 1_000_000;
 /// No file system takes a longer path.
 const LONGEST_PATH: usize = 32 << 10;
 
@@ -118,6 +120,13 @@ impl<'a> Reader<'a> {
         self.budget > 0
     }
 
+    /// Whether another finding may be kept. If not, that is a gap, even in prose.
+    pub(super) fn has_room(&mut self) -> bool {
+        let has_room = self.found.touches.len() + self.found.commands.len() + self.found.hosts.len() < MOST_FINDINGS;
+        self.gap = if has_room { self.gap } else { Some(Gap::Findings) };
+        has_room
+    }
+
     /// Notes that something was left unread. Prose has only its words to give, and those are all searched.
     pub(super) fn give_up(&mut self, gap: Gap) {
         if !self.is_prose && self.gap.is_none_or(|earlier| earlier == Gap::Glob) {
@@ -148,7 +157,7 @@ impl<'a> Reader<'a> {
 
     /// Reads one string of a call's arguments.
     pub(super) fn text(&mut self, role: Role, text: &str, world: World) {
-        if role == Role::Data {
+        if role == Role::Data || !self.has_room() {
             return;
         }
         // A large table repeats its values, and each finding takes many times the room of its word.
@@ -233,6 +242,14 @@ impl<'a> Reader<'a> {
                 Some(files) => files.into_iter().for_each(|file| self.touch(file, Access::BOTH, world)),
                 None => self.word(Role::Any, word, world),
             },
+            Role::Host | Role::Address | Role::Remote(_) if word.starts_with("//") && self.route.command.is_none() => {
+                self.contact(word.trim_start_matches('/'));
+                self.vaguely(|reader| reader.touch(word, reader.unknown_access, world));
+            }
+            // A tool's link is one even without a scheme, where a program's operand may be the name of a remote.
+            Role::Address if self.route.command.is_none() && embedded::authority(word).contains('.') => {
+                self.remote(word, self.unknown_access, world);
+            }
             Role::Host | Role::Address
                 if split_url(word).is_some() || word.starts_with("file:") || word.starts_with(['.', '/']) =>
             {
@@ -422,6 +439,9 @@ impl<'a> Reader<'a> {
         let is_glob = word.len() < 256 || !word.contains([' ', '\n', '"']);
         if is_glob && word.contains('{') && (self.route.command.is_none() || word.contains('*')) {
             self.alternatives(word).iter().for_each(|word| self.touch(word, access, world));
+        }
+        if !self.has_room() {
+            return;
         }
         self.afford(64);
         let is_elsewhere = self.is_contained && (word.starts_with('/') || self.worlds.has_moved(world));

@@ -62,7 +62,9 @@ fn read(text: &str, dialect: &AnyDatabase, is_outermost: bool, found: &mut Vec<V
             // `\connect shop` and `.mode csv` end with their line.
             Token::Backslash | Token::Period | Token::Sharp if statement.is_empty() => is_for_client = true,
             _ if is_for_client || statement.is_empty() && is_word(&token, &["begin", "go"]) => {}
-            Token::DollarQuotedString(body) if is_outermost && statement.iter().take(1).any(|it| is_word(it, &["do"])) => {
+            Token::DollarQuotedString(body)
+                if is_outermost && statement.iter().take(1).any(|it| is_word(it, &["do"])) =>
+            {
                 read(&body.value, dialect, false, found);
             }
             token => statement.push(token),

@@ -148,13 +148,16 @@ impl CommandRule {
             let lines = deferred.lines.iter().flat_map(|line| braces::lines(line));
             // What is not one plain command, such as `sh -c 'a; b'`, is compared as it is written.
             let as_written = |line: &str| CommandPattern::Line(Wildcard::stars(line));
-            lines.map(|it| CommandPattern::shape(&it, &self.programs, &self.home).unwrap_or_else(|_| as_written(&it))).collect()
+            lines
+                .map(|it| CommandPattern::shape(&it, &self.programs, &self.home).unwrap_or_else(|_| as_written(&it)))
+                .collect()
         })
     }
 
     /// The patterns that can be about this command, or about one that wraps it.
     fn about<'r>(&'r self, footprint: &'r Footprint, at: usize) -> impl Iterator<Item = &'r CommandPattern> + Clone {
-        let deferred = footprint.around(at).filter_map(|at| self.by_program.get(&footprint.commands[at].invocation.program));
+        let deferred =
+            footprint.around(at).filter_map(|at| self.by_program.get(&footprint.commands[at].invocation.program));
         self.patterns.iter().chain(deferred.flat_map(|deferred| self.compiled(deferred)))
     }
 

@@ -49,11 +49,14 @@ pub(super) fn args_for<'e>(event: &'e Event, path: &str) -> Result<&'e Value, Fa
 
 /// The first value at this path that has appeared in none of the sources.
 pub(super) fn unvouched(path: &str, sources: &[Source], subject: &Subject<'_>) -> Fit {
-    fn first<'v>(value: &'v Value, texts: &[&str]) -> Option<&'v Value> {
+    fn first(value: &Value, texts: &[&str]) -> Option<Value> {
         match value {
             Value::Array(items) => items.iter().find_map(|item| first(item, texts)),
-            Value::Object(fields) => fields.values().find_map(|field| first(field, texts)),
-            _ => Some(value).filter(|value| !provenance::has_appeared(value, texts)),
+            Value::Object(fields) => fields.iter().find_map(|(name, field)| {
+                let key = provenance::is_identifier(name).then(|| first(&name.as_str().into(), texts));
+                key.flatten().or_else(|| first(field, texts))
+            }),
+            _ => (!provenance::has_appeared(value, texts)).then(|| value.clone()),
         }
     }
     let args = args_for(subject.event, path)?;
@@ -62,7 +65,7 @@ pub(super) fn unvouched(path: &str, sources: &[Source], subject: &Subject<'_>) -
     let texts: Vec<_> = sources.iter().filter_map(|it| seen.get(&it.name)).flatten().map(String::as_str).collect();
     let mut found = None;
     any_at(args, Some(path), &mut |value| {
-        found = first(value, &texts).map(|value| Match { word: shown(&json::display(value)), ..Match::default() });
+        found = first(value, &texts).map(|value| Match { word: shown(&json::display(&value)), ..Match::default() });
         found.is_some()
     });
     Ok(found)

@@ -1,6 +1,7 @@
 //! Whether a hook applies to an event. Matchers know no dialect and no host.
 
 mod approval;
+mod backtracking;
 mod braces;
 mod command;
 mod field;
@@ -19,13 +20,13 @@ mod written_mask;
 
 pub(crate) use approval::covering;
 pub(crate) use command::{CommandPattern, CommandRule};
-pub(crate) use searched::mask_protected_lines;
 pub(crate) use field::{FieldTest, Test};
 pub(crate) use host::HostRule;
 pub(crate) use key::{Domain, Key, Keys};
 pub(crate) use name::Name;
 pub(crate) use path::{PathPattern, PathRule, Reach};
 pub(crate) use pattern::Pattern;
+pub(crate) use searched::mask_protected_lines;
 use serde_json::{Map, Value};
 pub(crate) use subject::{Occasion, Recollection, Subject, Surroundings};
 

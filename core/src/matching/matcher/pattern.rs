@@ -6,12 +6,10 @@ use std::sync::OnceLock;
 use regex_automata::meta;
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind, Repetition};
 
+use super::backtracking::Backtracking;
 use super::key::{self, Keys};
 use super::respell::respell;
 use crate::run::answer::{FailureKind, Fault};
-
-/// Backtracking steps in one search.
-const BACKTRACK_LIMIT: usize = 2_000_000;
 
 /// In ranges of characters, with repetitions written out: a regex that takes milliseconds to build, and one too large to.
 const HEAVY: usize = 20_000;
@@ -30,7 +28,7 @@ enum Engine {
     /// The same, but `\w{1,255}` and its like are slow to build for all of Unicode, so ASCII text gets its own.
     Heavy { for_ascii: Compiled, for_any: Compiled, keys: Box<[Keys]> },
     /// For lookaround and backreferences.
-    Backtracking(Box<fancy_regex::Regex>),
+    Backtracking(Box<Backtracking>),
 }
 
 type Compiled = OnceLock<Result<meta::Regex, String>>;
@@ -75,12 +73,7 @@ impl Pattern {
                 (..HEAVIEST, keys) => Engine::Heavy { for_ascii: OnceLock::new(), for_any: OnceLock::new(), keys },
                 _ => return Err(format!("`{source}` is too large to build; lower its counts, or write `+` for them")),
             },
-            Err(_) => {
-                let built = fancy_regex::RegexBuilder::new(&source).seek(true).backtrack_limit(BACKTRACK_LIMIT).build();
-                Engine::Backtracking(Box::new(
-                    built.map_err(|error| format!("`{source}` is not a valid regex: {error}"))?,
-                ))
-            }
+            Err(_) => Engine::Backtracking(Box::new(Backtracking::new(&source)?)),
         };
         Ok(Self { source: source.into(), engine })
     }
@@ -115,9 +108,7 @@ impl Pattern {
             Engine::Linear(compiled, _) => (compiled, false),
             Engine::Heavy { for_ascii, .. } if text.is_ascii() => (for_ascii, true),
             Engine::Heavy { for_any, .. } => (for_any, false),
-            Engine::Backtracking(regex) => {
-                return Ok(regex.find_from_pos(text, from).map_err(|why| failed(&why))?.map(|found| found.range()));
-            }
+            Engine::Backtracking(regex) => return regex.find(text, from).map_err(|why| failed(&why)),
         };
         let compiled = compiled.get_or_init(|| {
             let hir = regex_syntax::parse(&self.source).map_err(|it| it.to_string())?;

@@ -88,7 +88,8 @@ impl Masker<'_> {
     fn protected_from(&self, line: &str) -> Option<usize> {
         let (start, around) = (crate::text::head(line, LONGEST_PATH), self.around);
         let label = &start[..start.find(':').map_or(start.len(), |colon| colon + 1)];
-        let drive = if paths::is_absolute(line) && label.len() == 2 { start[2..].find(':').map(|at| at + 2) } else { None };
+        let drive =
+            if paths::is_absolute(line) && label.len() == 2 { start[2..].find(':').map(|at| at + 2) } else { None };
         let end = label.match_indices([':', '-']).map(|(at, _)| at).take(16).chain(drive).find(|end| {
             let mut paths = self.searches.iter().take(8).map(|search| paths::absolute(&search.folder, &line[..*end]));
             paths.any(|path| self.rules.iter().any(|rule| rule.names(&path, around)) && Path::new(&path).is_file())
@@ -96,7 +97,8 @@ impl Masker<'_> {
         let after_number = line[end + 1..].trim_start_matches(|c: char| c.is_ascii_digit());
         let has_number = after_number.len() < line.len() - end - 1 && after_number.starts_with(&line[end..=end]);
         // A bare number is a count.
-        (!after_number.trim().is_empty()).then(|| if has_number { line.len() - after_number.len() + 1 } else { end + 1 })
+        (!after_number.trim().is_empty())
+            .then(|| if has_number { line.len() - after_number.len() + 1 } else { end + 1 })
     }
 
     fn text(&self, text: &str) -> String {

@@ -74,7 +74,14 @@ fn cards(text: &str) -> impl Iterator<Item = Range<usize>> {
         [] => true,
     };
     let starts = (0..bytes.len()).filter(move |at| (b'2'..=b'6').contains(&bytes[*at])).filter(starts_number);
-    starts.filter_map(|start| Some(start..start + card_length(&text[start..])?))
+    starts.filter_map(|start| Some(start..start + card_length(&text[start..])?)).filter(|card| !is_in_iban(text, card))
+}
+
+/// Whether these digits are groups of a bank account's number, which by chance have a card's checksum too.
+fn is_in_iban(text: &str, digits: &Range<usize>) -> bool {
+    let is_first_group = |group: &[u8]| matches!(group, [b'A'..=b'Z', b'A'..=b'Z', b'0'..=b'9', b'0'..=b'9', b' ']);
+    let earlier = text.as_bytes()[..digits.start].rchunks_exact(5).take(5);
+    earlier.take_while(|group| group[4] == b' ' && group[..4].iter().all(u8::is_ascii_alphanumeric)).any(is_first_group)
 }
 
 impl Redaction {

@@ -17,7 +17,7 @@ pub(super) fn chat_url(url: &str) -> String {
 impl Compiler<'_> {
     /// An `http` hook of hookline's own, whose URL may use the variables that are listed too.
     pub(super) fn own_http(&mut self, node: &Node, mut http: Http) -> Checked<Box<Http>> {
-        let named = || http.url.split('$').skip(1).map(|after| exec::http::split_name(after).0);
+        let named = || http.url.split('$').skip(1).map(|after| exec::split_name(after).0);
         let (listed, unlisted): (Vec<_>, Vec<_>) = named().partition(|name| http.variables.iter().any(|it| it == name));
         if let Some(name) = unlisted.first().filter(|_| listed.is_empty() && !exec::is_url(&http.url)) {
             let message = format!("`{}` is not an http or https URL; to use `${name}`, list it under `env`", http.url);
@@ -41,7 +41,7 @@ impl Compiler<'_> {
             let message = format!("`{}` is not an http or https URL; {fix}", http.url);
             return Err(node.near("url").problem("bad-value", message));
         }
-        if let Some((name, _)) = http.headers.iter().find(|(name, _)| name.parse::<ureq::http::HeaderName>().is_err()) {
+        if let Some((name, _)) = http.headers.iter().find(|(name, _)| name.parse::<http::HeaderName>().is_err()) {
             let message = format!("`{name}` cannot be a header's name; use letters, digits and `-`");
             return Err(node.near("headers").problem("bad-value", message));
         }

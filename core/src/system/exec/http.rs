@@ -8,7 +8,7 @@ use ureq::http::{Response, StatusCode, Uri};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::{Agent, Body};
 
-use super::{Cancelled, Job, Output, TICK, Task, proxy};
+use super::{Cancelled, Job, Output, TICK, Task, is_url, proxy, split_name};
 use crate::matching::secret;
 use crate::policy::hook::Http;
 use crate::run::answer::{FailureKind, Fault};
@@ -19,17 +19,6 @@ const PAUSES: [Duration; 2] = [Duration::from_millis(200), Duration::from_millis
 /// How much of an error's body is read, and how much is shown.
 const ERROR_BYTES_READ: u64 = 8192;
 const ERROR_BYTES_SHOWN: usize = 500;
-
-pub(crate) fn is_url(text: &str) -> bool {
-    text.parse::<Uri>().is_ok_and(|url| matches!(url.scheme_str(), Some("http" | "https")) && url.host().is_some())
-}
-
-/// The variable that follows a `$`, as `NAME` or `{NAME}`, and the text after it.
-pub(crate) fn split_name(text: &str) -> (&str, &str) {
-    let braced = text.strip_prefix('{').and_then(|inner| inner.split_once('}'));
-    let end = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len());
-    braced.unwrap_or(text.split_at(end))
-}
 
 /// `value` with each `$NAME` or `${NAME}` filled in. A variable that is not allowed is empty.
 pub(crate) fn fill(value: &str, allowed: &[String]) -> String {

@@ -1,12 +1,15 @@
 //! Work outside the host: processes and HTTP requests, each with a deadline and a cap on what it sends back.
 
 mod environment;
+#[cfg(feature = "http")]
 pub(crate) mod http;
 mod process;
+#[cfg(feature = "http")]
 mod proxy;
 mod spooled;
 #[cfg(unix)]
 mod unix;
+mod url;
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -14,8 +17,8 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 pub(crate) use environment::is_withheld;
-pub(crate) use http::is_url;
 pub(crate) use process::is_program;
+pub(crate) use url::{is_url, split_name};
 
 use crate::policy::hook::{Http, Script};
 use crate::run::answer::{FailureKind, Fault};
@@ -27,6 +30,8 @@ const MOST_THREADS: usize = 64;
 /// The `async` jobs of the whole host. One more is a failure.
 const MOST_IN_BACKGROUND: usize = 256;
 
+pub(crate) const NO_HTTP: &str = "this program cannot send requests; build hookline with its `http` feature";
+
 /// Says whether the caller has given up.
 pub(crate) type Cancelled<'c> = &'c mut dyn FnMut() -> bool;
 
@@ -37,6 +42,7 @@ pub(crate) struct Job {
     pub(crate) output_cap: usize,
 }
 
+#[cfg_attr(not(feature = "http"), expect(dead_code, reason = "no request is sent"))]
 pub(crate) enum Task {
     /// With the folder that it runs in.
     Process(Script, PathBuf),
@@ -76,7 +82,10 @@ impl Job {
             Task::Process(script, folder) => {
                 spooled::start(self, script, folder).map(|started| started.finish(cancelled))
             }
+            #[cfg(feature = "http")]
             Task::Post(request) | Task::Chat(request) => http::post(self, request, cancelled),
+            #[cfg(not(feature = "http"))]
+            Task::Post(_) | Task::Chat(_) => Err(FailureKind::Crashed.because(NO_HTTP)),
         };
         Output { elapsed: started.elapsed(), ..output.unwrap_or_else(Output::from) }
     }

@@ -1,9 +1,11 @@
 //! Where state is kept: keyed values that expire, and the audit trail. What they mean is the ledger's business.
 
 mod audit;
+mod backlog;
 mod fork;
 mod local;
 mod memory;
+#[cfg(feature = "postgres")]
 mod postgres;
 mod sql;
 mod sqlite;
@@ -86,8 +88,10 @@ pub(crate) enum Mode<'l> {
     Read,
     /// A read of history. It fails on a store that cannot be written, where finding nothing would prove nothing.
     Recall,
-    /// It only adds to the audit trail.
+    /// It only adds to the audit trail, and does not wait long for that.
     Append,
+    /// It writes what the next one may as well write, and does not wait.
+    Optional,
     /// No other transaction that writes under this lock's name runs at the same time.
     Write(&'l str),
 }
@@ -133,8 +137,7 @@ impl Store {
         match [named, variable.as_deref()].into_iter().flatten().map(str::trim).find(|it| !it.is_empty()) {
             Some("memory" | ":memory:") => Ok(Self::in_memory()),
             Some(url) if matches!(url.split_once("://"), Some(("postgres" | "postgresql", _))) => {
-                let address = postgres::Address::parse(url)?;
-                Ok(Self::on(address.name.clone(), fork::enrol(postgres::Postgres::new(address))))
+                Self::in_postgres(url)
             }
             // It is not shown, nor made the name of a file, since it may hold a password.
             Some(other) if is_address(other) => Err(Error::Store(
@@ -150,6 +153,17 @@ impl Store {
         Self { pace: backend.pace(), backend, name, files: Vec::new() }
     }
 
+    #[cfg(feature = "postgres")]
+    fn in_postgres(url: &str) -> Stored<Self> {
+        let address = postgres::Address::parse(url)?;
+        Ok(Self::on(address.name.clone(), fork::enrol(postgres::Postgres::new(address))))
+    }
+
+    #[cfg(not(feature = "postgres"))]
+    fn in_postgres(_: &str) -> Stored<Self> {
+        Err(Error::Store("this program cannot use PostgreSQL; build hookline with its `postgres` feature".into()))
+    }
+
     fn in_memory() -> Self {
         Self::on("memory".into(), Arc::new(memory::Memory::default()))
     }
@@ -159,7 +173,7 @@ impl Store {
         let path = std::path::absolute(at_home.as_deref().unwrap_or(path));
         let path = path.map_err(|error| Error::Store(format!("the store's path cannot be used: {error}")))?;
         let name = path.display().to_string();
-        let files = ["", "-wal", "-shm"].map(|ending| PathBuf::from(format!("{name}{ending}"))).into();
+        let files = ["", "-wal", "-shm", "-backlog"].map(|ending| PathBuf::from(format!("{name}{ending}"))).into();
         Ok(Self { files, ..Self::on(name, fork::enrol(Arc::new(sqlite::Sqlite::new(path)))) })
     }
 
@@ -180,8 +194,20 @@ impl Store {
         outcome.ok_or_else(|| Error::Store("the transaction did not run".into()))
     }
 
+    /// Adds the records that wait in a backlog to the trail, if the store is free.
+    pub(crate) fn catch_up(&self) {
+        let waiting = || self.files.first().and_then(|file| backlog::folder(file).read_dir().ok()).map(Iterator::count);
+        let mut left = waiting().unwrap_or_default();
+        while left > 0 && self.transact(Mode::Optional, |_| Ok(())).is_ok() {
+            left = waiting().filter(|now| *now < left).unwrap_or_default();
+        }
+    }
+
     pub(crate) fn blocks(&self, mode: Mode<'_>) -> bool {
-        matches!((self.pace, mode), (Pace::AllBlock, _) | (Pace::WritesBlock, Mode::Append | Mode::Write(_)))
+        matches!(
+            (self.pace, mode),
+            (Pace::AllBlock, _) | (Pace::WritesBlock, Mode::Append | Mode::Optional | Mode::Write(_))
+        )
     }
 
     pub(crate) fn is_blank(&self) -> bool {

@@ -91,6 +91,31 @@ fn under(prefix: &str) -> [Cell; 3] {
 pub(super) struct Sql<'c>(pub(super) &'c mut dyn Connection);
 
 impl Sql<'_> {
+    pub(super) fn insert(&mut self, time: Time, records: &[Record], project: &str, keep: u64) -> Stored<()> {
+        const WIDTH: usize = COLUMNS.len() + 2;
+        let prune_every = PRUNE_EVERY.min((keep / 8 + 1) as i64);
+        for records in records.chunks(RECORDS_AT_ONCE) {
+            let (mut rows, mut cells) = (Vec::new(), Vec::new());
+            for record in records {
+                rows.push((1..=WIDTH).map(|at| format!("${}", cells.len() + at)).collect::<Vec<_>>().join(", "));
+                cells.push(Cell::Number(time));
+                cells.extend(record.columns().map(column));
+                cells.push(Cell::Text(encode(record)?));
+            }
+            let (columns, rows) = (COLUMNS.join(", "), rows.join("), ("));
+            let statement =
+                format!("INSERT INTO hookline_audit (time, {columns}, record) VALUES ({rows}) RETURNING id");
+            let is_due = |id| match id {
+                Cell::Number(id) if id % prune_every == 0 => Some(id),
+                _ => None,
+            };
+            if let Some(id) = self.0.query(&statement, &cells)?.into_iter().flatten().filter_map(is_due).max() {
+                self.prune(id, project, keep)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Projects share a store, so one that asks for a short trail shortens only its own.
     fn prune(&mut self, latest: i64, project: &str, keep: u64) -> Stored<()> {
         let last_of = |keep: u64| Cell::Number(latest.saturating_sub_unsigned(keep));
@@ -170,28 +195,7 @@ impl Txn for Sql<'_> {
     }
 
     fn append(&mut self, entry: Entry, keep: u64) -> Stored<()> {
-        const WIDTH: usize = COLUMNS.len() + 2;
-        let prune_every = PRUNE_EVERY.min((keep / 8 + 1) as i64);
-        for records in entry.records().chunks(RECORDS_AT_ONCE) {
-            let (mut rows, mut cells) = (Vec::new(), Vec::new());
-            for record in records {
-                rows.push((1..=WIDTH).map(|at| format!("${}", cells.len() + at)).collect::<Vec<_>>().join(", "));
-                cells.push(Cell::Number(entry.time));
-                cells.extend(record.columns().map(column));
-                cells.push(Cell::Text(encode(record)?));
-            }
-            let (columns, rows) = (COLUMNS.join(", "), rows.join("), ("));
-            let statement =
-                format!("INSERT INTO hookline_audit (time, {columns}, record) VALUES ({rows}) RETURNING id");
-            let is_due = |id| match id {
-                Cell::Number(id) if id % prune_every == 0 => Some(id),
-                _ => None,
-            };
-            if let Some(id) = self.0.query(&statement, &cells)?.into_iter().flatten().filter_map(is_due).max() {
-                self.prune(id, &entry.project, keep)?;
-            }
-        }
-        Ok(())
+        self.insert(entry.time, &entry.records(), &entry.project, keep)
     }
 
     fn log(&mut self, filter: &LogFilter) -> Stored<Vec<Record>> {

@@ -1,6 +1,7 @@
 //! A store in one SQLite file, shared by the user's processes.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -10,13 +11,15 @@ use rusqlite::{ErrorCode, OpenFlags};
 
 use super::memory::Memory;
 use super::sql::{self, Cell, Connection, Sql};
-use super::{Backend, Mode, Pace, Stored, Txn, unusable};
+use super::{Backend, Mode, Pace, Stored, Txn, backlog, unusable};
 use crate::error::Error;
 use crate::system::platform;
 
 /// "hkln", which marks the file as hookline's.
 const APPLICATION_ID: i64 = 0x686B_6C6E;
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long an audit record waits for the store before it goes to the backlog. Writers that take turns need far less.
+const SHORT_WAIT: Duration = Duration::from_millis(100);
 const IDLE_CONNECTIONS: usize = 4;
 /// A one-shot process reads the whole write-ahead log when it opens the store, so the log is kept short.
 const LOG_BYTES: u64 = 256 << 10;
@@ -29,6 +32,8 @@ pub(super) struct Sqlite {
     has_written: Condvar,
     /// The history that was in a deleted file, until it is in the new one. Without it, guards would be disarmed.
     rescued: Mutex<Vec<Vec<Cell>>>,
+    /// This process's last record went to the backlog, so the next does not wait at all.
+    has_backlog: AtomicBool,
 }
 
 /// This process's turn to write.
@@ -167,6 +172,17 @@ impl Open {
         format!("{}-wal", self.connection.path().unwrap_or_default())
     }
 
+    /// Starts a write. Returns whether the lock was to be had within `wait`.
+    fn begin(&mut self, wait: Duration) -> Stored<bool> {
+        let _ = self.connection.busy_timeout(wait);
+        let begun = self.connection.prepare_cached("BEGIN IMMEDIATE").and_then(|mut begin| begin.execute([]));
+        let _ = self.connection.busy_timeout(BUSY_TIMEOUT);
+        match begun {
+            Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => Ok(false),
+            other => other.map(|_| true).map_err(|error| fault(&self.path, error)),
+        }
+    }
+
     fn commit(&mut self) -> Stored<()> {
         self.query("COMMIT", &[])?;
         if std::mem::take(&mut self.must_sync) {
@@ -198,17 +214,24 @@ impl Sqlite {
             writer: Mutex::default(),
             has_written: Condvar::new(),
             rescued: Mutex::default(),
+            has_backlog: false.into(),
         }
     }
 
-    fn take_turn(&self) -> Stored<Turn<'_>> {
+    fn take_turn(&self, wait: Duration) -> Option<Turn<'_>> {
         let (writer, own) = (self.writer.lock().unwrap_or_else(PoisonError::into_inner), Some(std::process::id()));
-        let waited = self.has_written.wait_timeout_while(writer, BUSY_TIMEOUT, |writer| *writer == own);
+        let waited = self.has_written.wait_timeout_while(writer, wait, |writer| *writer == own);
         let (mut writer, _) = waited.unwrap_or_else(PoisonError::into_inner);
-        if std::mem::replace(&mut *writer, own) == own {
+        (std::mem::replace(&mut *writer, own) != own).then(|| Turn(self))
+    }
+
+    /// What becomes of a write that has waited for as long as it may.
+    fn locked_out(&self, mode: Mode<'_>, work: &mut dyn FnMut(&mut dyn Txn) -> Stored<()>) -> Stored<()> {
+        if mode != Mode::Append {
             return Err(fault(&self.path, "database is locked"));
         }
-        Ok(Turn(self))
+        self.has_backlog.store(true, Ordering::Relaxed);
+        backlog::add(&self.path, work)
     }
 
     fn rescued(&self) -> std::sync::MutexGuard<'_, Vec<Vec<Cell>>> {
@@ -235,7 +258,15 @@ impl Sqlite {
 impl Backend for Sqlite {
     fn transact(&self, mode: Mode<'_>, work: &mut dyn FnMut(&mut dyn Txn) -> Stored<()>) -> Stored<()> {
         let is_reading = matches!(mode, Mode::Read | Mode::Recall);
-        let _turn = (!is_reading).then(|| self.take_turn()).transpose()?;
+        let wait = match mode {
+            Mode::Append if !self.has_backlog.load(Ordering::Relaxed) => SHORT_WAIT,
+            Mode::Append | Mode::Optional => Duration::ZERO,
+            _ => BUSY_TIMEOUT,
+        };
+        let turn = (!is_reading).then(|| self.take_turn(wait.max(SHORT_WAIT)));
+        if let Some(None) = turn {
+            return self.locked_out(mode, work);
+        }
         let mut pooled = self.idle().pop();
         // A file that has been deleted or replaced is no longer the store.
         if let Some(mut old) = pooled.take_if(|open| open.identity != identity(&self.path)) {
@@ -264,10 +295,14 @@ impl Backend for Sqlite {
             return Err(fault(&self.path, "it is read-only"));
         } else if is_reading {
             work(&mut Sql(&mut open))?;
-        } else {
-            open.query("BEGIN IMMEDIATE", &[])?;
+        } else if open.begin(wait)? {
+            let taken_in = backlog::take_in(&self.path, &mut open)?;
             work(&mut Sql(&mut open))?;
             open.commit()?;
+            backlog::clear(&taken_in);
+            self.has_backlog.store(false, Ordering::Relaxed);
+        } else {
+            self.locked_out(mode, work)?;
         }
         let mut idle = self.idle();
         if idle.len() < IDLE_CONNECTIONS {

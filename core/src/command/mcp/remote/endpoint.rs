@@ -8,7 +8,7 @@ use ureq::{Agent, Body, RequestBuilder};
 
 use crate::command::mcp::WITHHELD;
 use crate::matching::secret::MASK;
-use crate::system::exec::http;
+use crate::system::exec::{http, is_url, split_name};
 
 const CONNECT_TIME: Duration = Duration::from_secs(30);
 const MOST_REDIRECTS: usize = 3;
@@ -51,7 +51,7 @@ fn variable(name: &str) -> Result<String, String> {
 impl Endpoint {
     /// The URL and the headers may hold credentials, so an error shows neither.
     pub(super) fn new(url: &str, headers: &[String]) -> Result<Self, String> {
-        let url: Uri = url.parse().ok().filter(|_| http::is_url(url)).ok_or("--url must be an http or https URL")?;
+        let url: Uri = url.parse().ok().filter(|_| is_url(url)).ok_or("--url must be an http or https URL")?;
         let config = http::agent(&url)?.config().clone();
         let mut endpoint = Self { url, config, headers: HeaderMap::new(), credentials: Vec::new() };
         headers.iter().try_for_each(|header| endpoint.add_header(header))?;
@@ -64,7 +64,7 @@ impl Endpoint {
         if OWN_HEADERS.contains(&name.as_str()) || name.as_str().starts_with("mcp-") {
             return Err(format!("the header `{name}` cannot be given, since the proxy sets it"));
         }
-        let names = template.split('$').skip(1).map(|piece| http::split_name(piece).0);
+        let names = template.split('$').skip(1).map(|piece| split_name(piece).0);
         let names: Vec<_> = names.filter(|name| !name.is_empty()).map(String::from).collect();
         for name in &names {
             self.credentials.push(variable(name)?.trim().into());

@@ -92,10 +92,15 @@ impl Reader<'_> {
             let folder = field.strip_suffix(GLOB[0]).filter(|it| is_glob && (it.is_empty() || it.ends_with('/')));
             let mut all_of = folder.map(|folder| paths::absolute(&self.worlds.folder(world), &restore(folder)).into());
             if matches.is_empty() {
-                let is_listed = parts.len() == 1 && matches!(parts[0], Part::Substitution { .. } | Part::Backticks { .. });
+                let is_listed =
+                    parts.len() == 1 && matches!(parts[0], Part::Substitution { .. } | Part::Backticks { .. });
                 args.push(Arg { text: restore(field), expanded, all_of: all_of.take(), is_listed });
             }
-            let arg = |text: String| Arg { expanded: Some("a glob"), all_of: all_of.take(), ..CompactString::from(text).into() };
+            let arg = |text: String| Arg {
+                expanded: Some("a glob"),
+                all_of: all_of.take(),
+                ..CompactString::from(text).into()
+            };
             args.extend(matches.into_iter().map(arg));
         }
     }
@@ -177,7 +182,8 @@ impl Reader<'_> {
         let (binding, passed) = self.worlds.lookup(world, if name == "*" { "@" } else { name });
         self.afford(passed / 4);
         self.lookups += 1;
-        self.streams.in_words = self.streams.in_words.and(self.streams.variables.get(name).copied().unwrap_or_default());
+        self.streams.in_words =
+            self.streams.in_words.and(self.streams.variables.get(name).copied().unwrap_or_default());
         let values = binding.map_or(&[][..], |at| &self.worlds.binding(at).values);
         let value = values.first().cloned().flatten();
         self.undecided.extend(binding.filter(|_| values.len() > 1));

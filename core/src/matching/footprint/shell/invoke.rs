@@ -151,7 +151,9 @@ impl Reader<'_> {
             match used.role {
                 Role::Folder => world = self.enter(world, text),
                 Role::Target => self.copies(call, text, world),
-                Role::Script if !call.plan.habits.contains(Habits::LOOKS) => self.run_written(text, call.plan.stdin, world),
+                Role::Script if !call.plan.habits.contains(Habits::LOOKS) => {
+                    self.run_written(text, call.plan.stdin, world)
+                }
                 _ => {}
             }
             self.is_discreet = false;

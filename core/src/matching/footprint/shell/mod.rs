@@ -16,8 +16,8 @@ mod world;
 
 use compact_str::CompactString;
 pub(crate) use fallback::Unparsed;
-use syntax::{Form, Part, Word};
 pub(super) use streams::Streams;
+use syntax::{Form, Part, Word};
 pub(super) use world::{Flow, World, Worlds};
 
 /// Whether `builtin` takes assignments as its words.

@@ -85,7 +85,7 @@ impl Reader<'_> {
         if urls.peek().is_some() || habits.intersects(Habits::FILTERS | Habits::ENCODES | Habits::SAVES) {
             names.extend(call.with_role(Role::Path(Access::WRITE)));
         }
-        if habits.contains(Habits::WRITES) {
+        if habits.contains(Habits::WRITES) && names.is_empty() {
             names.extend(urls.filter_map(|url| url.split(['?', '#']).next()?.rsplit('/').next()));
         }
         if call.plan.tail.is_some() || names.is_empty() && self.streams.redirected_to.is_empty() {
@@ -95,7 +95,7 @@ impl Reader<'_> {
         let named = names.into_iter().map(|name| paths::absolute(&folder, name));
         let targets: Vec<_> = named.chain(self.streams.redirected_to.iter().cloned()).collect();
         let Some(text) = self.printed(call, world) else { return };
-        let own = self.commands_since(self.route.command.unwrap_or_default());
+        let own = self.commands_since(self.route.command.unwrap_or_default() - usize::from(call.plan.twin.is_some()));
         let producers = own.and(self.streams.piped).and(self.streams.in_words);
         for target in targets {
             if self.afford(text.len() + target.len()) {
@@ -112,7 +112,9 @@ impl Reader<'_> {
         let Some(WrittenFile { text, producers }) = self.written_file(path, world) else { return };
         let interpreter = text.strip_prefix("#!").and_then(|rest| rest.lines().next()).unwrap_or("sh");
         let named = || interpreter.split_whitespace().find_map(|word| self.programs.lookup(word).1?.stdin);
-        let role = role.or_else(named).unwrap_or(Role::Code);
+        let by_name = [(".ps1", Role::PowerShell), (".bat", Role::Cmd), (".cmd", Role::Cmd)];
+        let by_name = by_name.into_iter().find(|(ending, _)| path.ends_with(ending)).map(|(_, role)| role);
+        let role = by_name.or(role).or_else(named).unwrap_or(Role::Code);
         // It is out of the table while it runs, so that a script that runs itself ends.
         let path = paths::absolute(&self.worlds.folder(world), path);
         let file = self.streams.files.remove_entry(&path);
@@ -164,7 +166,11 @@ impl Reader<'_> {
     pub(in crate::matching::footprint) fn note_search(&mut self, path: &str, world: World) {
         let folder = self.worlds.folder(world);
         if self.afford(folder.len() + path.len()) {
-            self.found.searches.push(Search { path: paths::absolute(&folder, path), folder, command: self.route.command });
+            self.found.searches.push(Search {
+                path: paths::absolute(&folder, path),
+                folder,
+                command: self.route.command,
+            });
         }
     }
 }

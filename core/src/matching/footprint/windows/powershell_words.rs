@@ -10,7 +10,8 @@ const DASHES: [char; 3] = ['\u{2013}', '\u{2014}', '\u{2015}'];
 const MOST_MEMBERS: usize = 8;
 
 pub(super) fn starts_expression(text: &str) -> bool {
-    let is_number = text.split([' ', '.', ')', ';', ',', '\n']).next().is_some_and(|word| word.parse::<f64>().is_ok());
+    let after_digits = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    let is_number = after_digits.len() < text.len() && !after_digits.starts_with(char::is_alphabetic);
     text.starts_with(|c: char| "$([@{!-+,".contains(c) || SINGLE_QUOTES.contains(&c) || DOUBLE_QUOTES.contains(&c))
         || is_number
 }
@@ -114,7 +115,9 @@ impl<'t> Translator<'t> {
                     break;
                 }
                 _ if !is_here && quotes.contains(&c) && !self.rest.starts_with(quotes) => break,
-                _ if !is_here && quotes.contains(&c) => self.next().into_iter().for_each(|c| push_literal(&mut word, c)),
+                _ if !is_here && quotes.contains(&c) => {
+                    self.next().into_iter().for_each(|c| push_literal(&mut word, c))
+                }
                 '$' if expands => word.push_str(&self.variable()),
                 '`' if expands => match self.next() {
                     Some('n') => push_literal(&mut word, '\n'),
@@ -237,7 +240,7 @@ impl<'t> Translator<'t> {
                 }
                 Some('$') => word.push_str(&self.variable()),
                 Some('`') => self.next().into_iter().for_each(|c| push_literal(&mut word, c)),
-                Some('~') if word.is_empty() => word = environment_variable("HOME"),
+                Some('~') if word.is_empty() || word.ends_with(':') => word.push_str(&environment_variable("HOME")),
                 Some(c @ ('*' | '?')) if !is_expression => word.push(c),
                 Some(c) if DASHES.contains(&c) && word.is_empty() => word.push('-'),
                 Some(c) => push_literal(&mut word, c),

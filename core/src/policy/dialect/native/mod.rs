@@ -53,6 +53,7 @@ pub(crate) fn limits(node: &Node, limits: &mut Limits) -> Checked<()> {
     *limits = Limits {
         event_bytes: spec.event_bytes.unwrap_or(limits.event_bytes),
         event_depth: spec.event_depth.unwrap_or(limits.event_depth),
+        event_values: spec.event_values.unwrap_or(limits.event_values),
         output_bytes: spec.output_bytes.unwrap_or(limits.output_bytes),
         policy_bytes: spec.policy_bytes.unwrap_or(limits.policy_bytes),
         send_backs: spec.send_backs.unwrap_or(limits.send_backs),

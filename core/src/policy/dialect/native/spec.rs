@@ -236,6 +236,8 @@ spec! {
         pub(super) event_bytes: Option<usize>,
         /// Levels of nesting in the arguments. By default, 128; at most 512.
         pub(super) event_depth: Option<usize>,
+        /// Items and fields in one event, at all levels. By default, 2,000,000.
+        pub(super) event_values: Option<usize>,
         /// Bytes that one hook may print. By default, 16 MiB.
         pub(super) output_bytes: Option<usize>,
         /// Bytes in each file that is read after this one. By default, 32 MiB.

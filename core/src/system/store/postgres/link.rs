@@ -241,7 +241,7 @@ impl Link {
     pub(super) fn transact(&mut self, mode: Mode<'_>, work: &mut dyn FnMut(&mut dyn Txn) -> Stored<()>) -> Stored<()> {
         let own_lock = match mode {
             Mode::Read | Mode::Recall => return work(&mut Sql(self)),
-            Mode::Append => String::new(),
+            Mode::Append | Mode::Optional => String::new(),
             Mode::Write(name) => lock_of(name),
         };
         let begin = format!("{}; {own_lock} SELECT pg_advisory_xact_lock_shared({TRAIL_LOCK}, 0)", self.begin());
