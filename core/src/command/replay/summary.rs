@@ -18,6 +18,11 @@ pub(super) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
     if report.approved > 0 && report.differences.is_none() {
         writeln!(out, "It would have approved {} without a prompt.", report.approved)?;
     }
+    let stops = report.groups.iter().filter(|group| group.observed && matches!(&*group.action, "deny" | "ask"));
+    match stops.map(|group| group.count).sum::<u64>() {
+        0 => {}
+        times => writeln!(out, "Its hooks that only observe would have objected {}.", count(times as usize, "time"))?,
+    }
     report.groups.iter().try_for_each(|group| write_group(group, out))?;
     if report.skipped > 0 || !report.left_out.is_empty() {
         writeln!(out)?;

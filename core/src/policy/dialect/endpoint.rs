@@ -35,6 +35,9 @@ impl Compiler<'_> {
 
     /// `field` is where this dialect lists the variables that headers may use.
     pub(super) fn http(&mut self, node: &Node, http: Http, field: &str) -> Checked<Box<Http>> {
+        if !cfg!(feature = "http") {
+            return Err(node.problem("bad-value", exec::NO_HTTP));
+        }
         if http.url_variables.is_empty() && !exec::is_url(&http.url) {
             let fix =
                 if http.url.contains('$') { "variables work only in headers, so write it out" } else { "mend it" };
