@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { cpSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { join } from "node:path";
@@ -165,4 +165,18 @@ test("a loop of calls that never yields holds on to no memory", async () => {
     "--expose-gc",
   );
   assert.ok(Number(stdout) < 20, `it grew by ${stdout} MB`);
+});
+
+test("checks that wait share a few threads", { skip: process.platform !== "linux" }, async (t) => {
+  const hooks = new Hooks({ rules: [{ ask: "Sure?" }], store: join(scratch(t), "state.db") });
+  const checks = Array.from({ length: 500 }, (_, number) => hooks.check("deploy", { number }));
+  const threads = Number(/Threads:\s+(\d+)/.exec(readFileSync("/proc/self/status", "utf8"))[1]);
+  assert.ok(threads < 100, `${threads} threads`);
+  assert.equal(new Set((await Promise.all(checks)).map((verdict) => verdict.ticket)).size, 500);
+});
+
+test("too many values are not read", async () => {
+  const hooks = new Hooks({ rules: [VENDOR], limits: { event_values: 100_000 } });
+  assert.ok((await hooks.check("load", { rows: Array(49_000).fill([0]) })).allowed);
+  assert.match((await hooks.check("load", { rows: Array(51_000).fill([0]) })).reason, /limits.event_values/);
 });

@@ -15,6 +15,7 @@ pub(crate) struct Shortfall {
     /// Something will go through that the hook is there to stop.
     pub(crate) is_guard: bool,
     /// The hook works on its other events.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only `install` tells these apart"))]
     pub(crate) is_partial: bool,
 }
 

@@ -61,7 +61,29 @@ pub(crate) fn is_absolute(path: &str) -> bool {
 }
 
 fn names(path: &str) -> impl DoubleEndedIterator<Item = &str> {
-    path.split(['/', '\\']).filter(|name| !matches!(*name, "" | "."))
+    path.split(['/', '\\']).map(as_opened).filter(|name| !matches!(*name, "" | "."))
+}
+
+/// Windows opens `.env` for `.env::$DATA`, and for a name with dots or spaces after it.
+fn as_opened(name: &str) -> &str {
+    if !cfg!(windows) || name == ".." || name.len() == 2 && name.ends_with(':') {
+        return name;
+    }
+    name.split(':').next().unwrap_or(name).trim_end_matches(['.', ' '])
+}
+
+/// On Windows: the drive in `C:\`, `\\?\C:\`, Git Bash's `/c/` or Cygwin's `/cygdrive/c/`, and the rest of the path.
+fn split_drive(path: &str) -> Option<(char, &str)> {
+    let starts = [r"\\?\", r"\\.\", "//?/", "//./", "/cygdrive"];
+    let path = starts.into_iter().find_map(|start| path.strip_prefix(start)).unwrap_or(path);
+    match path.as_bytes() {
+        [drive, b':', b'/' | b'\\', ..] | [drive, b':'] | [b'/', drive, b'/', ..] | [b'/', drive]
+            if drive.is_ascii_alphabetic() =>
+        {
+            Some((char::from(drive.to_ascii_uppercase()), &path[2..]))
+        }
+        _ => None,
+    }
 }
 
 /// Adds one name to a path whose root is the empty text.
@@ -79,6 +101,13 @@ fn rooted(path: String) -> String {
 
 /// `path` as seen from `folder`, without asking the file system.
 pub(crate) fn absolute(folder: &str, path: &str) -> String {
+    if cfg!(windows)
+        && let Some((drive, rest)) = split_drive(path)
+    {
+        let mut out = format!("{drive}:");
+        names(rest).for_each(|name| step(&mut out, name));
+        return out;
+    }
     let start = if is_absolute(path) { "" } else { folder.trim_end_matches('/') };
     let mut out = String::with_capacity(start.len() + path.len() + 1);
     out.push_str(start);
@@ -93,6 +122,10 @@ pub(crate) fn text(path: &Path) -> String {
 
 /// The part of `path` beneath `folder`: empty for the folder itself, `None` if it lies elsewhere.
 pub(crate) fn beneath<'p>(folder: &str, path: &'p str) -> Option<&'p str> {
+    // Every drive lies in the root.
+    if cfg!(windows) && folder == "/" {
+        return Some(path.trim_start_matches('/'));
+    }
     let rest = path.strip_prefix(folder.trim_end_matches('/'))?;
     if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
 }

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use super::settings::{HookCommand, Settings};
 use super::{NOT_ENDED, Payload, Translator, event, folder_in, shape, specific, without_nulls};
 use crate::EventKind::{self, *};
+use crate::host::mentions::mentioned_files;
 use crate::host::{Can, Decision, Moment, Ruling};
 use crate::policy::dialect::settings::DIRECTIVES;
-use crate::host::mentions::mentioned_files;
 use crate::{Error, Event};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

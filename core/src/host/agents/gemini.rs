@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 use super::settings::{HookCommand, Settings};
 use super::{NOT_ENDED, Payload, Translator, alias, event, folder_in, note_exit_code, specific, without_nulls};
 use crate::EventKind::*;
+use crate::host::mentions::mentioned_files;
 use crate::host::{Can, Decision, Moment, Ruling};
 use crate::matching::paths;
 use crate::text::json::display;
-use crate::host::mentions::mentioned_files;
 use crate::{Error, Event};
 
 const TOOLS: [(&str, &[&str]); 10] = [

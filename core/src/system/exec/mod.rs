@@ -10,6 +10,8 @@ mod spooled;
 #[cfg(unix)]
 mod unix;
 mod url;
+#[cfg(windows)]
+mod windows_shell;
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};

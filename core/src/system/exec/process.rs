@@ -49,7 +49,10 @@ pub(super) fn spawn(
         let [stdin, stdout, stderr] = streams()?;
         command(argv, script, folder).stdin(stdin).stdout(stdout).stderr(stderr).spawn()
     };
-    let argv: Vec<_> = script.argv.iter().map(String::as_str).collect();
+    let words = &script.argv;
+    #[cfg(windows)]
+    let words = &super::windows_shell::adapted(words);
+    let argv: Vec<_> = words.iter().map(String::as_str).collect();
     // A file with no `#!` line is a shell script, as a shell would have it.
     let lacks_interpreter = |error: &io::Error| cfg!(unix) && error.raw_os_error() == Some(8);
     let started = start(&argv)

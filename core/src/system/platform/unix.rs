@@ -8,7 +8,7 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, kill_process_group, setrlimit};
+use rustix::process::{Pid, Signal, kill_process_group};
 
 /// Which file it is, whatever its name.
 pub(crate) fn file_id(file: &Metadata) -> u64 {
@@ -75,7 +75,9 @@ pub(crate) fn around_forks(before: Handler, in_parent: Handler, in_child: Handle
 }
 
 /// Lets this process have `count` files open, or as many as the system allows. It is for a server's own process.
+#[cfg(feature = "cli")]
 pub(crate) fn allow_open_files(count: u64) {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
     let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
     if current.is_some_and(|current| current < count) {
         let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(count.min(maximum.unwrap_or(count))), maximum });

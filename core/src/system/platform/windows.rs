@@ -51,4 +51,5 @@ type Handler = extern "C" fn();
 pub(crate) fn around_forks(_: Handler, _: Handler, _: Handler) {}
 
 /// Windows sets a process no such limit.
+#[cfg(feature = "cli")]
 pub(crate) fn allow_open_files(_: u64) {}

@@ -118,6 +118,7 @@ impl<'t> Translator<'t> {
                 _ if !is_here && quotes.contains(&c) => {
                     self.next().into_iter().for_each(|c| push_literal(&mut word, c))
                 }
+                '\r' if is_here => {}
                 '$' if expands => word.push_str(&self.variable()),
                 '`' if expands => match self.next() {
                     Some('n') => push_literal(&mut word, '\n'),
@@ -195,7 +196,10 @@ impl<'t> Translator<'t> {
         let here = self.rest.strip_prefix('@').and_then(|rest| rest.strip_prefix(['"', '\'']));
         let value = if let Some(text) = here.filter(|text| text.trim_start_matches([' ', '\r']).starts_with('\n')) {
             let quotes: &[char] = if self.rest.starts_with("@\"") { &DOUBLE_QUOTES } else { &SINGLE_QUOTES };
-            self.rest = text;
+            self.rest = text.trim_start_matches([' ', '\r']);
+            // The first line break is no part of the text, unless it is also the one before the end.
+            let is_empty = self.rest[1..].strip_prefix(quotes).is_some_and(|rest| rest.starts_with('@'));
+            self.rest = &self.rest[usize::from(!is_empty)..];
             self.string(quotes, true)
         } else if self.take("@(") {
             self.substitution(')')
