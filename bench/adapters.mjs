@@ -1,28 +1,27 @@
-// What each Node adapter adds to one tool call and its model turn, in microseconds, under ten rules.
-// The same scripted loop runs with and without the adapter, in turns. Run `npm ci` in tests/adapters_node first.
+// What each Node adapter adds to one tool call and its model turn, in microseconds, under the default packs.
+// The same scripted loop runs with the adapter and without it, in turns. In LangChain, the second has a middleware that
+// does nothing. Run `npm ci` in tests/adapters_node first.
 
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { hookline } from "../tests/adapters_node/installed.mjs";
+import { hookline, root } from "../tests/adapters_node/installed.mjs";
 import { ISOLATED } from "../tests/adapters_node/isolated.mjs";
 import { runOnce } from "../tests/adapters_node/scenes.mjs";
 import { call, Script } from "../tests/adapters_node/script.mjs";
 
 const CALLS = 20;
-const RULES = [
-  ...["vendor/", ".env", "~/.ssh/", "*.pem"].map((path) => ({ match: { path }, deny: "Off limits." })),
-  ...["rm -rf", "git push --force", "npm publish"].map((command) => ({ match: { command }, ask: "Sure?" })),
-  { match: { host: "*.prod.example.com" }, ask: "Sure?" },
-  { match: { secret: true }, deny: "No credentials." },
-  { match: { tool: "delete_*" }, deny: "No deleting." },
-];
+
+const passing = (request, handler) => handler(request);
+const EMPTY = { name: "empty", wrapModelCall: passing, wrapToolCall: passing };
+/** The driver's first middleware is LangChain's own approvals, which add a step to each turn. */
+const alone = ([, own = EMPTY]) => [own];
 
 const load = (name) => import(`../tests/adapters_node/drivers/${name}.mjs`);
 const ADAPTERS = {
-  langchain: { rounds: 30, driver: async () => (await load("langchain")).langchain },
+  langchain: { rounds: 30, parts: { around: alone }, driver: async () => (await load("langchain")).langchain },
   "openai-agents": { rounds: 30, driver: async () => (await load("openai")).openai },
   "ai-6": { rounds: 60, driver: async () => (await load("ai")).aiDriver(6) },
   "ai-7": { rounds: 60, driver: async () => (await load("ai")).aiDriver(7) },
@@ -31,14 +30,15 @@ const ADAPTERS = {
 
 const median = (values) => Math.round(values.toSorted((a, b) => a - b)[values.length >> 1]);
 
-async function measure({ rounds, driver: loadDriver }) {
+async function measure({ rounds, parts, driver: loadDriver }) {
   const driver = await loadDriver();
   const home = mkdtempSync(join(tmpdir(), "hookline-"));
-  const hooks = new hookline.Hooks({ rules: RULES, root: home });
+  execFileSync(join(root, "bindings-node/native/hookline"), ["init"], { cwd: home });
+  const hooks = hookline.Hooks.load(join(home, "hookline.yaml"));
   async function time(hooks) {
     const script = new Script(...Array.from({ length: CALLS }, (_, at) => [call("read", `src/file${at}.js`)]));
     const start = performance.now();
-    await runOnce(driver, { hooks, script, home });
+    await runOnce(driver, { hooks, script, home, ...parts });
     if (script.ran.length !== CALLS) throw new Error(`${script.ran.length} of ${CALLS} calls ran`);
     return ((performance.now() - start) * 1000) / CALLS;
   }

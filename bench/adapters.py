@@ -1,6 +1,7 @@
-"""What each Python adapter adds to one tool call and its model turn, in microseconds, under ten rules.
+"""What each Python adapter adds to one tool call and its model turn, in microseconds, under the default packs.
 
-The same scripted loop runs with and without the adapter, in turns. It needs tests/adapters_python/requirements.txt.
+The same scripted loop runs with the adapter and without it, in turns. If the framework has middleware, the second has
+one that does nothing. It needs tests/adapters_python/requirements.txt.
 """
 
 import asyncio
@@ -11,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
@@ -24,13 +25,6 @@ from hookline import Hooks  # noqa: E402
 Prepare = Callable[[Hooks | None], Callable[[], Awaitable[object]]]
 
 PATHS = [f"src/file{at}.py" for at in range(20)]
-RULES: list[Mapping[str, object]] = [
-    *({"match": {"path": path}, "deny": "Off limits."} for path in ("vendor/", ".env", "~/.ssh/", "*.pem")),
-    *({"match": {"command": command}, "ask": "Sure?"} for command in ("rm -rf", "git push --force", "npm publish")),
-    {"match": {"host": "*.prod.example.com"}, "ask": "Sure?"},
-    {"match": {"secret": True}, "deny": "No credentials."},
-    {"match": {"tool": "delete_*"}, "deny": "No deleting."},
-]
 ran: list[str] = []
 
 
@@ -42,6 +36,7 @@ async def read(path: str) -> str:
 
 def langchain(hooks: Hooks | None) -> Callable[[], Awaitable[object]]:
     from langchain.agents import create_agent
+    from langchain.agents.middleware import AgentMiddleware
     from langchain_core.language_models import GenericFakeChatModel
     from langchain_core.messages import AIMessage
 
@@ -51,9 +46,16 @@ def langchain(hooks: Hooks | None) -> Callable[[], Awaitable[object]]:
         def bind_tools(self, *args: Any, **kwargs: Any) -> "Model":
             return self
 
+    class Empty(AgentMiddleware):
+        async def awrap_model_call(self, request: Any, handler: Any) -> Any:
+            return await handler(request)
+
+        async def awrap_tool_call(self, request: Any, handler: Any) -> Any:
+            return await handler(request)
+
     turns = [AIMessage("", tool_calls=[{"id": path, "name": "read", "args": {"path": path}}]) for path in PATHS]
     model = Model(messages=iter([*turns, AIMessage("Done.")]))
-    agent = create_agent(model, [read], middleware=[middleware(hooks)] if hooks else [])
+    agent = create_agent(model, [read], middleware=[middleware(hooks) if hooks else Empty()])
     return lambda: agent.ainvoke({"messages": [{"role": "user", "content": "Go."}]})
 
 
@@ -80,6 +82,7 @@ def google_adk(hooks: Hooks | None) -> Callable[[], Awaitable[object]]:
     from google.adk.agents import LlmAgent
     from google.adk.apps import App
     from google.adk.models import BaseLlm, LlmResponse
+    from google.adk.plugins import BasePlugin
     from google.adk.runners import InMemoryRunner
     from google.genai import types
 
@@ -92,7 +95,8 @@ def google_adk(hooks: Hooks | None) -> Callable[[], Awaitable[object]]:
             yield LlmResponse(content=types.ModelContent(next(parts, "Done.")))
 
     agent = LlmAgent(name="reader", model=Model(model="scripted"), tools=[read])
-    runner = InMemoryRunner(app=App(name="bench", root_agent=agent, plugins=[plugin(hooks)] if hooks else []))
+    plugins = [plugin(hooks) if hooks else BasePlugin("empty")]
+    runner = InMemoryRunner(app=App(name="bench", root_agent=agent, plugins=plugins))
     return lambda: runner.run_debug("Go.", quiet=True)
 
 
@@ -110,17 +114,21 @@ def openai_agents(hooks: Hooks | None) -> Callable[[], Awaitable[object]]:
 
 def pydantic_ai(hooks: Hooks | None) -> Callable[[], Awaitable[object]]:
     from pydantic_ai import Agent
+    from pydantic_ai.capabilities import AbstractCapability
     from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
     from pydantic_ai.models.function import FunctionModel
 
     from hookline.pydantic_ai import capability
+
+    class Empty(AbstractCapability[Any]):
+        pass
 
     parts = (ToolCallPart("read", {"path": path}) for path in PATHS)
 
     async def respond(messages: object, info: object) -> ModelResponse:
         return ModelResponse([next(parts, None) or TextPart("Done.")])
 
-    agent = Agent(FunctionModel(respond), tools=[read], capabilities=[capability(hooks)] if hooks else [])
+    agent = Agent(FunctionModel(respond), tools=[read], capabilities=[capability(hooks) if hooks else Empty()])
     return lambda: agent.run("Go.")
 
 
@@ -173,8 +181,13 @@ async def per_call(run: Callable[[], Awaitable[object]]) -> float:
     return elapsed * 1e6 / len(PATHS)
 
 
-async def measure(prepare: Prepare, rounds: int) -> dict[str, int]:
-    hooks, pairs = Hooks(RULES), []
+def default_policy(root: Path) -> Hooks:
+    subprocess.run([REPO / "bindings-node/native/hookline", "init"], cwd=root, check=True, capture_output=True)
+    return Hooks.load(root / "hookline.yaml")
+
+
+async def measure(prepare: Prepare, rounds: int, root: Path) -> dict[str, int]:
+    hooks, pairs = default_policy(root), []
     for turn in range(-2, rounds):  # the first two warm up
         sides = (None, hooks) if turn % 2 else (hooks, None)
         times = {side: await per_call(prepare(side)) for side in sides}
@@ -193,6 +206,7 @@ def measure_apart(name: str) -> object:
 
 if __name__ == "__main__":
     if len(sys.argv) > 1:
-        print(json.dumps(asyncio.run(measure(*ADAPTERS[sys.argv[1]]))))
+        with tempfile.TemporaryDirectory() as project:
+            print(json.dumps(asyncio.run(measure(*ADAPTERS[sys.argv[1]], Path(project)))))
     else:
         print(json.dumps({name: measure_apart(name) for name in ADAPTERS}, indent=2))

@@ -30,7 +30,9 @@ class Schema:
             return _conformed(given, self.json_schema, self.json_schema, has_defaults=True), []
         try:
             seen = _fields(self.validate(given), given)
-            again = seen if seen == given else _fields(self.validate(given), given)
+            if seen == given:
+                return seen, []
+            again = _fields(self.validate(given), given)
         except Exception:
             return given, []
         unknown: list[str] = []

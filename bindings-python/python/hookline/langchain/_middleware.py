@@ -66,10 +66,9 @@ class Hookline(AgentMiddleware[State, Any]):
         return await _stop(state, self._turn(runtime, state))
 
     def _turn(self, runtime: object, state: Mapping[str, Any], *, blocks: bool = False) -> Turn:
-        conversation = _thread() or state.get("hookline", {}).get("session")
-        return Turn(
-            self._attachment, runtime, conversation, get_config()["metadata"].get("lc_agent_name"), blocks=blocks
-        )
+        config = get_config()
+        conversation = config["configurable"].get("thread_id") or state.get("hookline", {}).get("session")
+        return Turn(self._attachment, runtime, conversation, config["metadata"].get("lc_agent_name"), blocks=blocks)
 
 
 def _thread() -> object:
@@ -129,7 +128,8 @@ async def _model(request: ModelRequest[Any], handler: Handler, turn: Turn) -> Mo
     except Exception as error:
         await turn.failed(error)
         raise
-    await _review(response, turn)
+    if turn.hooks.hears("AfterModel"):
+        await _review(response, turn)
     return response
 
 

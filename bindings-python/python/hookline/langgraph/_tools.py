@@ -11,6 +11,7 @@ from typing import Any
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import BaseMessage, ToolMessage
+from langchain_core.runnables.config import var_child_runnable_config
 from langchain_core.tools import BaseTool
 from langchain_core.tracers.context import register_configure_hook
 from langchain_core.utils.function_calling import convert_to_openai_function
@@ -93,12 +94,12 @@ async def call_tool(
             reply.response_metadata["hookline"] = decision.ruling
     if not decision.goes_on:
         return reply
+    if call.name != asked["name"] or call.args is not asked["args"]:
+        request = request.override(tool=tool, tool_call={**asked, "name": call.name, "args": call.args})
     watch, has_failed = _watch.set(_Watch(turn.attachment)), True
     try:
         with call.running():
-            response = await handler(
-                request.override(tool=tool, tool_call={**asked, "name": call.name, "args": call.args})
-            )
+            response = await handler(request)
     except GraphBubbleUp as signal:
         has_failed = False
         if isinstance(signal, GraphInterrupt):
@@ -215,7 +216,12 @@ class _Watch(BaseCallbackHandler):
     raise_error = ignore_chain = ignore_llm = ignore_chat_model = ignore_retriever = ignore_custom_event = True
 
     def __init__(self, attachment: Attachment) -> None:
-        self._attachment = attachment
+        self._attachment, self._config = attachment, var_child_runnable_config.get()
+
+    @property
+    def run_inline(self) -> bool:  # type: ignore[override]
+        """A thread costs more than the rest of a call. Only a check within the tool can block, and so needs one."""
+        return var_child_runnable_config.get() is self._config
 
     def on_tool_start(self, serialized: dict[str, Any], input_str: str, **details: Any) -> None:
         call_id, name = details.get("tool_call_id"), serialized["name"]
