@@ -215,19 +215,6 @@ impl Engine {
         values::to_python(py, &blocking(py, || self.engine.call_rules_tool(args, session_id))?)
     }
 
-    fn _resolve<'py>(
-        this: &Bound<'py, Self>,
-        ticket: &str,
-        approves: bool,
-        resolution: &Object<'py>,
-    ) -> PyResult<Object<'py>> {
-        let engine = &this.get().engine;
-        let resolving = engine.start_resolution(ticket, approves, typed(resolution, &engine.limits())?);
-        let resolving = resolving.map(|ticket| Outcome::Json(ticket.map(|ticket| serde_json::json!(ticket))));
-        let ticket = Self::_finish(this, &Operation::new(resolving, Given::default()))?;
-        this.py().import("hookline._rows")?.call_method1("Ticket", (ticket,))
-    }
-
     fn _resolution(&self, ticket: &str, approves: bool, resolution: &Object<'_>) -> PyResult<Operation> {
         let resolving = self.engine.start_resolution(ticket, approves, typed(resolution, &self.engine.limits())?);
         let resolving = resolving.map(|ticket| Outcome::Json(ticket.map(|ticket| serde_json::json!(ticket))));

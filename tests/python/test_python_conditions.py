@@ -1,3 +1,6 @@
+import asyncio
+import queue
+
 from hookline import Hooks, deny, halt, session
 
 
@@ -24,3 +27,19 @@ def test_tickets_have_their_user_and_callbacks_hear_of_them():
     (ticket,) = hooks.pending(user="u1")
     assert (ticket.user, hooks.pending(user="u2")) == ({"id": "u1"}, [])
     assert (hooks.approve(ticket.ticket).state, heard) == ("approved", ["TicketOpened", "TicketResolved"])
+
+
+def test_an_async_callback_hears_that_a_ticket_is_resolved_with_or_without_a_loop():
+    hooks, heard = Hooks([{"ask": "Sure?"}]), queue.SimpleQueue()
+
+    @hooks.ticket_resolved
+    async def notify(event):
+        await asyncio.sleep(0)
+        heard.put(event.tool_name)
+
+    async def within_a_loop():
+        assert hooks.reject(hooks.check("cancel", {}).ticket).state == "rejected"
+        return await asyncio.to_thread(heard.get, timeout=30)
+
+    assert (hooks.approve(hooks.check("refund", {}).ticket).state, heard.get_nowait()) == ("approved", "refund")
+    assert asyncio.run(within_a_loop()) == "cancel"

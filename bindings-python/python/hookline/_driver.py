@@ -7,12 +7,15 @@ import contextlib
 import sys
 import threading
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from ._native import Progress, Run
 
 T = TypeVar("T")
+
+#: A loop keeps only weak references to its tasks.
+_tasks: set[asyncio.Task[object]] = set()
 
 
 async def drive(progress: Progress[T]) -> T:
@@ -20,6 +23,24 @@ async def drive(progress: Progress[T]) -> T:
         run, awaitable, seconds = progress
         progress = await (_work(run) if awaitable is None else _answer(run, awaitable, seconds))
     return progress
+
+
+def drive_aside(progress: Progress[Any]) -> None:
+    """For a caller that cannot await: a task if an event loop is running here, and otherwise a loop of its own."""
+    if (loop := _running_loop()) is None:
+        # `asyncio.run` would unset the loop that the thread may keep for later.
+        with contextlib.closing(asyncio.new_event_loop()) as own:
+            own.run_until_complete(drive(progress))
+    else:
+        _tasks.add(task := loop.create_task(drive(progress)))
+        task.add_done_callback(_tasks.discard)
+
+
+def _running_loop() -> asyncio.AbstractEventLoop | None:
+    try:
+        return asyncio.get_running_loop()
+    except RuntimeError:
+        return None
 
 
 async def _work(run: Run[T]) -> Progress[T]:

@@ -7,6 +7,7 @@ import time
 
 from ._callbacks import Callbacks
 from ._errors import TicketError
+from ._rows import Ticket
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     from ._native import Host, Operation, Path, Progress, Verdict
-    from ._rows import Record, Review, Ticket
+    from ._rows import Record, Review
     from ._types import DiscoverOptions, Options
 
     T = TypeVar("T")
@@ -123,6 +124,20 @@ class Hooks(Callbacks):
     def reject(self, ticket: str, reason: str | None = None, *, by: str | None = None) -> Ticket:
         """Deny the held call until the next prompt."""
         return self._resolve(ticket, False, {"by": by, "reason": reason})
+
+    def _resolve(self, ticket: str, approves: bool, resolution: Mapping[str, object]) -> Ticket:
+        progress = self._begin(self._resolution(ticket, approves, resolution))
+        while isinstance(progress, tuple) and progress[1] is None:
+            progress[0].work()
+            progress = progress[0].worked()
+        if not isinstance(progress, tuple):
+            return Ticket(progress)
+        from ._driver import drive_aside
+
+        # The answer is stored by now, and only an async callback has yet to hear of it.
+        resolved = self._known(ticket)
+        drive_aside(progress)
+        return resolved
 
     def wait(self, ticket: str, timeout: float | None = None) -> Ticket:
         """Wait until the ticket is no longer pending, or for `timeout` seconds. Then make the call again."""
