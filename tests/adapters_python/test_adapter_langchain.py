@@ -1,5 +1,6 @@
 import asyncio
 import json
+import threading
 
 import on_langchain
 import pytest
@@ -32,6 +33,24 @@ def test_a_subagent_without_the_middleware_is_stopped_at_a_denied_call(kind):
     assert asyncio.run(kind(Hooks([VENDOR]), guards_child=False).run()).output == "Done."
     assert ran_on() == ["a"]
     assert "stopped before `read`: Vendor is off limits." in notes("requests")[-1]
+
+
+def test_the_check_of_such_a_subagents_call_does_not_block_the_event_loop():
+    hooks, threads = Hooks(), []
+    hooks.on("PreToolUse", lambda event: threads.append(threading.current_thread()))
+
+    async def inner() -> str:
+        """Work."""
+        return "worked"
+
+    async def outer() -> str:
+        """Call another tool."""
+        call = {"type": "tool_call", "id": "1", "name": "inner", "args": {}}
+        return (await StructuredTool.from_function(coroutine=inner).ainvoke(call)).text
+
+    script([("outer", {})])
+    asyncio.run(agent(hooks, outer).ainvoke(GO))
+    assert [thread is threading.current_thread() for thread in threads] == [True, False]
 
 
 def test_with_no_checkpointer_the_model_is_told_of_the_ticket():

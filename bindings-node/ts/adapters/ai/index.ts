@@ -139,7 +139,7 @@ export function attach<const Settings extends object>(
   };
 
   // Version 7 overlaps steps only under conditions that it knows, so an empty policy leaves them be.
-  const stopWhen = hooks.list().some(({ scope, state }) => scope !== "builtin" && state !== "disabled") && own.stopWhen;
+  const stopWhen = CAPABILITIES.events.some((event) => hooks.hears(event)) && own.stopWhen;
   return {
     ...settings,
     ...(stopWhen && { stopWhen: guardStop(stopWhen, (steps) => runs.get(steps)) }),
