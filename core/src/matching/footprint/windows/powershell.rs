@@ -120,6 +120,27 @@ impl Translator<'_> {
         }
     }
 
+    /// The values in `@{ key = value }`, each of which is a statement.
+    pub(super) fn table(&mut self) -> String {
+        let mut line = String::new();
+        loop {
+            self.skip_lines();
+            if self.rest.is_empty() || self.take("}") {
+                return line;
+            }
+            let is_key_part = |c: char| c.is_alphanumeric() || " \t_-.'\"".contains(c);
+            match self.rest.trim_start_matches(is_key_part).strip_prefix('=') {
+                Some(value) => self.rest = value,
+                None if self.take(";") => continue,
+                // A key that is worked out is read as a statement too.
+                None => return line + &self.statements(Some('}')),
+            }
+            self.skip_lines();
+            let value = self.nested(Self::statement);
+            line.extend([value.as_str(), "\n"]);
+        }
+    }
+
     /// Statements that may or may not run.
     fn branch(&mut self, close: char) -> String {
         format!("if true; then true\n{}fi\n", self.statements(Some(close)))

@@ -205,7 +205,10 @@ impl<'t> Translator<'t> {
             self.substitution(')')
         } else if self.take("(") {
             format!("\"{}\"", self.substitution(')'))
-        } else if self.take("{") || self.take("@{") {
+        } else if self.take("@{") {
+            self.is_rough = true;
+            format!("\"$(true\n{})${{ps_}}\"", self.table())
+        } else if self.take("{") {
             format!("\"{}${{ps_}}\"", self.substitution('}'))
         } else if let Some(quotes) = self.opening_quote() {
             self.string(quotes, false)
