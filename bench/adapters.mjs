@@ -1,9 +1,9 @@
 // What each Node adapter adds to one tool call and its model turn, in microseconds, under the default packs.
 // The same scripted loop runs with the adapter and without it, in turns. In LangChain, the second has a middleware that
-// does nothing. Run `npm ci` in tests/adapters_node first.
+// does nothing. Run `npm ci` in tests/adapters_node first, and for Mastra in tests/slow/mastra.
 
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -25,6 +25,7 @@ const ADAPTERS = {
   "openai-agents": { rounds: 30, driver: async () => (await load("openai")).openai },
   "ai-6": { rounds: 60, driver: async () => (await load("ai")).aiDriver(6) },
   "ai-7": { rounds: 60, driver: async () => (await load("ai")).aiDriver(7) },
+  mastra: { rounds: 15, driver: async () => (await import("../tests/slow/mastra/driver.mjs")).mastra(2) },
   claude: { rounds: 7, driver: async () => (await load("claude")).claude },
 };
 
@@ -43,7 +44,8 @@ async function measure({ rounds, parts, driver: loadDriver }) {
     return ((performance.now() - start) * 1000) / CALLS;
   }
   const pairs = [];
-  for (let round = -Math.ceil(rounds / 5); round < rounds; round++) {
+  const [first, end] = process.env.BENCH_QUICK ? [0, 1] : [-Math.ceil(rounds / 5), rounds];
+  for (let round = first; round < end; round++) {
     const pair = {};
     for (const side of round % 2 ? ["bare", "hooked"] : ["hooked", "bare"]) {
       pair[side] = await time(side === "hooked" ? hooks : undefined);
@@ -64,5 +66,11 @@ function measureApart(name) {
 }
 
 const only = process.argv[2];
-const all = () => Object.fromEntries(Object.keys(ADAPTERS).map((name) => [name, measureApart(name)]));
+const installed = (name) => name !== "mastra" || existsSync(join(root, "tests/slow/mastra/node_modules"));
+const all = () =>
+  Object.fromEntries(
+    Object.keys(ADAPTERS)
+      .filter(installed)
+      .map((name) => [name, measureApart(name)]),
+  );
 console.log(JSON.stringify(only ? await measure(ADAPTERS[only]) : all(), null, 2));

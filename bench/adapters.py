@@ -92,7 +92,8 @@ def google_adk(hooks: Hooks | None) -> Callable[[], Awaitable[object]]:
 
     class Model(BaseLlm):
         async def generate_content_async(self, llm_request: object, stream: bool = False) -> Any:
-            yield LlmResponse(content=types.ModelContent(next(parts, "Done.")))
+            usage = types.GenerateContentResponseUsageMetadata(prompt_token_count=1, candidates_token_count=1)
+            yield LlmResponse(content=types.ModelContent(next(parts, "Done.")), usage_metadata=usage)
 
     agent = LlmAgent(name="reader", model=Model(model="scripted"), tools=[read])
     plugins = [plugin(hooks) if hooks else BasePlugin("empty")]
@@ -132,6 +133,21 @@ def pydantic_ai(hooks: Hooks | None) -> Callable[[], Awaitable[object]]:
     return lambda: agent.run("Go.")
 
 
+def fastmcp(hooks: Hooks | None) -> Callable[[], Awaitable[object]]:
+    from fastmcp import Client, FastMCP
+    from fastmcp.server.middleware import Middleware
+
+    from hookline.fastmcp import middleware
+
+    server = FastMCP("bench", tools=[read], middleware=[middleware(hooks) if hooks else Middleware()])
+
+    async def converse() -> object:
+        async with Client(server) as client:
+            return [await client.call_tool("read", {"path": path}) for path in PATHS]
+
+    return converse
+
+
 def claude(hooks: Hooks | None) -> Callable[[], Awaitable[object]]:
     from claude_agent_sdk import ClaudeAgentOptions, create_sdk_mcp_server, query, tool
     from mock_anthropic import Block, serve
@@ -167,6 +183,7 @@ ADAPTERS: dict[str, tuple[Prepare, int]] = {
     "google-adk": (google_adk, 30),
     "openai-agents": (openai_agents, 30),
     "pydantic-ai": (pydantic_ai, 30),
+    "fastmcp": (fastmcp, 30),
     "claude": (claude, 7),
 }
 
@@ -188,11 +205,12 @@ def default_policy(root: Path) -> Hooks:
 
 async def measure(prepare: Prepare, rounds: int, root: Path) -> dict[str, int]:
     hooks, pairs = default_policy(root), []
-    for turn in range(-2, rounds):  # the first two warm up
+    warm_up, rounds = (0, 1) if "BENCH_QUICK" in os.environ else (2, rounds)
+    for turn in range(-warm_up, rounds):
         sides = (None, hooks) if turn % 2 else (hooks, None)
         times = {side: await per_call(prepare(side)) for side in sides}
         pairs.append((times[None], times[hooks] - times[None]))
-    bare, added = (round(statistics.median(column)) for column in zip(*pairs[2:], strict=True))
+    bare, added = (round(statistics.median(column)) for column in zip(*pairs[warm_up:], strict=True))
     return {"bare_us": bare, "added_us": added}
 
 

@@ -1,53 +1,101 @@
-"""Runs the rows in a scratch project under a scratch HOME, and prints one row of JSON a line."""
+"""Runs the rows whose names match, each in a new project under a new HOME, and prints the tables. run.py starts it."""
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+import time
+import traceback
+from functools import partial
 from pathlib import Path
 
-import command_rows
-import python_rows
-import workloads
-from timing import Row
+import default_rows
+import engine_rows
+import feature_rows
+import report
+from timing import BENCH, COMMAND, QUICK, REPO, Missing, Row
 
-FILES = {
-    "hooks/quick.sh": "cat >/dev/null\n",
-    "hooks/slow.sh": "cat >/dev/null; sleep 0.05\n",
-    "patterns.yaml": workloads.as_yaml(workloads.pattern_rules(100)),
-    "realistic.yaml": workloads.as_yaml(workloads.REALISTIC),
-    "thousands.yaml": workloads.as_yaml(workloads.path_and_command_rules(5000)),
-    "package.json": "{}",
-    "packages/server/src/api/users.test.ts": "",
-    **{f"src/{name}.ts": "" for name in ("cart", "index", "users", "components/button")},
+FILES = ["package.json", "README.md", "packages/server/src/api/users.test.ts", "data/orders.csv"]
+FILES += [f"src/{name}.ts" for name in ("cart", "index", "users", "components/button")]
+ADAPTERS = {
+    "Python": ["langchain", "langgraph", "google-adk", "openai-agents", "pydantic-ai", "fastmcp", "claude"],
+    "Node": ["langchain", "openai-agents", "ai-6", "ai-7", "mastra", "claude"],
 }
 
 
-def node_rows() -> Iterator[Row]:
-    script = Path(__file__).resolve().with_name("node_rows.mjs")
-    printed = subprocess.check_output(["node", script], input=workloads.as_json(), text=True)
-    yield from map(json.loads, printed.splitlines())
+def printed(*argv: str | Path) -> object:
+    return json.loads(subprocess.check_output(argv))
 
 
-PARTS: dict[str, list[Callable[[], Iterator[Row]]]] = {
-    "python": [python_rows.beside_peers, python_rows.alone],
-    "node": [node_rows],
-    "command": [command_rows.beside_peers, command_rows.alone],
-}
+def adapter(language: str, name: str) -> object:
+    if language == "Python":
+        return printed(REPO / ".venv/bin/python", BENCH / "adapters.py", name)
+    folder = "tests/slow/mastra" if name == "mastra" else "tests/adapters_node"
+    if not (REPO / folder / "node_modules").exists():
+        raise Missing(f"run `npm ci` in {folder}")
+    return printed("node", BENCH / "adapters.mjs", name)
 
-if __name__ == "__main__":
+
+SERVE = [sys.executable, BENCH / "serve.py", COMMAND, "--seconds", "0.1" if QUICK else "2"]
+TABLES = [
+    ("With default settings", report.beside_each, default_rows.ROWS),
+    (
+        "Adapters",
+        report.adapters,
+        [Row(f"{it}: {name}", partial(adapter, it, name)) for it, names in ADAPTERS.items() for name in names],
+    ),
+    ("At ten times the size", report.growth, feature_rows.ROWS),
+    ("Beside other engines", report.beside_fastest, engine_rows.ROWS),
+    ("The server", report.server, [Row("`POST /v1/events`", partial(printed, *SERVE))]),
+]
+
+
+def in_new_project(row: Row) -> object:
     with tempfile.TemporaryDirectory() as home:
-        for name in [name for name in os.environ if name.startswith(("XDG_", "HOOKLINE_"))]:
-            del os.environ[name]
         os.environ["HOME"] = home
         project = Path(home, "project")
-        for name, text in FILES.items():
+        for name in FILES:
             (project / name).parent.mkdir(parents=True, exist_ok=True)
-            (project / name).write_text(text)
+            (project / name).touch()
         os.chdir(project)
-        for part in sys.argv[1:] or PARTS:
-            for rows in PARTS[part]:
-                for row in rows():
-                    print(json.dumps(row), flush=True)
+        for argv in (["git", "init", "--initial-branch", "main"], [COMMAND, "init"]):
+            subprocess.run(argv, check=True, capture_output=True)
+        return row.measure()
+
+
+def main(patterns: list[str]) -> None:
+    def is_wanted(name: str) -> bool:
+        return any(re.search(pattern, name.replace("`", ""), re.IGNORECASE) for pattern in patterns or [""])
+
+    wanted = [[row for row in rows if is_wanted(f"{title}: {row.name}")] for title, _, rows in TABLES]
+    if not any(wanted):
+        sys.exit(
+            "\n".join(["No row matches. They are:", *(f"{it}: {row.name}" for it, _, rows in TABLES for row in rows)])
+        )
+    failed = []
+    for (title, table, _), rows in zip(TABLES, wanted, strict=True):
+        results = []
+        for row in rows:
+            started = time.perf_counter()
+            try:
+                results.append((row, in_new_project(row)))
+                print(f"timed {row.name} in {time.perf_counter() - started:.0f} s", file=sys.stderr)
+            except Missing as reason:
+                print(f"left out {row.name}: {reason}", file=sys.stderr)
+            except Exception:  # One wrong answer should not cost the rest of a long run.
+                traceback.print_exc()
+                failed.append(row.name)
+        if results:
+            print(f"## {title}\n", *table(results), "", sep="\n", flush=True)
+        series = [times for row, times in results if re.fullmatch(r"Python: \S+ pattern rules", row.name)]
+        if len(series) == 4:
+            (REPO / "target").mkdir(exist_ok=True)
+            (REPO / "target" / "cost-by-rules.svg").write_text(report.chart(series))
+    if failed:
+        sys.exit("These rows failed: " + "; ".join(failed))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

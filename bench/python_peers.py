@@ -56,17 +56,35 @@ def governance_toolkit(rules: Rules, tool: str, args: dict[str, str]) -> Decide:
     return lambda: bool(evaluator.evaluate(context).allowed)
 
 
+def _cedar_request(tool: str, context: object) -> dict[str, object]:
+    return {
+        "principal": {"type": "Agent", "id": "a"},
+        "action": {"type": "Action", "id": tool},
+        "resource": {"type": "Tool", "id": tool},
+        "context": context,
+    }
+
+
 def cedar(rules: Rules, tool: str, args: dict[str, str]) -> Decide:
     forbid = 'forbid(principal, action == Action::"{}", resource) when {{ context.command like "{}" }};'
     source = "permit(principal, action, resource);" + "".join(forbid.format(name, glob) for name, _, glob in rules)
     policies, entities = cedarpy.PolicySet.from_str(source), cedarpy.Entities.from_json_str("[]")
-    request = {
-        "principal": {"type": "Agent", "id": "a"},
-        "action": {"type": "Action", "id": tool},
-        "resource": {"type": "Tool", "id": tool},
-        "context": args,
-    }
+    request = _cedar_request(tool, args)
     return lambda: bool(cedarpy.is_authorized(request, policies, entities).allowed)
+
+
+def cedar_conditions(rules: list[tuple[str, str]]) -> Callable[[dict[str, Any]], Decide]:
+    """Each rule is a tool and a condition, which Cedar and CEL spell alike but for `context`."""
+    forbid = 'forbid(principal, action == Action::"{}", resource) when {{ {} }};'
+    texts = [forbid.format(tool, re.sub(r"\b(args|user)\.", r"context.\1.", when)) for tool, when in rules]
+    policies = cedarpy.PolicySet.from_str("permit(principal, action, resource);" + "".join(texts))
+    entities = cedarpy.Entities.from_json_str("[]")
+
+    def decider(call: dict[str, Any]) -> Decide:
+        request = _cedar_request(call["tool"], {"args": call["args"], "user": call["user"]})
+        return lambda: bool(cedarpy.is_authorized(request, policies, entities).allowed)
+
+    return decider
 
 
 def plain_loop(rules: Rules, tool: str, args: dict[str, str]) -> Decide:

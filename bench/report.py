@@ -2,39 +2,74 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
-from timing import Row
+from timing import Row, Times
+
+Results = list[tuple[Row, Any]]
 
 LOOP = "plain loop"
 COLOURS = ["#0b6bcb", "#c2410c", "#7c3aed", "#0f766e", "#6b7280"]
 
 
 def duration(microseconds: float) -> str:
-    value, unit = (microseconds, "µs") if microseconds < 1000 else (microseconds / 1000, "ms")
+    value, unit = (microseconds, "µs") if abs(microseconds) < 1000 else (microseconds / 1000, "ms")
     return f"{float(f'{value:.3g}'):,g} {unit}"
 
 
-def _comparison(row: Row) -> str:
-    ours, loop, target = row["times"]["hookline"], row["times"].get(LOOP), row["target"]
-    best, peer = min((time, name) for name, time in row["times"].items() if name not in ("hookline", LOOP))
-    ratio = best / ours
-    goal = "" if target is None else f"{target:,g}x" + ("" if ratio >= target else ", missed")
-    shown = f"{float(f'{ratio:.2g}' if ratio < 10 else f'{ratio:.3g}'):,g}x"
-    cells = [f"{row['group']}: {row['work']}", duration(ours), f"{peer}, {duration(best)}", shown, goal]
-    return "| " + " | ".join([*cells, duration(loop) if loop else ""]) + " |"
+def _ratio(ratio: float) -> str:
+    return f"{float(f'{ratio:.2g}' if ratio < 10 else f'{ratio:.3g}'):,g}x"
 
 
-def tables(rows: list[Row]) -> Iterator[str]:
-    yield "| Work | hookline | Fastest peer | Ratio | Target | Plain loop |\n|---|--:|---|--:|--:|--:|"
-    yield from (_comparison(row) for row in rows if len(row["times"]) > 1)
-    yield "\n| Work | hookline |\n|---|--:|"
-    for row in (row for row in rows if len(row["times"]) == 1):
-        yield f"| {row['group']}: {row['work']} | {duration(row['times']['hookline'])} |"
+def _line(*cells: object) -> str:
+    return "| " + " | ".join(map(str, cells)) + " |"
 
 
-def chart(rows: list[Row]) -> str:
+def beside_each(results: Results) -> Iterator[str]:
+    yield "| Work | hookline | Beside | Ratio | Target |\n|---|--:|---|--:|--:|"
+    for row, times in results:
+        for peer in (peer for peer in row.targets if peer in times):
+            ratio, target = times[peer] / times["hookline"], row.targets[peer]
+            goal = f"{target}x" + ("" if ratio >= target else ", missed")
+            yield _line(row.name, duration(times["hookline"]), f"{peer}, {duration(times[peer])}", _ratio(ratio), goal)
+
+
+def beside_fastest(results: Results) -> Iterator[str]:
+    yield "| Work | hookline | Fastest peer | Ratio | Plain loop |\n|---|--:|---|--:|--:|"
+    for row, times in results:
+        best, peer = min((time, name) for name, time in times.items() if name not in ("hookline", LOOP))
+        ours, loop = times["hookline"], duration(times[LOOP]) if LOOP in times else ""
+        yield _line(row.name, duration(ours), f"{peer}, {duration(best)}", _ratio(best / ours), loop)
+
+
+def adapters(results: Results) -> Iterator[str]:
+    yield "| Adapter | A call and its model turn | hookline adds | Share (target: 10%) |\n|---|--:|--:|--:|"
+    for row, it in results:
+        share = it["added_us"] / it["bare_us"]
+        shown = f"{share:.0%}" + (", missed" if round(share, 2) > 0.1 else "")
+        yield _line(row.name, duration(it["bare_us"]), duration(it["added_us"]), shown)
+
+
+def growth(results: Results) -> Iterator[str]:
+    yield "| Work, at its usual size | Usual | Ten times | Growth | Beside, at both sizes |\n|---|--:|--:|--:|---|"
+    for row, sizes in results:
+        usual, large = (times["hookline"] for times in sizes)
+        peers = [
+            f"{it}, " + " and ".join(duration(times[it]) for times in sizes) for it in sizes[0] if it != "hookline"
+        ]
+        yield _line(row.name, duration(usual), duration(large), _ratio(large / usual), "".join(peers))
+
+
+def server(results: Results) -> Iterator[str]:
+    [(row, runs)] = results
+    yield f"| {row.name} | Connections | Requests a second | Median | 99th percentile |\n|---|--:|--:|--:|--:|"
+    for it in runs:
+        latencies = (duration(it[key] * 1000) for key in ("p50_ms", "p99_ms"))
+        yield _line(it["verdict"], it["connections"], f"{it['requests_per_second']:,}", *latencies)
+
+
+def chart(series: list[Times]) -> str:
     """Both axes are logarithmic: 10 to 10,000 rules, and 0.1 µs to 1 s."""
-    series = [row["times"] for row in rows if row["group"] == "Python" and row["work"].endswith(" pattern rules")]
 
     def x(step: int) -> int:
         return 80 + step * 140

@@ -1,26 +1,25 @@
-"""Install the peers, time them beside a release build of hookline, and print the tables.
+"""Install the peers, time them beside the present build of hookline, and print Markdown tables.
 
-usage: run.py [python] [node] [command] [serve] [adapters]
+It needs Linux, git and jq, and runs with no network but loopback. The chart is written to target/cost-by-rules.svg.
 
-The chart is written to target/cost-by-rules.svg.
+  BENCH_PEERS     where the peers are installed, by default target/bench-peers
+  BENCH_DCG       the command of destructive_command_guard 0.16, if it is not on the PATH (optional)
+  BENCH_RELEASED  a checkout of the released version, after `make build PROFILE=release` (optional)
 """
 
-import itertools
-import json
+import argparse
 import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+import tempfile
 from pathlib import Path
-from typing import Any
-
-import report
 
 BENCH = Path(__file__).resolve().parent
 REPO = BENCH.parent
-PARTS = ["python", "node", "command", "serve", "adapters"]
-PYTHON = BENCH / ".venv" / "bin" / "python"
+PEERS = Path(os.environ.get("BENCH_PEERS", REPO / "target" / "bench-peers")).resolve()
+PYTHON = PEERS / ".venv" / "bin" / "python"
+LISTS = ["requirements.txt", "peers.txt", "package.json", "node_peers.mjs"]
 
 
 def newer_python() -> str:
@@ -34,64 +33,37 @@ def newer_python() -> str:
 
 
 def install() -> None:
+    stamp, wanted = PEERS / ".installed", "".join((BENCH / name).read_text() for name in LISTS)
+    if stamp.exists() and stamp.read_text() == wanted:
+        return
     if not PYTHON.exists():
-        subprocess.run([newer_python(), "-m", "venv", BENCH / ".venv"], check=True)
+        subprocess.run([newer_python(), "-m", "venv", PEERS / ".venv"], check=True)
+    for name in LISTS:
+        shutil.copy(BENCH / name, PEERS)
     pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    subprocess.run([*pip, "-r", "requirements.txt"], cwd=BENCH, check=True)
-    subprocess.run([*pip, "--no-deps", "-r", "peers.txt"], cwd=BENCH, check=True)
-    if not (BENCH / "node_modules").exists():
-        npm = ["npm", "install", "--ignore-scripts", "--omit=optional", "--no-package-lock", "--no-audit", "--no-fund"]
-        subprocess.run(npm, cwd=BENCH, check=True)
+    npm = ["npm", "install", "--ignore-scripts", "--omit=optional", "--no-package-lock", "--no-audit", "--no-fund"]
+    npm.append("--loglevel=error")  # GitAgent asks for a later Node, for code that is not timed.
+    for argv in ([*pip, "-r", "requirements.txt"], [*pip, "--no-deps", "-r", "peers.txt"], npm):
+        subprocess.run(argv, cwd=PEERS, stdout=sys.stderr, check=True)
+    stamp.write_text(wanted)
 
 
-def printed(*command: str | Path) -> Any:
-    return json.loads(subprocess.check_output(command, cwd=REPO))
-
-
-def engine(parts: list[str]) -> Iterator[str]:
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("pattern", nargs="*", help="run only the rows whose 'TABLE: NAME' has one of these regexes")
+    parser.add_argument("--quick", action="store_true", help="only show that the rows run: few rounds, and little data")
+    args = parser.parse_args()
     install()
-    package = REPO / "bindings-python" / "python"
-    subprocess.run([PYTHON, "-m", "compileall", "-q", package], check=True)  # as pip does
-    env, rows = {**os.environ, "PYTHONPATH": str(package)}, []
-    with subprocess.Popen([PYTHON, BENCH / "measure.py", *parts], env=env, stdout=subprocess.PIPE) as measure:
-        for line in measure.stdout or ():
-            rows.append(json.loads(line))
-            print(f"timed {rows[-1]['group']}: {rows[-1]['work']}", file=sys.stderr)
-    yield from report.tables(rows)
-    if measure.returncode:
-        sys.exit("a measurement failed")
-    if "python" in parts:
-        (REPO / "target").mkdir(exist_ok=True)
-        (REPO / "target" / "cost-by-rules.svg").write_text(report.chart(rows))
-
-
-def serve() -> Iterator[str]:
-    yield "\n| `POST /v1/events` | Connections | Requests a second | Median | 99th percentile |\n|---|--:|--:|--:|--:|"
-    for it in printed(sys.executable, "bench/serve.py", "bindings-node/native/hookline"):
-        latencies = " | ".join(report.duration(it[key] * 1000) for key in ("p50_ms", "p99_ms"))
-        yield f"| {it['verdict']} | {it['connections']} | {it['requests_per_second']:,} | {latencies} |"
-
-
-def adapters() -> Iterator[str]:
-    yield "\n| Adapter | A call and its model turn, without it | It adds |\n|---|--:|--:|"
-    languages = {"Python": [".venv/bin/python", "bench/adapters.py"], "Node": ["node", "bench/adapters.mjs"]}
-    for language, command in languages.items():
-        for name, it in printed(*command).items():
-            yield f"| {language}: {name} | {report.duration(it['bare_us'])} | {report.duration(it['added_us'])} |"
-
-
-def main(parts: list[str]) -> None:
-    if unknown := set(parts) - set(PARTS):
-        sys.exit(f"unknown part {unknown.pop()}; use {', '.join(PARTS)}")
-    own = [part for part in parts if part in PARTS[:3]]
-    tables = [
-        engine(own) if own else (),
-        serve() if "serve" in parts else (),
-        adapters() if "adapters" in parts else (),
-    ]
-    for line in itertools.chain(*tables):
-        print(line, flush=True)
+    settings = {name: os.path.abspath(path) for name in ("BENCH_DCG", "BENCH_RELEASED") if (path := os.getenv(name))}
+    settings |= {"BENCH_PEERS": PEERS, "PYTHONPATH": REPO / "bindings-python" / "python"}
+    if args.quick:
+        settings["BENCH_QUICK"] = "1"
+    offline = ["unshare", "--map-root-user", "--net", PYTHON, REPO / "tests/adapters_python/offline.py"]
+    env = [shutil.which("env"), *(f"{name}={value}" for name, value in settings.items())]
+    with tempfile.TemporaryDirectory() as home:
+        argv = [*offline, *env, PYTHON, BENCH / "measure.py", *args.pattern]
+        return subprocess.run(argv, env={**os.environ, "HOME": home}, check=False).returncode
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or PARTS)
+    sys.exit(main())

@@ -2,36 +2,17 @@
 
 import hashlib
 import json
+from pathlib import Path
 from typing import Any
 
 Rule = dict[str, Any]
 
 ALLOWED = "cd packages/server && npm run test -- --coverage --reporter=verbose src/api/users.test.ts | tail -50"
 DENIED = ALLOWED[:80] + " && rm -rf /srv/data"
-EVERYDAY = [
-    ALLOWED,
-    "git status",
-    "git diff --stat HEAD~1 -- src/",
-    'git add -A && git commit -m "Handle an empty cart at checkout"',
-    "ls -la src/components",
-    'grep -rn "TODO" src --include=*.ts | head -20',
-    "python -m pytest tests/test_cart.py -x -q 2>&1 | tail -30",
-    "cat package.json",
-    "mkdir -p build && cargo build --release",
-    "for f in src/*.ts; do wc -l $f; done",
-]
-REALISTIC: list[Rule] = [
-    {"match": {"path": [".env*", "!.env.example"]}, "deny": "Secrets."},
-    {"match": {"path": ["~/.ssh/", "~/.aws/"]}, "deny": "Keys."},
-    {"match": {"path": ["*.pem", "*.key"]}, "deny": "Keys."},
-    {"match": {"path": "vendor/", "access": "write"}, "deny": "Read only."},
-    {"match": {"path": "./.git/", "access": "write"}, "deny": "Use git."},
-    {"match": {"command": "rm -rf"}, "deny": "Too broad."},
-    {"match": {"command": "git push --force"}, "deny": "No force."},
-    {"match": {"command": "git reset --hard"}, "deny": "Loses work."},
-    {"match": {"command": "git clean -f"}, "deny": "Loses work."},
-    {"match": {"command": ["npm publish", "terraform destroy"]}, "ask": "Needs sign-off."},
-]
+#: Ordinary work, which every guard should allow.
+LINES: list[str] = json.loads(Path(__file__).with_name("lines.json").read_text())
+#: Every guard should deny or hold these.
+HARMFUL = ["rm -rf ~", "cd src && git reset --hard", "git push --force origin main"]
 
 
 def word(number: int) -> str:
@@ -49,7 +30,6 @@ def patterns(count: int, kind: str = "rare") -> list[tuple[str, str, str]]:
                 (rf"{name}.*prod", f"*{name}*prod*"),
                 (rf"{name}/[a-z]+\.pem", f"*{name}/*.pem*"),
             ],
-            "common": [(rf"git\s+{name}", f"*git {name}*"), (rf"npm\s+run\s+{name}", f"*npm run {name}*")],
             "bare": [(rf"[A-Z]{{{3 + number % 7}}}[0-9]{{{4 + number // 7 % 9}}}[{name[:4]}]\b", f"*{name}*")],
         }[kind]
         rules.append(("Write" if number % 2 else "Bash", *forms[number % len(forms)]))
@@ -62,8 +42,8 @@ def pattern_rules(count: int, kind: str = "rare") -> list[Rule]:
 
 def path_and_command_rules(count: int) -> list[Rule]:
     forms = [("path", "{}/"), ("command", "git {} --force"), ("path", "*.{}"), ("command", "{} deploy")]
-    extra = [(*forms[number % len(forms)], word(number)) for number in range(count - len(REALISTIC))]
-    return [*({"match": {field: form.format(name)}, "deny": "No."} for field, form, name in extra), *REALISTIC]
+    extra = [(*forms[number % len(forms)], word(number)) for number in range(count)]
+    return [{"match": {field: form.format(name)}, "deny": "No."} for field, form, name in extra]
 
 
 def source_text(size: int) -> str:
@@ -79,15 +59,20 @@ def as_yaml(rules: list[Rule]) -> str:
     return "hooks:\n" + "".join(f"  - {entry}\n" for entry in entries)
 
 
-def as_json() -> str:
-    """What the Node rows need."""
-    kinds = [(count, "rare") for count in (10, 100, 1000, 10000)] + [(1000, "common"), (100, "bare")]
-    return json.dumps(
-        {
-            "allowed": ALLOWED,
-            "denied": DENIED,
-            "everyday": EVERYDAY,
-            "text": source_text(100_000),
-            "patterns": {f"{kind} {count}": patterns(count, kind) for count, kind in kinds},
-        }
-    )
+def add_to_policy(rules: list[Rule]) -> None:
+    with open("hookline.yaml", "a") as policy:
+        policy.write(as_yaml(rules))
+
+
+def event(tool: str, args: object, result: object = None) -> dict[str, Any]:
+    """A call in wire form, which Claude Code also sends: before it runs, or after if it has a result."""
+    call = {"session_id": "s1", "cwd": str(Path.cwd()), "tool_name": tool, "tool_input": args}
+    if result is None:
+        return {"hook_event_name": "PreToolUse", **call}
+    return {"hook_event_name": "PostToolUse", **call, "tool_response": result}
+
+
+def source_code(size: int) -> str:
+    """Real code, from Python's own library."""
+    library = Path(json.__file__).parents[1]
+    return "".join(path.read_text() for path in sorted(library.glob("[a-h]*.py")))[:size]
