@@ -25,7 +25,11 @@ const ADAPTERS = {
   "openai-agents": { rounds: 30, driver: async () => (await load("openai")).openai },
   "ai-6": { rounds: 60, driver: async () => (await load("ai")).aiDriver(6) },
   "ai-7": { rounds: 60, driver: async () => (await load("ai")).aiDriver(7) },
-  mastra: { rounds: 15, driver: async () => (await import("../tests/slow/mastra/driver.mjs")).mastra(2) },
+  mastra: {
+    rounds: 9,
+    parts: { child: new Script(), anonymous: true },
+    driver: async () => (await import("../tests/slow/mastra/driver.mjs")).mastra(2),
+  },
   claude: { rounds: 7, driver: async () => (await load("claude")).claude },
 };
 

@@ -1,11 +1,13 @@
 """What each Python adapter adds to one tool call and its model turn, in microseconds, under the default packs.
 
 The same scripted loop runs with the adapter and without it, in turns. If the framework has middleware, the second has
-one that does nothing. It needs tests/adapters_python/requirements.txt.
+one that does nothing. It needs tests/adapters_python/requirements.txt. CrewAI runs only when it is named, with
+the Python that tests/slow/crewai/setup.sh installs.
 """
 
 import asyncio
 import json
+import logging
 import os
 import statistics
 import subprocess
@@ -13,6 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -88,12 +91,12 @@ def google_adk(hooks: Hooks | None) -> Callable[[], Awaitable[object]]:
 
     from hookline.google_adk import plugin
 
+    logging.getLogger("google_adk").setLevel(logging.ERROR)  # It warns at each turn that tokens are not counted.
     parts = (types.Part.from_function_call(name="read", args={"path": path}) for path in PATHS)
 
     class Model(BaseLlm):
         async def generate_content_async(self, llm_request: object, stream: bool = False) -> Any:
-            usage = types.GenerateContentResponseUsageMetadata(prompt_token_count=1, candidates_token_count=1)
-            yield LlmResponse(content=types.ModelContent(next(parts, "Done.")), usage_metadata=usage)
+            yield LlmResponse(content=types.ModelContent(next(parts, "Done.")))
 
     agent = LlmAgent(name="reader", model=Model(model="scripted"), tools=[read])
     plugins = [plugin(hooks) if hooks else BasePlugin("empty")]
@@ -148,6 +151,39 @@ def fastmcp(hooks: Hooks | None) -> Callable[[], Awaitable[object]]:
     return converse
 
 
+def crewai(hooks: Hooks | None) -> Callable[[], Awaitable[object]]:
+    os.environ.update(CREWAI_DISABLE_TELEMETRY="true", CREWAI_TRACING_ENABLED="false")
+    os.environ.update(CREWAI_DISABLE_VERSION_CHECK="true")
+    from crewai import Agent, BaseLLM, Crew, Task
+    from crewai.tools import tool
+
+    from hookline.crewai import guarded
+
+    turns = ([{"id": it, "function": {"name": "read", "arguments": json.dumps({"path": it})}}] for it in PATHS)
+
+    class Model(BaseLLM):
+        def supports_function_calling(self) -> bool:
+            return True
+
+        def call(self, *args: Any, **options: Any) -> Any:
+            return next(turns, "Done.")
+
+    @tool("read")
+    def read_now(path: str) -> str:
+        """Read a file."""
+        ran.append(path)
+        return f"contents of {path}"
+
+    agent = Agent(role="Reader", goal="Read.", backstory="", llm=Model(model="scripted"), tools=[read_now])
+    crew = Crew(agents=[agent], tasks=[Task(description="Go.", expected_output="", agent=agent)], tracing=False)
+
+    def kickoff() -> object:
+        with guarded(hooks) if hooks else nullcontext():
+            return crew.kickoff()
+
+    return lambda: asyncio.to_thread(kickoff)
+
+
 def claude(hooks: Hooks | None) -> Callable[[], Awaitable[object]]:
     from claude_agent_sdk import ClaudeAgentOptions, create_sdk_mcp_server, query, tool
     from mock_anthropic import Block, serve
@@ -184,6 +220,7 @@ ADAPTERS: dict[str, tuple[Prepare, int]] = {
     "openai-agents": (openai_agents, 30),
     "pydantic-ai": (pydantic_ai, 30),
     "fastmcp": (fastmcp, 30),
+    "crewai": (crewai, 15),
     "claude": (claude, 7),
 }
 
@@ -227,4 +264,4 @@ if __name__ == "__main__":
         with tempfile.TemporaryDirectory() as project:
             print(json.dumps(asyncio.run(measure(*ADAPTERS[sys.argv[1]], Path(project)))))
     else:
-        print(json.dumps({name: measure_apart(name) for name in ADAPTERS}, indent=2))
+        print(json.dumps({name: measure_apart(name) for name in ADAPTERS if name != "crewai"}, indent=2))

@@ -20,7 +20,7 @@ from timing import BENCH, COMMAND, QUICK, REPO, Missing, Row
 FILES = ["package.json", "README.md", "packages/server/src/api/users.test.ts", "data/orders.csv"]
 FILES += [f"src/{name}.ts" for name in ("cart", "index", "users", "components/button")]
 ADAPTERS = {
-    "Python": ["langchain", "langgraph", "google-adk", "openai-agents", "pydantic-ai", "fastmcp", "claude"],
+    "Python": ["langchain", "langgraph", "google-adk", "openai-agents", "pydantic-ai", "fastmcp", "crewai", "claude"],
     "Node": ["langchain", "openai-agents", "ai-6", "ai-7", "mastra", "claude"],
 }
 
@@ -31,7 +31,10 @@ def printed(*argv: str | Path) -> object:
 
 def adapter(language: str, name: str) -> object:
     if language == "Python":
-        return printed(REPO / ".venv/bin/python", BENCH / "adapters.py", name)
+        python = REPO / ("tests/slow/crewai" if name == "crewai" else "") / ".venv/bin/python"
+        if not python.exists():
+            raise Missing("run tests/slow/crewai/setup.sh" if name == "crewai" else "run `make tools`")
+        return printed(python, BENCH / "adapters.py", name)
     folder = "tests/slow/mastra" if name == "mastra" else "tests/adapters_node"
     if not (REPO / folder / "node_modules").exists():
         raise Missing(f"run `npm ci` in {folder}")
