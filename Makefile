@@ -72,7 +72,8 @@ bench: tools
 
 dist: .venv/.installed
 	python -m build --sdist --wheel --outdir dist
-	npm pack --pack-destination dist
+	node bindings-node/build.js
+	node bindings-node/pack.js dist
 
 tools: .venv/.installed $(LINTERS)/.installed
 

@@ -11,15 +11,21 @@ const NATIVE = path.join(__dirname, "native");
 function build() {
   const profile = process.env.HOOKLINE_BUILD_PROFILE ?? "release";
   const args = ["build", "--locked", "-p", "hookline", "-p", "hookline-node", "--features", "hookline/cli"];
+  const env = { ...process.env };
+  // Rust links musl statically unless it is told not to, and then cannot make a library.
+  if (require("./lib/platforms.js").thisPlatform().endsWith("-musl")) {
+    env.RUSTFLAGS = `${env.RUSTFLAGS ?? ""} -C target-feature=-crt-static`;
+  }
   const done = spawnSync("cargo", [...args, "--profile", profile, "--message-format=json-render-diagnostics"], {
     cwd: __dirname,
+    env,
     stdio: ["ignore", "pipe", "inherit"],
     encoding: "utf8",
     maxBuffer: Infinity,
   });
   if (done.error) {
     console.error(`hookline is built from source by cargo, which did not start (${done.error.message}).`);
-    console.error("Install Rust from https://rustup.rs, or install a tarball that was built for this platform.");
+    console.error("Install Rust from https://rustup.rs, or install the published package, which needs no Rust.");
   }
   if (done.status !== 0) process.exit(1);
   const messages = done.stdout

@@ -3,6 +3,7 @@
 import type { Message } from "./driver.js";
 import type { Hooks } from "./hooks.js";
 import type { Decision } from "./host/decision.js";
+import { nativeFile } from "./native.js";
 import type { AuditRecord, Diagnostic, HookInfo, Review, RulesToolResult, Ticket } from "./types.js";
 
 declare const kind: unique symbol;
@@ -95,17 +96,12 @@ interface Addon {
 }
 
 function load(): Addon {
+  const file = nativeFile("hookline.node");
   try {
-    return require("../native/hookline.node");
+    return require(file);
   } catch (cause) {
-    const { code, message } = cause as NodeJS.ErrnoException;
-    const fault = code === "MODULE_NOT_FOUND" ? "has not been built" : `cannot be loaded (${message})`;
-    throw new Error(
-      `hookline's native addon ${fault}. Install Rust (https://rustup.rs) and run \`npm install\` of its git ` +
-        "URL again, with its scripts allowed (npm 12 blocks those of git dependencies), or install a tarball that " +
-        "was built for this platform. In a checkout, run `make build`.",
-      { cause },
-    );
+    const mend = "If it was installed on another platform, install it again on this one.";
+    throw new Error(`hookline's native addon cannot be loaded (${(cause as Error).message}). ${mend}`, { cause });
   }
 }
 

@@ -34,3 +34,11 @@ def test_the_demo_shows_a_rule_a_callback_and_a_script():
         shown = subprocess.check_output(demo, cwd=REPO / "examples" / "demo", text=True)
         assert re.findall(r"-> (\w+)", shown) == ["deny", "allow", "modify", "deny"]
         assert "Finish the code" in shown
+
+
+def test_each_export_has_an_entry_for_bundlers():
+    exports = json.loads((REPO / "package.json").read_text())["exports"]
+    del exports["./package.json"]
+    for name, entry in exports.items():
+        assert list(entry)[:2] == ["types", "module"], f"{name} needs a file in bindings-node/ts/bundled"
+        assert f'installed("{name}")' in (REPO / entry["module"]).read_text()

@@ -25,8 +25,9 @@ test("ESM and CommonJS share one implementation", () => {
 });
 
 test("a missing addon says what to run", (t) => {
-  const folder = join(scratch(t), "lib");
+  const folder = join(scratch(t), "bindings-node/lib");
   cpSync(new URL(".", ENTRY), folder, { recursive: true });
+  cpSync(new URL("../../package.json", ENTRY), join(folder, "../../package.json"));
   assert.throws(() => require(folder), /has not been built.*npm install/);
 });
 

@@ -6,25 +6,15 @@ The builds use the dev profile and share `target/packaging`. HOOKLINE_BUILD_PROF
 import json
 import os
 import shutil
-import subprocess
 import sys
 import tarfile
 import zipfile
 from pathlib import Path
 
 import pytest
+from installing import BUILDER, REPO, assert_works, run
 
-REPO = Path(__file__).resolve().parents[3]
-# Taken before a test's scratch HOME hides the settings of cargo, pip and npm.
-BUILDER = {"HOOKLINE_BUILD_PROFILE": "dev", "CARGO_TARGET_DIR": str(REPO / "target" / "packaging"), **os.environ}
-BUILDER.pop("PYTHONPATH", None)
 NPM_INSTALL = ["npm", "install", "--no-audit", "--no-fund"]
-
-
-def run(*words, cwd=None, env=BUILDER, code=0):
-    done = subprocess.run(words, cwd=cwd, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-    assert done.returncode == code, done.stdout[-6000:]
-    return done.stdout
 
 
 @pytest.fixture(scope="module")
@@ -77,16 +67,6 @@ def new_venv(project, version=None):
     python = f"python{version}" if version else sys.executable
     run(python, "-m", "venv", project.home / "venv", env={**BUILDER, "PYENV_VERSION": version or ""})
     return project.home / "venv" / "bin"
-
-
-def assert_works(project, command, *demo):
-    shutil.copytree(REPO / "examples" / "demo", project.root, dirs_exist_ok=True)
-    user = {"HOME": str(project.home), "PATH": os.defpath}
-    shown = run(*demo, env=user)
-    for verdict in ("deny: vendor/ is off limits.", "npm ci", "deny: Finish the code"):
-        assert verdict in shown
-    assert not command.read_bytes().startswith(b"#!"), "the command is a launcher, not the native program"
-    assert "off limits" in run(command, "check", "-c", "hookline.yaml", "--shell", "cat vendor/a", env=user, code=2)
 
 
 def assert_python_works(project, scripts):

@@ -4,6 +4,7 @@ import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
 import type * as agents from "@openai/agents";
 import type * as internal from "@openai/agents-core/utils/internal";
+import { HooklineError } from "../../errors.js";
 import type { Unchecked } from "../../types.js";
 import { lacks } from "../versions.js";
 
@@ -31,10 +32,16 @@ async function load(isCommonJs: boolean): Promise<Sdk> {
 }
 
 /** The build that made the agent. */
-export function sdkOf(agent: AnyAgent): Promise<Sdk> {
+export async function sdkOf(agent: AnyAgent): Promise<Sdk> {
   const required: typeof agents | undefined = require.cache[require.resolve("@openai/agents")]?.exports;
   const isCommonJs = required !== undefined && agent instanceof required.Agent;
   const build = builds.get(isCommonJs) ?? load(isCommonJs);
   builds.set(isCommonJs, build);
-  return build;
+  const sdk = await build;
+  if (agent instanceof sdk.Agent) return sdk;
+  // Another copy's schemas cannot be reached, so hooks would not see the arguments that a tool is given.
+  throw new HooklineError(
+    "this agent was made by another copy of @openai/agents than the one beside hookline. In a bundle, mark " +
+      "`@openai/agents` as external. Otherwise, run `npm dedupe`.",
+  );
 }
