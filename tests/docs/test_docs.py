@@ -2,47 +2,28 @@
 
 import json
 import re
-import shutil
 import subprocess
 import sys
-import textwrap
-from pathlib import Path
 from urllib.parse import unquote
 
 import pytest
+from pages import FENCE, PAGES, REPO, blocks, install_node_packages
 
-REPO = Path(__file__).resolve().parents[2]
-PAGES = [REPO / "README.md", *sorted(REPO.glob("docs/*.md"))]
 TOOLS = REPO / "scripts" / "lint" / "node_modules"
-FRAMEWORKS = REPO / "tests" / "adapters_node" / "node_modules"
-FENCE = re.compile(r"^( *)(?P<fence>`{3,})(?P<info>[^`\n]*)\n(?P<code>.*?)^\1(?P=fence)$", re.MULTILINE | re.DOTALL)
 
 
-def blocks(*languages):
+def examples(*languages):
+    """The blocks that stand alone. One with a mark is a fragment, or belongs to a walkthrough or a recipe."""
     for page in PAGES:
-        text = page.read_text()
-        for block in FENCE.finditer(text):
-            language, *marks = block["info"].split() or [""]
-            if language in languages and "fragment" not in marks:
-                line = text.count("\n", 0, block.start()) + 1
-                yield pytest.param(language, textwrap.dedent(block["code"]), id=f"{page.name}:{line}")
+        for block in blocks(page.read_text()):
+            if block.language in languages and not block.marks:
+                yield pytest.param(block.language, block.code, id=f"{page.name}:{block.line}")
 
 
 def run(*words):
     done = subprocess.run(words, input="", capture_output=True, text=True, timeout=240)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
-
-
-def install_node_packages(project):
-    modules = project.root / "node_modules"
-    modules.mkdir()
-    for package in set(FRAMEWORKS.glob("[!.]*")) - {FRAMEWORKS / "hookline"}:
-        (modules / package.name).symlink_to(package)
-    # A copy, so that its adapters find the frameworks beside it, as they do once installed.
-    shutil.copytree(REPO / "bindings-node/lib", modules / "hookline/bindings-node/lib")
-    shutil.copy(REPO / "package.json", modules / "hookline")
-    (modules / "hookline/bindings-node/native").symlink_to(REPO / "bindings-node/native")
 
 
 def run_python(project, code):
@@ -73,7 +54,7 @@ def lint_policy(project, code):
 RUNNERS = {"python": run_python, "js": run_js, "ts": run_ts, "yaml": lint_policy}
 
 
-@pytest.mark.parametrize(("language", "code"), list(blocks(*RUNNERS)))
+@pytest.mark.parametrize(("language", "code"), list(examples(*RUNNERS)))
 def test_block(project, language, code):
     run("hookline", "init")
     RUNNERS[language](project, code)
