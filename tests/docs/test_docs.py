@@ -45,7 +45,7 @@ def run_ts(project, code):
 
 def lint_policy(project, code):
     """Scripts and files that a policy names are the reader's own, so stand-ins are made for them."""
-    for script in re.findall(r"run: *\[?[\"']?(\./[\w./-]+)", code):
+    for script in re.findall(r"run: .*?(?<![\w.])(\./[\w./-]+)", code):
         project.write(script, "#!/bin/sh\n")
     report = run("hookline", "lint", "--json", "--config", project.write("example.yaml", code))
     assert json.loads(report)["diagnostics"] == []
