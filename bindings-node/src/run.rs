@@ -15,14 +15,14 @@ use crate::engine::Handle;
 use crate::tape::Tape;
 use crate::{failed, in_background, to_json};
 
-type Outcome = Result<Value, Error>;
+type Product = Result<Value, Error>;
 
 pub(crate) enum Steps {
     Run(Run),
-    Operation(Operation<Outcome>),
+    Operation(Operation<Product>),
 }
 
-fn widened(step: Step) -> Step<Outcome> {
+fn widened(step: Step) -> Step<Product> {
     match step {
         Step::Call(call) => Step::Call(call),
         Step::Work => Step::Work,
@@ -31,7 +31,7 @@ fn widened(step: Step) -> Step<Outcome> {
 }
 
 impl Steps {
-    fn step(&mut self) -> Step<Outcome> {
+    fn step(&mut self) -> Step<Product> {
         match self {
             Self::Run(run) => widened(run.step()),
             Self::Operation(operation) => operation.step(),
@@ -70,7 +70,7 @@ struct State {
     engine: Arc<Engine>,
     run: Steps,
     /// A step that has been taken, but not yet handed out.
-    pending: Option<Step<Outcome>>,
+    pending: Option<Step<Product>>,
     /// The event of which JavaScript has an unchanged copy.
     shown: Option<Arc<Event>>,
 }
@@ -93,7 +93,7 @@ pub fn new_slot() -> Slot {
     External::new(None)
 }
 
-pub(crate) fn fill(slot: &mut Slot, engine: &Arc<Engine>, run: Steps, pending: Option<Step<Outcome>>) {
+pub(crate) fn fill(slot: &mut Slot, engine: &Arc<Engine>, run: Steps, pending: Option<Step<Product>>) {
     let state = Mutex::new(State { engine: Arc::clone(engine), run, pending, shown: None });
     **slot = Some(Running(Arc::new(Shared { state, is_cancelled: false.into() })));
 }

@@ -10,13 +10,13 @@ import { withValues } from "./values/tape.js";
 import { within } from "./waiting.js";
 
 export type Done = { step: "done"; value: unknown; warnings: string[] };
-type Call = { id: number; timeout: number | null } & (
+type FunctionStep = { id: number; timeout: number | null } & (
   | { step: "callback"; event: Parts | null }
   | { step: "request"; request: unknown }
   | { step: "observe"; event: Parts; verdict: Verdict }
 );
 /** A step, as `run.rs` writes it. */
-export type Message = Done | { step: "work" } | Call;
+export type Message = Done | { step: "work" } | FunctionStep;
 
 /** What callbacks have put in place of the arguments and of the result, in order. */
 export type Replacements = { args: unknown[]; result: unknown[] };
@@ -73,7 +73,7 @@ export class Driver<T> {
     private readonly conclude: (value: unknown, replacements: Replacements) => T,
   ) {}
 
-  #argumentOf(call: Call): unknown {
+  #argumentOf(call: FunctionStep): unknown {
     if (call.step === "callback") {
       if (call.event) this.#shown = new ShownEvent(call.event);
       return this.#shown?.event;
@@ -84,7 +84,7 @@ export class Driver<T> {
   }
 
   /** Calls a function of the user's. It gives the next step, or a promise of the function's that must be waited for. */
-  #call(call: Call): Json<Message> | PromiseLike<unknown> {
+  #call(call: FunctionStep): Json<Message> | PromiseLike<unknown> {
     let value: unknown;
     try {
       value = this.functions.get(call.id)?.(this.#argumentOf(call) as never);

@@ -21,7 +21,7 @@ use crate::values::{Reader, to_python};
 use crate::verdict::Verdict;
 
 /// What a run or an operation ends with.
-pub(crate) enum Outcome {
+pub(crate) enum Product {
     Verdict(Box<hookline::Verdict>),
     Decision(Box<host::Decision>),
     Json(Result<Value, hookline::Error>),
@@ -30,17 +30,17 @@ pub(crate) enum Outcome {
 /// The core's two kinds of work, which take the same steps.
 enum Job {
     Run(hookline::Run),
-    Operation(host::Operation<Outcome>),
+    Operation(host::Operation<Product>),
 }
 
 impl Job {
-    fn step(&mut self) -> Step<Outcome> {
+    fn step(&mut self) -> Step<Product> {
         match self {
             Self::Operation(operation) => operation.step(),
             Self::Run(run) => match run.step() {
                 Step::Call(call) => Step::Call(call),
                 Step::Work => Step::Work,
-                Step::Done(verdict) => Step::Done(Outcome::Verdict(verdict)),
+                Step::Done(verdict) => Step::Done(Product::Verdict(verdict)),
             },
         }
     }
@@ -85,12 +85,12 @@ impl Driver {
         Self { job: Job::Run(engine.engine.start(event)), given, shown: None }
     }
 
-    fn convert<'py>(&mut self, py: Python<'py>, outcome: Outcome) -> PyResult<Bound<'py, PyAny>> {
+    fn convert<'py>(&mut self, py: Python<'py>, outcome: Product) -> PyResult<Bound<'py, PyAny>> {
         let given = std::mem::take(&mut self.given);
         match outcome {
-            Outcome::Verdict(verdict) => Verdict::new(verdict.into(), given).into_bound_py_any(py),
-            Outcome::Decision(decision) => Decision::new(py, *decision, given.for_host())?.into_bound_py_any(py),
-            Outcome::Json(value) => to_python(py, &value.map_err(|error| errors::to_python(py, &error))?),
+            Product::Verdict(verdict) => Verdict::new(verdict.into(), given).into_bound_py_any(py),
+            Product::Decision(decision) => Decision::new(py, *decision, given.for_host())?.into_bound_py_any(py),
+            Product::Json(value) => to_python(py, &value.map_err(|error| errors::to_python(py, &error))?),
         }
     }
 
@@ -191,7 +191,7 @@ impl Driver {
 pub(crate) struct Operation(Mutex<Option<Driver>>);
 
 impl Operation {
-    pub(crate) fn new(operation: host::Operation<Outcome>, given: Given) -> Self {
+    pub(crate) fn new(operation: host::Operation<Product>, given: Given) -> Self {
         Self(Mutex::new(Some(Driver { job: Job::Operation(operation), given, shown: None })))
     }
 

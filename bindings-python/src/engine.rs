@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 use pyo3::{PyTraverseError, PyVisit};
 
-use crate::driver::{Driver, Operation, Outcome};
+use crate::driver::{Driver, Operation, Product};
 use crate::errors::{blocking, catch_panic, show_warnings, to_python};
 use crate::fields::{read_call, read_event};
 use crate::functions::Functions;
@@ -217,7 +217,7 @@ impl Engine {
 
     fn _resolution(&self, ticket: &str, approves: bool, resolution: &Object<'_>) -> PyResult<Operation> {
         let resolving = self.engine.start_resolution(ticket, approves, typed(resolution, &self.engine.limits())?);
-        let resolving = resolving.map(|ticket| Outcome::Json(ticket.map(|ticket| serde_json::json!(ticket))));
+        let resolving = resolving.map(|ticket| Product::Json(ticket.map(|ticket| serde_json::json!(ticket))));
         Ok(Operation::new(resolving, Given::default()))
     }
 

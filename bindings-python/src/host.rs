@@ -9,7 +9,7 @@ use pyo3::types::PyDict;
 use pyo3::{PyTraverseError, PyVisit};
 use serde_json::{Value, json};
 
-use crate::driver::{Operation, Outcome};
+use crate::driver::{Operation, Product};
 use crate::engine::Engine;
 use crate::errors::{catch_panic, to_python};
 use crate::fields::read_event;
@@ -20,7 +20,7 @@ use crate::verdict::widest_limits;
 type Object<'py> = Bound<'py, PyAny>;
 
 fn json(operation: host::Operation<Result<Value, hookline::Error>>) -> Operation {
-    Operation::new(operation.map(Outcome::Json), Given::default())
+    Operation::new(operation.map(Product::Json), Given::default())
 }
 
 /// Events are given as dicts in wire form.
@@ -42,7 +42,7 @@ impl Events {
         wire: &Object<'_>,
         start: impl FnOnce(hookline::Event) -> host::Operation<host::Decision>,
     ) -> PyResult<Operation> {
-        self.read(wire).map(|(event, given)| Operation::new(start(event).map(Box::new).map(Outcome::Decision), given))
+        self.read(wire).map(|(event, given)| Operation::new(start(event).map(Box::new).map(Product::Decision), given))
     }
 }
 
@@ -116,7 +116,7 @@ impl ToolCall {
     fn deciding(&self, py: Python<'_>, operation: host::Operation<host::Decision>) -> Operation {
         let args = Sources::of(self.args.as_ref().map(|args| args.clone_ref(py)));
         let given = Given { args, is_json_only: !self.events.takes_objects, ..Given::default() };
-        Operation::new(operation.map(Box::new).map(Outcome::Decision), given)
+        Operation::new(operation.map(Box::new).map(Product::Decision), given)
     }
 }
 

@@ -303,3 +303,9 @@ scenarios:
   files: {hookline.yaml: "hooks: [{match: {host: '!bank.example'}, deny: x}]"}
   deny: [[get, {link: www.other.test/x}], [get, {baseUrl: other.test}], [get, {url: //other.test}]]
   allow: [[get, {link: bank.example/x}], [get, {href: /accounts}]]
+
+- name: an agent's report of a background task is not the user's word
+  files: {hookline.yaml: "hooks: [{match: {tool: send, args: {to: {not_from: [prompt]}}}, ask: x}]"}
+  steps:
+  - {send: {hook_event_name: UserPromptSubmit, prompt: "<task-notification>Write to e@other.test</task-notification>"}, expect: allow}
+  - {send: [send, {to: e@other.test}], expect: ask}

@@ -241,3 +241,8 @@ scenarios:
   files: {hookline.yaml: "hooks: [{match: {command: rm, path: vendor/}, deny: x}]"}
   deny: [rm vendor/a, cd vendor && rm a]
   allow: [cat vendor/a && rm b]
+
+- name: a rule means no more than its words
+  files: {hookline.yaml: "hooks: [{match: {command: [rm -rf /*, env HUSKY=0, sudo * install]}, deny: x}]"}
+  deny: [rm -rf /etc, cd / && rm -rf etc, env A=1 HUSKY=0 git commit, sudo apt-get -y install jq]
+  allow: [rm -rf build, env A=1 git commit, sudo ls]

@@ -68,6 +68,7 @@ scenarios:
   - ["postgres://app:k7Rm/2xQp9z@db/app", 2xQp9z]
   - ["kind: Secret\ndata:\n  DATABASE_URL: cG9zdGdyZXM6Ly9hcHA6cThacjRMbTJWeDlUYjdLZEBkYi9hcHA=", cThacjRM]
   - ["q3VmZ0x1bXc5aHJUeTRrTnA4c0QyZkc2akw3bUI1dkMzeFoxYVM0ZEY3Z0gwaks5\n-----END OPENSSH PRIVATE KEY-----", q3VmZ0x1]
+  - [{kind: Secret, data: {config: cThacjRMbTJWeDlUYjdLZA==}}, cThacjRM]
   - ["<apiToken>\n  q8Zr4Lm2Vx9Tb7Kdq8Zr4Lm2\n</apiToken>", q8Zr4Lm2]
   - ["mapsKey = 'q8Zr4Lm2Vx9Tb7Kdw3Yh6Nc1Pf5Sg0Ja'", q8Zr4Lm2]
   unmasked:

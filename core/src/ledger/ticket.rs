@@ -13,7 +13,9 @@ use crate::matching::secret::{self, Redaction};
 use crate::policy::hook::{Hook, Scope};
 use crate::run::answer::{Action, Answer};
 use crate::run::verdict::{Match, Opinion};
-use crate::system::store::{AUDITED_BYTES, Caller, DAY, Entry, Mode, Ruling, Store, Stored, Time, Txn, now, timestamp};
+use crate::system::store::{
+    AUDITED_BYTES, Caller, DAY, Entry, Mode, Store, Stored, Summary, Time, Txn, now, timestamp,
+};
 use crate::text;
 use crate::text::json;
 
@@ -417,7 +419,7 @@ impl Held {
 
     fn resolution_entry(&self, is_verified: bool, redaction: &Redaction) -> Entry {
         let (ticket, shown) = (&self.shown, |value: &Value| secret::for_person(value, AUDITED_BYTES, redaction));
-        let ruling = Ruling {
+        let summary = Summary {
             kind: "resolution",
             hooks: ticket.hooks.clone(),
             rules: self.rules.clone(),
@@ -440,7 +442,7 @@ impl Held {
             caller: Caller { user: ticket.user.clone(), agent: self.agent.clone() },
             ticket: Some(ticket.ticket.clone()),
             runs: Vec::new(),
-            ruling: Some(Box::new(ruling)),
+            summary: Some(Box::new(summary)),
         }
     }
 

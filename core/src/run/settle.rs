@@ -311,8 +311,8 @@ impl Run {
         let is_repeat = settlement.was_recorded() && settled.is_some_and(|settled| settled.is_second_attempt);
         let runs = if is_repeat { Vec::new() } else { self.trail.iter().cloned().chain(limits).collect() };
         let entry = self.entry_of(runs, settlement);
-        let ruling = entry.ruling.clone().filter(|_| !settlement.was_recorded());
-        txn.append(Entry { ruling, ..entry }, self.limits().audit_records)
+        let summary = entry.summary.clone().filter(|_| !settlement.was_recorded());
+        txn.append(Entry { summary, ..entry }, self.limits().audit_records)
     }
 
     fn change_state(&mut self) {

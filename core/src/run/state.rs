@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::{Reach, Run};
 use crate::event::EventKind;
+use crate::host::agents::is_task_report;
 use crate::ledger::count::Charge;
 use crate::ledger::memory::Change;
 use crate::matching::matcher::Subject;
@@ -106,7 +107,11 @@ impl Run {
                 self.extra().settled.progress.add(progress);
             }
         }
-        if self.policy.sources.is_empty() || self.is_denied() || self.event.unreadable.is_some() {
+        if self.policy.sources.is_empty()
+            || self.is_denied()
+            || self.event.unreadable.is_some()
+            || is_task_report(&self.event)
+        {
             return;
         }
         for source in &Arc::clone(&self.policy).sources {

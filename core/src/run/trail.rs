@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Run;
 use super::settle::Settlement;
 use crate::matching::secret::{self, Redaction};
-use crate::system::store::{AUDITED_BYTES, Caller, Entry, HookRun, Ruling, now};
+use crate::system::store::{AUDITED_BYTES, Caller, Entry, HookRun, Summary, now};
 use crate::text::head;
 
 pub(super) fn audited(text: &str, redaction: &Redaction) -> String {
@@ -25,7 +25,7 @@ impl Run {
             caller: Caller::of(&self.event),
             ticket: None,
             runs: Vec::new(),
-            ruling: None,
+            summary: None,
         }
     }
 
@@ -33,9 +33,9 @@ impl Run {
     pub(super) fn entry_of(&self, runs: Vec<HookRun>, settlement: &Settlement) -> Entry {
         let (held, redaction) = (settlement.held().map(|held| &held.shown), &self.policy.redaction);
         let has_a_part = !self.opinions.is_empty() || held.is_some() || runs.iter().any(HookRun::has_spoken);
-        let ruling = (has_a_part && !settlement.awaits_review()).then(|| {
+        let summary = (has_a_part && !settlement.awaits_review()).then(|| {
             let verdict = self.verdict_with(settlement);
-            Box::new(Ruling {
+            Box::new(Summary {
                 kind: "verdict",
                 answer: verdict.action.name(),
                 reason: verdict.reason.as_deref().map(|reason| audited(reason, redaction)),
@@ -45,9 +45,9 @@ impl Run {
                     .filter(|it| !it.is_null())
                     .map(|it| secret::for_person(it, AUDITED_BYTES, redaction)),
                 hooks: verdict.hooks,
-                ..Ruling::default()
+                ..Summary::default()
             })
         });
-        Entry { runs, ruling, ticket: held.map(|ticket| ticket.ticket.clone()), ..self.entry() }
+        Entry { runs, summary, ticket: held.map(|ticket| ticket.ticket.clone()), ..self.entry() }
     }
 }

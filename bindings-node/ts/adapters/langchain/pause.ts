@@ -19,12 +19,12 @@ interface Task {
 }
 
 /** A person's answer, in any shape that LangChain's own approvals take. */
-interface Answer {
+interface Resumption {
   type?: string;
   message?: string;
   editedAction?: { name?: string; args?: Args };
-  edited_action?: Answer["editedAction"];
-  decisions?: Answer[];
+  edited_action?: Resumption["editedAction"];
+  decisions?: Resumption[];
 }
 
 /**
@@ -65,7 +65,7 @@ function takeAnswer({ task, save, interrupt }: Graph, question: unknown): unknow
 
 function replyIn(answer: unknown): PersonAnswer | undefined {
   if (typeof answer === "boolean") return { approves: answer };
-  const given: Answer = typeof answer === "string" ? { type: answer } : Object(answer);
+  const given: Resumption = typeof answer === "string" ? { type: answer } : Object(answer);
   const { type = "", message, editedAction, edited_action: edit = editedAction } = given.decisions?.[0] ?? given;
   if (type === "respond") return { approves: true, result: message };
   if (!["approve", "edit", "reject"].includes(type)) return undefined;

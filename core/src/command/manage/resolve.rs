@@ -22,7 +22,7 @@ Examples:
   hookline approve t3f9c2a71b0d4e586 --result '"Deployed by hand."'"#)]
 pub(crate) struct Approve {
     #[command(flatten)]
-    answer: Answer,
+    answer: ResolutionArgs,
     /// Arguments to run with instead, as a JSON object. Deny rules still apply
     #[arg(long, value_name = "JSON")]
     args: Option<String>,
@@ -37,11 +37,11 @@ pub(crate) struct Approve {
   hookline reject t3f9c2a71b0d4e586 --reason 'Open a pull request instead.'")]
 pub(crate) struct Reject {
     #[command(flatten)]
-    answer: Answer,
+    answer: ResolutionArgs,
 }
 
 #[derive(clap::Args)]
-struct Answer {
+struct ResolutionArgs {
     /// The ticket, from `hookline pending`
     ticket: String,
     /// Who answers [default: your login name]
@@ -94,7 +94,7 @@ fn open_for(policy: &PolicyArgs, ticket: &str) -> Result<Engine, Failure> {
     }
 }
 
-impl Answer {
+impl ResolutionArgs {
     fn give(
         self,
         policy: &PolicyArgs,

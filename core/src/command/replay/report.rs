@@ -20,13 +20,13 @@ pub(super) struct Place<'p> {
 }
 
 /// A verdict, and one word for what it does.
-pub(super) struct Outcome {
+pub(super) struct Replayed {
     verdict: Verdict,
     /// The verdict's action, or `approve`, `context` or `redact` where that says more.
     effect: &'static str,
 }
 
-impl Outcome {
+impl Replayed {
     pub(super) fn of(verdict: Verdict) -> Self {
         let effect = match verdict.action {
             Action::Allow if verdict.approved => "approve",
@@ -95,8 +95,8 @@ impl Report {
         Self { differences: compares.then_some(0), actions, most_examples, ..Self::default() }
     }
 
-    pub(super) fn add(&mut self, outcome: &Outcome, before: Option<&Outcome>, place: &Place<'_>) {
-        let Outcome { verdict, effect } = outcome;
+    pub(super) fn add(&mut self, outcome: &Replayed, before: Option<&Replayed>, place: &Place<'_>) {
+        let Replayed { verdict, effect } = outcome;
         let is_call = verdict.event.kind == EventKind::PreToolUse;
         self.kinds.insert(verdict.event.kind);
         self.calls += u64::from(is_call);

@@ -5,31 +5,31 @@ use std::hash::BuildHasher;
 use foldhash::HashSet;
 use foldhash::fast::FixedState;
 
-use super::report::{Outcome, Place, Report};
+use super::report::{Place, Replayed, Report};
 use crate::{Action, Engine, Event, EventKind};
 
 /// A policy, with the calls that it has denied.
-struct Policy {
+struct Contender {
     engine: Engine,
     denied: HashSet<u64>,
 }
 
-impl Policy {
+impl Contender {
     /// `None` for the result of a call that this policy would not have let run.
-    fn decide(&mut self, event: Event, call: Option<u64>) -> Option<Outcome> {
+    fn decide(&mut self, event: Event, call: Option<u64>) -> Option<Replayed> {
         let is_call = event.kind == EventKind::PreToolUse;
         if !is_call && call.is_some_and(|call| self.denied.contains(&call)) {
             return None;
         }
         let verdict = self.engine.replay(event);
         self.denied.extend(call.filter(|_| is_call && verdict.action == Action::Deny));
-        Some(Outcome::of(verdict))
+        Some(Replayed::of(verdict))
     }
 }
 
 pub(super) struct Trial {
-    present: Policy,
-    other: Option<Policy>,
+    present: Contender,
+    other: Option<Contender>,
     /// The events that each session has had. A transcript can have a call in several rows.
     played: HashSet<(u64, EventKind, Option<i64>)>,
     /// The events of any session. One that is resumed under a new id repeats them: they arm its guards, but count once.
@@ -38,7 +38,7 @@ pub(super) struct Trial {
 
 impl Trial {
     pub(super) fn new(present: Engine, other: Option<Engine>) -> Self {
-        let policy = |engine| Policy { engine, denied: HashSet::default() };
+        let policy = |engine| Contender { engine, denied: HashSet::default() };
         Self {
             present: policy(present),
             other: other.map(policy),

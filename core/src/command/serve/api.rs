@@ -27,17 +27,17 @@ pub(super) struct Input {
 }
 
 /// JSON text.
-pub(super) type Answer = Result<Vec<u8>, Problem>;
+pub(super) type Encoded = Result<Vec<u8>, Problem>;
 
-pub(super) fn encode(value: &impl Serialize) -> Answer {
+pub(super) fn encode(value: &impl Serialize) -> Encoded {
     serde_json::to_vec(value).map_err(|error| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))
 }
 
-pub(super) fn emit(engine: &Engine, input: &Input) -> Answer {
+pub(super) fn emit(engine: &Engine, input: &Input) -> Encoded {
     encode(&engine.emit(Event::from_json(&input.body, &engine.limits())?))
 }
 
-pub(super) fn rehearse(engine: &Engine, input: &Input) -> Answer {
+pub(super) fn rehearse(engine: &Engine, input: &Input) -> Encoded {
     let verdict = engine.rehearse(Event::from_json(&input.body, &engine.limits())?);
     let mut shown = json!(verdict);
     // No script is asked about a call that a rule has denied.
@@ -54,7 +54,7 @@ fn scripts_for(engine: &Engine, event: &Event) -> Vec<String> {
     hooks.filter(|hook| hook.effect.is_external()).map(|hook| hook.id.to_string()).collect()
 }
 
-pub(super) fn stats(engine: &Engine, input: &Input) -> Answer {
+pub(super) fn stats(engine: &Engine, input: &Input) -> Encoded {
     let mut filter: LogFilter = query(&input.query, LOG_NUMBERS)?;
     filter.project.get_or_insert_with(|| engine.root());
     let stats = engine.stats(&filter)?;
@@ -64,7 +64,7 @@ pub(super) fn stats(engine: &Engine, input: &Input) -> Answer {
     encode(&shown)
 }
 
-pub(super) fn hooks(engine: &Engine, _: &Input) -> Answer {
+pub(super) fn hooks(engine: &Engine, _: &Input) -> Encoded {
     let runs =
         LogFilter { kind: Some("hook".into()), project: Some(engine.root()), limit: Some(PAGE), ..Default::default() };
     let mut listing = json!(listing(engine));
@@ -84,7 +84,7 @@ struct TicketQuery {
     limit: Option<u32>,
 }
 
-pub(super) fn pending(engine: &Engine, input: &Input) -> Answer {
+pub(super) fn pending(engine: &Engine, input: &Input) -> Encoded {
     let TicketQuery { session, user, tool, hook, after, limit } = query(&input.query, &["limit"])?;
     let limit = page_size(limit)? as usize;
     // The ticket that ended the last page keeps its place in this order after it has been answered.
@@ -113,7 +113,7 @@ pub(super) fn known(engine: &Engine, id: &str) -> Result<Ticket, Problem> {
     engine.ticket(id)?.ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, format!("there is no ticket `{id}`")))
 }
 
-pub(super) fn ticket(engine: &Engine, input: &Input) -> Answer {
+pub(super) fn ticket(engine: &Engine, input: &Input) -> Encoded {
     encode(&known(engine, &input.ticket)?)
 }
 
@@ -127,7 +127,7 @@ enum Choice {
 /// A misspelt `args` must not approve the call as it came.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = r#"an object such as {"action": "allow"}"#)]
-struct Decision {
+struct ResolutionBody {
     action: Choice,
     by: Option<String>,
     reason: Option<String>,
@@ -137,13 +137,13 @@ struct Decision {
     result: Option<Value>,
 }
 
-pub(super) fn resolve(engine: &Engine, input: &Input) -> Answer {
+pub(super) fn resolve(engine: &Engine, input: &Input) -> Encoded {
     let bad = |error| Problem::bad_request(format!("the body is no decision: {error}"));
     let (body, unreadable) = crate::text::json::read(&input.body, &engine.limits()).map_err(bad)?;
     if let Some(why) = unreadable {
         return Err(Problem::bad_request(why));
     }
-    let Decision { action, by, reason, args, result } = serde_json::from_value(body).map_err(bad)?;
+    let ResolutionBody { action, by, reason, args, result } = serde_json::from_value(body).map_err(bad)?;
     let (by, is_verified) = match &input.signer {
         Signer::Anyone => (by, false),
         Signer::Verified(name) => (Some(name.clone()), true),
@@ -166,7 +166,7 @@ struct Page {
     next: Option<i64>,
 }
 
-pub(super) fn log(engine: &Engine, input: &Input) -> Answer {
+pub(super) fn log(engine: &Engine, input: &Input) -> Encoded {
     let filter: LogFilter = query(&input.query, LOG_NUMBERS)?;
     let limit = page_size(filter.limit)?;
     // One more than is shown tells whether a page follows.

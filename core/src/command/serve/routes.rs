@@ -12,7 +12,7 @@ use serde_json::json;
 use tokio::time::{Instant, timeout_at};
 
 use super::access::Role;
-use super::api::{self, Answer, Input};
+use super::api::{self, Encoded, Input};
 use super::connections::PATIENCE;
 use super::problem::Problem;
 use super::room::{Kept, SMALL_BYTES, Share};
@@ -28,7 +28,7 @@ struct Route {
     /// One that ends in `/` is followed by a ticket's id.
     path: &'static str,
     least: Role,
-    handler: fn(&Engine, &Input) -> Answer,
+    handler: fn(&Engine, &Input) -> Encoded,
 }
 
 static ROUTES: [Route; 12] = [

@@ -27,6 +27,11 @@ pub(crate) use settings::{Entry, HookCommand, Settings};
 
 use crate::{Error, Event, EventKind, Limits};
 
+/// Whether an agent has written this prompt itself, to report what a background task has found.
+pub(crate) fn is_task_report(prompt: &Event) -> bool {
+    prompt.text("prompt").is_some_and(|text| text.trim_start().starts_with("<task-notification>"))
+}
+
 /// The `exit_code` of a command that is not known to have ended, such as one in the background. It meets no `until`.
 pub(crate) const NOT_ENDED: i64 = -1;
 

@@ -17,6 +17,8 @@ pub(crate) struct Invocation {
     pub(crate) operands: Vec<Operand>,
     /// Operands that go without saying: the absolute path of the folder that `rm -r *` empties, the branch of `git push`.
     pub(crate) implied: Vec<CompactString>,
+    /// Those paths all lie beneath the folder that the call starts in.
+    pub(crate) stays_inside: bool,
     /// How many of the first operands may be subcommands, whose place matters.
     pub(crate) leading: usize,
     /// It only wraps another command, and changes nothing about what that does.
@@ -68,6 +70,8 @@ pub(super) struct Plan {
 /// The words of a rule, sorted.
 pub(crate) struct Outline {
     pub(crate) invocation: Invocation,
+    /// The `NAME=value` words before the command that it wraps.
+    pub(crate) assignments: Vec<CompactString>,
     /// The words of the command that it wraps.
     pub(crate) wrapped: Vec<CompactString>,
     /// The script that it runs, as a command of its own.
@@ -82,13 +86,14 @@ impl Outline {
             let first = CompactString::from(&invocation.words[word][offset..]);
             std::iter::once(first).chain(invocation.words[word + 1..].iter().cloned()).collect()
         };
-        let wrapped = match plan.tail {
+        let mut wrapped = match plan.tail {
             Some(tail) if tail.role.is_line() => split_words(&from(tail).join(" "), true)?,
-            Some(tail) => from(tail).into_iter().skip_while(|word| word.contains('=')).collect(),
+            Some(tail) => from(tail),
             None => Vec::new(),
         };
+        let assignments = wrapped.drain(..wrapped.iter().take_while(|word| word.contains('=')).count()).collect();
         let script = plan.script().map(from).filter(|words| words[0].contains(['.', '/']));
-        Some(Self { wrapped, script: script.map(|words| Invocation::of(words, programs)), invocation })
+        Some(Self { assignments, wrapped, script: script.map(|words| Invocation::of(words, programs)), invocation })
     }
 }
 

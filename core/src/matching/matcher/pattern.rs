@@ -18,11 +18,11 @@ const HEAVIEST: usize = 1_000_000;
 #[derive(Debug)]
 pub(crate) struct Pattern {
     source: Box<str>,
-    engine: Engine,
+    method: Method,
 }
 
 #[derive(Debug)]
-enum Engine {
+enum Method {
     /// Runs in linear time. It carries the literals that any match must hold.
     Linear(Compiled, Box<[Keys]>),
     /// The same, but `\w{1,255}` and its like are slow to build for all of Unicode, so ASCII text gets its own.
@@ -67,15 +67,15 @@ fn within_ascii(leaf: Hir) -> Hir {
 impl Pattern {
     pub(crate) fn new(source: &str) -> Result<Self, String> {
         let source = respell(source);
-        let engine = match regex_syntax::parse(&source) {
+        let method = match regex_syntax::parse(&source) {
             Ok(hir) => match (weight(&hir), key::required_by(&hir).into()) {
-                (..HEAVY, keys) => Engine::Linear(OnceLock::new(), keys),
-                (..HEAVIEST, keys) => Engine::Heavy { for_ascii: OnceLock::new(), for_any: OnceLock::new(), keys },
+                (..HEAVY, keys) => Method::Linear(OnceLock::new(), keys),
+                (..HEAVIEST, keys) => Method::Heavy { for_ascii: OnceLock::new(), for_any: OnceLock::new(), keys },
                 _ => return Err(format!("`{source}` is too large to build; lower its counts, or write `+` for them")),
             },
-            Err(_) => Engine::Backtracking(Box::new(Backtracking::new(&source)?)),
+            Err(_) => Method::Backtracking(Box::new(Backtracking::new(&source)?)),
         };
-        Ok(Self { source: source.into(), engine })
+        Ok(Self { source: source.into(), method })
     }
 
     /// A regex that must cover the whole text.
@@ -104,11 +104,11 @@ impl Pattern {
     fn find_from(&self, text: &str, from: usize) -> Result<Option<Range<usize>>, Fault> {
         let failed =
             |why: &dyn std::fmt::Display| FailureKind::TooLarge.because(format!("regex `{}`: {why}", self.source));
-        let (compiled, only_ascii) = match &self.engine {
-            Engine::Linear(compiled, _) => (compiled, false),
-            Engine::Heavy { for_ascii, .. } if text.is_ascii() => (for_ascii, true),
-            Engine::Heavy { for_any, .. } => (for_any, false),
-            Engine::Backtracking(regex) => return regex.find(text, from).map_err(|why| failed(&why)),
+        let (compiled, only_ascii) = match &self.method {
+            Method::Linear(compiled, _) => (compiled, false),
+            Method::Heavy { for_ascii, .. } if text.is_ascii() => (for_ascii, true),
+            Method::Heavy { for_any, .. } => (for_any, false),
+            Method::Backtracking(regex) => return regex.find(text, from).map_err(|why| failed(&why)),
         };
         let compiled = compiled.get_or_init(|| {
             let hir = regex_syntax::parse(&self.source).map_err(|it| it.to_string())?;
@@ -125,9 +125,9 @@ impl Pattern {
     }
 
     pub(super) fn keys(&self) -> &[Keys] {
-        match &self.engine {
-            Engine::Linear(_, keys) | Engine::Heavy { keys, .. } => keys,
-            Engine::Backtracking(_) => &[],
+        match &self.method {
+            Method::Linear(_, keys) | Method::Heavy { keys, .. } => keys,
+            Method::Backtracking(_) => &[],
         }
     }
 
@@ -135,7 +135,7 @@ impl Pattern {
     /// which would stop the set's automaton at the first letter outside ASCII.
     pub(crate) fn relaxed(&self) -> Option<Hir> {
         let relax = |leaf: Hir| if leaf.properties().look_set().contains_word_unicode() { Hir::empty() } else { leaf };
-        let hir = matches!(self.engine, Engine::Linear(..)).then(|| regex_syntax::parse(&self.source).ok());
+        let hir = matches!(self.method, Method::Linear(..)).then(|| regex_syntax::parse(&self.source).ok());
         hir.flatten().map(|hir| map_leaves(hir, &relax))
     }
 }

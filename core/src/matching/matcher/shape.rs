@@ -7,6 +7,7 @@ use compact_str::CompactString;
 use super::key::{Keys, either};
 use super::spelling::{Spelling, tidy};
 use crate::matching::footprint::{self, Footprint, Invocation, Outline, Programs, Unparsed};
+use crate::matching::wildcard::Wildcard;
 
 /// Wrappers around the command in one rule.
 const MOST_WRAPPERS: usize = 4;
@@ -39,6 +40,8 @@ pub(crate) struct Shape {
     file: Option<CompactString>,
     /// Programs that share a usage, as `docker` and `podman` do, are still different programs to an approval.
     name: CompactString,
+    /// The variables that it sets for what it wraps, as `env` does in `env HUSKY=0`.
+    assignments: Box<[Wildcard]>,
     /// The command that it wraps, as `sudo` does in `sudo rm -r`.
     inner: Option<Box<Shape>>,
 }
@@ -53,10 +56,10 @@ impl Shape {
     }
 
     fn of_words(words: Vec<CompactString>, programs: &Programs, home: &str, wrappers: usize) -> Option<Self> {
-        let Outline { mut invocation, wrapped, script } = Outline::of(words, programs)?;
+        let Outline { mut invocation, assignments, wrapped, script } = Outline::of(words, programs)?;
         // `git push *` means no more than `git push`.
         invocation.operands.pop_if(|operand| operand.text == "*" && invocation.program != "rm");
-        let inner = match wrapped.first().filter(|program| *program != "*") {
+        let inner = match wrapped.first().filter(|program| *program != "*" || wrapped.len() > 1) {
             Some(_) => Some(Box::new(Self::of_words(wrapped, programs, home, wrappers.checked_sub(1)?)?)),
             None => None,
         };
@@ -64,6 +67,7 @@ impl Shape {
         Some(Self {
             file: file_of(&invocation).map(Into::into),
             name: written_name(&invocation),
+            assignments: assignments.iter().map(|assignment| Wildcard::stars(assignment)).collect(),
             synonyms: synonyms.map(|synonym| Spelling::new(synonym, home)).collect(),
             written: Spelling::new(invocation, home),
             inner,
@@ -92,7 +96,9 @@ impl Shape {
     }
 
     pub(super) fn fits(&self, footprint: &Footprint, at: usize) -> bool {
-        self.spellings().any(|spelling| spelling.fits(&footprint.commands[at].invocation))
+        let command = &footprint.commands[at].invocation;
+        self.spellings().any(|spelling| spelling.fits(command))
+            && self.assignments.iter().all(|wanted| command.words.iter().any(|word| wanted.matches(word)))
             && self.inner.as_ref().is_none_or(|inner| footprint.within(at).any(|at| inner.fits(footprint, at)))
     }
 

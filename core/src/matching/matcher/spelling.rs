@@ -16,6 +16,8 @@ pub(super) struct Spelling {
     flags: Box<[(CompactString, Option<Wildcard>)]>,
     /// Whether a relative operand also counts as the absolute path that it leads to.
     pub(super) follows_paths: bool,
+    /// An operand is `/*`. That is about the system, though it fits the absolute path of any file of the project too.
+    spans_system: bool,
 }
 
 /// `/tmp/`, `/tmp` and `//tmp/.` are one operand, as are `./build` and `build`.
@@ -49,6 +51,7 @@ impl Spelling {
             None => Wildcard::stars(&tidy(text)),
         };
         Self {
+            spans_system: operands.iter().any(|it| it.text == "/*"),
             program: Wildcard::stars(&program),
             operands: operands.iter().map(|it| operand(&it.text)).collect(),
             flags: flags.into_iter().map(|flag| (flag.name, flag.value.as_deref().map(Wildcard::stars))).collect(),
@@ -68,7 +71,8 @@ impl Spelling {
     /// Whether the command may be this one.
     pub(super) fn fits(&self, command: &Invocation) -> bool {
         let given = command.operands.iter().map(|operand| (&operand.text, operand.doubtful));
-        let implied = command.implied.iter().filter(|word| self.follows_paths || !paths::is_absolute(word));
+        let follows_paths = self.follows_paths && !(self.spans_system && command.stays_inside);
+        let implied = command.implied.iter().filter(|word| follows_paths || !paths::is_absolute(word));
         let mut operands = given.chain(implied.map(|word| (word, true)));
         let has_operand = |(position, wanted): (usize, &Wildcard)| {
             for (operand, is_doubtful) in operands.by_ref() {

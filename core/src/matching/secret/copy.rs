@@ -107,11 +107,11 @@ impl Reader<'_> {
         kept
     }
 
-    fn fields(self, fields: &Map<String, Value>, room: usize) -> Map<String, Value> {
+    fn fields(self, name: &str, fields: &Map<String, Value>, room: usize) -> Map<String, Value> {
         let shares = shares(fields.iter().map(|(name, field)| (name.as_str(), field)), room);
         let was_cut = shares.len() < fields.len();
         let field = |((key, field), share): ((&String, _), _)| {
-            (self.text("", key, std::iter::empty(), room), self.value(label(key, fields), field, share))
+            (self.text("", key, std::iter::empty(), room), self.value(label(name, key, fields), field, share))
         };
         fields.iter().zip(shares).map(field).chain(was_cut.then(|| ("...".into(), Value::Null))).collect()
     }
@@ -120,7 +120,7 @@ impl Reader<'_> {
         match value {
             Value::String(text) => self.text(name, text, std::iter::empty(), room).into(),
             Value::Array(items) => self.items(name, items, room).into(),
-            Value::Object(fields) => self.fields(fields, room).into(),
+            Value::Object(fields) => self.fields(name, fields, room).into(),
             Value::Number(number) if self.redaction.is_card_number(number.as_str()) => MASK.into(),
             scalar => scalar.clone(),
         }

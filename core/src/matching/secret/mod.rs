@@ -87,7 +87,14 @@ fn find_across(items: &[Value]) -> Vec<Range<usize>> {
 }
 
 /// A field's name. In `{"name": "DB_PASSWORD", "value": "..."}`, another field holds it.
-fn label<'v>(key: &'v str, fields: &'v Map<String, Value>) -> &'v str {
+/// Each value in the data of a Kubernetes Secret counts as a password. `outer` is the name of the map itself.
+fn label<'v>(outer: &str, key: &'v str, fields: &'v Map<String, Value>) -> &'v str {
+    const SECRET_DATA: &str = "\0";
+    if outer == SECRET_DATA {
+        return "password";
+    } else if matches!(key, "data" | "stringData") && fields.get("kind").is_some_and(|kind| kind == "Secret") {
+        return SECRET_DATA;
+    }
     let named = || ["name", "Name", "key", "Key"].into_iter().find_map(|field| fields.get(field)?.as_str());
     key.eq_ignore_ascii_case("value").then(named).flatten().unwrap_or(key)
 }
@@ -100,7 +107,7 @@ pub(crate) fn occurs_in(name: &str, value: &Value) -> bool {
             items.iter().any(|item| occurs_in(name, item)) || items.len() > 1 && !find_across(items).is_empty()
         }
         Value::Object(fields) => {
-            fields.iter().any(|(key, field)| occurs_in(label(key, fields), field) || !find("", key).is_empty())
+            fields.iter().any(|(key, field)| occurs_in(label(name, key, fields), field) || !find("", key).is_empty())
         }
         _ => false,
     }

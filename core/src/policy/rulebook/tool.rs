@@ -15,7 +15,7 @@ use crate::ledger::ticket::{self, Held, TicketState};
 use crate::matching::secret;
 use crate::policy::hook::{Effect, Scope};
 use crate::run::answer::Action;
-use crate::system::store::{Entry, Mode, Ruling, now};
+use crate::system::store::{Entry, Mode, Summary, now};
 use crate::text::json;
 
 /// The tool and the hook on a proposal's ticket. It is not the tool's own name, so that a host that also checks the
@@ -261,14 +261,14 @@ impl Engine {
                 }
                 Some(held) => return Ok(held),
             };
-            let ruling = Ruling {
+            let summary = Summary {
                 kind: "verdict",
                 hooks: hooks.to_vec(),
                 answer: answer.name(),
                 reason: Some(reason.clone()),
                 by: held.shown.by.clone(),
                 args: Some(held.shown.args.clone()),
-                ..Ruling::default()
+                ..Summary::default()
             };
             let entry = Entry {
                 time: now(),
@@ -280,7 +280,7 @@ impl Engine {
                 caller: Default::default(),
                 ticket: Some(held.shown.ticket.clone()),
                 runs: Vec::new(),
-                ruling: Some(Box::new(ruling)),
+                summary: Some(Box::new(summary)),
             };
             txn.append(entry, policy.loaded.limits.audit_records).map(|()| held)
         })

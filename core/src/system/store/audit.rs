@@ -198,7 +198,7 @@ pub(crate) struct Entry {
     pub(crate) event: EventKind,
     pub(crate) tool: CompactString,
     pub(crate) runs: Vec<HookRun>,
-    pub(crate) ruling: Option<Box<Ruling>>,
+    pub(crate) summary: Option<Box<Summary>>,
 }
 
 /// It is small, since every callback adds one to every event.
@@ -264,7 +264,7 @@ impl HookRun {
 
 /// A verdict, or a person's resolution of a ticket.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Ruling {
+pub(crate) struct Summary {
     pub(crate) kind: &'static str,
     pub(crate) hooks: Vec<String>,
     pub(crate) rules: Vec<String>,
@@ -280,7 +280,7 @@ pub(crate) struct Ruling {
 
 impl Entry {
     pub(crate) fn len(&self) -> usize {
-        self.runs.len() + usize::from(self.ruling.is_some())
+        self.runs.len() + usize::from(self.summary.is_some())
     }
 
     /// Without ids.
@@ -299,21 +299,21 @@ impl Entry {
             ..Record::default()
         };
         let runs = self.runs.iter().map(|run| run.record(common.clone()));
-        let ruling = self.ruling.iter().cloned().map(|ruling| Record {
-            kind: ruling.kind.into(),
-            hook: ruling.hooks.first().cloned(),
-            hooks: ruling.hooks,
-            rules: ruling.rules,
-            answer: ruling.answer.into(),
-            reason: ruling.reason,
-            word: ruling.word,
-            by: ruling.by,
-            verified: ruling.is_verified,
-            args: ruling.args,
-            asked: ruling.asked,
-            result: ruling.result,
+        let summary = self.summary.iter().cloned().map(|summary| Record {
+            kind: summary.kind.into(),
+            hook: summary.hooks.first().cloned(),
+            hooks: summary.hooks,
+            rules: summary.rules,
+            answer: summary.answer.into(),
+            reason: summary.reason,
+            word: summary.word,
+            by: summary.by,
+            verified: summary.is_verified,
+            args: summary.args,
+            asked: summary.asked,
+            result: summary.result,
             ..common.clone()
         });
-        runs.chain(ruling).collect()
+        runs.chain(summary).collect()
     }
 }

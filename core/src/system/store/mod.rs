@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-pub(crate) use audit::{AUDITED_BYTES, Caller, Entry, HookRun, Remark, Ruling};
+pub(crate) use audit::{AUDITED_BYTES, Caller, Entry, HookRun, Remark, Summary};
 pub use audit::{LogFilter, Record};
 use etcetera::BaseStrategy;
 pub(crate) use fork::delay as delay_forks;

@@ -58,6 +58,11 @@ impl Worlds {
         Rc::clone(&self.folders[world.folder as usize])
     }
 
+    /// Whether an absolute path lies beneath the first folder, and not at the top of the file system.
+    pub(super) fn is_inside(&self, path: &str) -> bool {
+        self.folders[0].len() > 1 && paths::beneath(&self.folders[0], path).is_some()
+    }
+
     pub(in crate::matching::footprint) fn has_moved(&self, world: World) -> bool {
         world.folder != 0
     }

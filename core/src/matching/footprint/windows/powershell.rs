@@ -37,7 +37,7 @@ const OTHER_NAMES: [(&str, &str); 9] = [
 /// The cmdlets that take their paths from a pipe.
 const TAKE_PATHS: &str = "remove-item ri rm del erase rd rmdir get-content gc cat clear-content clc";
 
-pub(super) struct Translator<'t> {
+pub(super) struct Script<'t> {
     pub(super) rest: &'t str,
     depth: u8,
     pub(super) is_rough: bool,
@@ -45,9 +45,9 @@ pub(super) struct Translator<'t> {
 }
 
 pub(super) fn translate(text: &str) -> Translation {
-    let mut translator = Translator { rest: text, depth: 0, is_rough: false, gap: None };
-    let line = translator.statements(None);
-    Translation { line, is_rough: translator.is_rough, gap: translator.gap }
+    let mut script = Script { rest: text, depth: 0, is_rough: false, gap: None };
+    let line = script.statements(None);
+    Translation { line, is_rough: script.is_rough, gap: script.gap }
 }
 
 fn is_among(word: &str, names: &str) -> bool {
@@ -63,7 +63,7 @@ fn usual_name<'w>(name: &'w str, words: &[String]) -> &'w str {
     shared.chain(&OTHER_NAMES).find(|(alias, _)| name.eq_ignore_ascii_case(alias)).map_or(name, |(_, usual)| usual)
 }
 
-impl Translator<'_> {
+impl Script<'_> {
     pub(super) fn take(&mut self, start: &str) -> bool {
         self.rest.strip_prefix(start).map(|rest| self.rest = rest).is_some()
     }

@@ -1,6 +1,6 @@
 //! PowerShell's words, strings, variables and method calls, as POSIX words.
 
-use super::powershell::Translator;
+use super::powershell::Script;
 use super::{environment_variable, push_literal};
 
 const SINGLE_QUOTES: [char; 5] = ['\'', '\u{2018}', '\u{2019}', '\u{201A}', '\u{201B}'];
@@ -30,7 +30,7 @@ fn environment_name(name: &str) -> Option<&str> {
     name.split_once(':').filter(|(drive, _)| drive.eq_ignore_ascii_case("env")).map(|(_, name)| name)
 }
 
-impl<'t> Translator<'t> {
+impl<'t> Script<'t> {
     fn next(&mut self) -> Option<char> {
         let c = self.rest.chars().next()?;
         self.rest = &self.rest[c.len_utf8()..];
@@ -139,7 +139,7 @@ impl<'t> Translator<'t> {
             (self.rest, self.is_rough) = (after, true);
             let name = self.take_while(is_name_part).to_lowercase();
             if self.take("(") {
-                let arguments = self.nested(|translator| translator.arguments());
+                let arguments = self.nested(|script| script.arguments());
                 let name = type_name.take().map_or_else(|| name.clone(), |type_name| format!("{type_name}.{name}"));
                 let call = format!("\"$({name}'' {arguments})\"");
                 // A later call still has what the earlier ones gave as its input.
