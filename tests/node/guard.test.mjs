@@ -379,3 +379,9 @@ test("a computed default holds only a rule that tests it", () => {
   assert.throws(() => hooks.guard("deploy", deploy)("a"), Denied);
   assert.deepEqual([hooks.guard("deploy", deploy)("a", "test"), hooks.guard("other", deploy)("a")], ["test", "prod"]);
 });
+
+test("a hook that ends the run after a call refuses its result", () => {
+  const hooks = withRules();
+  hooks.on("PostToolUse", () => ({ continue: false }));
+  assert.throws(hooks.guard("read", () => "text"), Denied);
+});

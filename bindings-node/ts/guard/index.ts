@@ -115,12 +115,12 @@ class GuardedCall {
     try {
       result = work();
     } catch (error) {
-      return this.#follow(reviewed("failed", error, this.#report("failed", error).finishSync()));
+      return this.#follow(ended("failed", error, this.#report("failed", error).finishSync()));
     }
     if (isThenable(result)) return this.#finish(() => result);
     return (
       this.#replayed(result) ??
-      this.#follow(reviewed("succeeded", result, this.#report("succeeded", result).finishSync()))
+      this.#follow(ended("succeeded", result, this.#report("succeeded", result).finishSync()))
     );
   }
 
@@ -134,7 +134,7 @@ class GuardedCall {
     }
     const replayed = status === "succeeded" && this.#replayed(result);
     return (
-      replayed || this.#follow(reviewed(status, result, await this.#report(status, result).finish(this.fields.signal)))
+      replayed || this.#follow(ended(status, result, await this.#report(status, result).finish(this.fields.signal)))
     );
   }
 
@@ -170,6 +170,11 @@ class GuardedCall {
     if (isError(outcome)) throw result;
     return result;
   }
+}
+
+/** A guarded function has no run to end, so a hook that would end one refuses its result. */
+function ended(status: "succeeded" | "failed", result: unknown, decision: Decision): Outcome {
+  return decision.halt === null ? reviewed(status, result, decision) : skipped(decision);
 }
 
 function nameOf(hooks: Hooks, fn: AnyFunction): string {

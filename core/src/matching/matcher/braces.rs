@@ -45,6 +45,15 @@ pub(super) fn check(line: &str) -> Result<bool, String> {
     }
 }
 
+pub(super) fn first_line(line: &str) -> String {
+    let mut line = line.to_owned();
+    for _ in 0..MOST_BRACES {
+        let Some((before, choices, after)) = first_choice(&line) else { break };
+        line = [before, choices[0], after].concat();
+    }
+    line
+}
+
 fn spell_out(line: &str, goes_on_after: impl Fn(&str) -> bool) -> Vec<String> {
     let (mut pending, mut lines) = (vec![line.to_owned()], Vec::new());
     while let Some(next) = pending.pop() {

@@ -115,9 +115,9 @@ impl CommandRule {
         Self { programs: programs.clone(), home: home.into(), ..Self::default() }
     }
 
-    /// The lines that a rule's line stands for, as far as it takes for each to start with one program.
-    pub(crate) fn lines_of(line: &str) -> Vec<String> {
-        braces::check(line).map_or_else(|_| Vec::new(), |_| braces::by_program(line))
+    /// The first of the lines that a rule's line stands for.
+    pub(crate) fn first_line(line: &str) -> String {
+        braces::first_line(line)
     }
 
     pub(crate) fn add(&mut self, line: &str) -> Result<(), String> {

@@ -34,8 +34,7 @@ fn run_together(field: &str, text: &str, compiler: &Compiler<'_>) -> bool {
                 || text.contains(' ') && text.split(' ').all(is_file_name)
         }
         "command" => {
-            let lines = CommandRule::lines_of(text);
-            let text = lines.first().map_or(text, String::as_str);
+            let text = CommandRule::first_line(text);
             let unquoted = text.split(['"', '\'']).step_by(2).collect::<Vec<_>>().join(" ");
             let mut words = unquoted.split_whitespace();
             let first = words.next().unwrap_or_default();

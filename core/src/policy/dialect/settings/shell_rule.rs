@@ -2,7 +2,7 @@
 //! the shell would run them. A rule that holds what the shell would change is therefore looked for in the text too.
 
 use super::permission::Purpose;
-use crate::matching::footprint::{Outline, split_words};
+use crate::matching::footprint::split_words;
 use crate::matching::matcher::{CommandPattern, Condition, FieldTest, Pattern, Test};
 use crate::matching::wildcard::Wildcard;
 use crate::policy::dialect::Compiler;
@@ -104,7 +104,7 @@ fn as_native(rule: &str, compiler: &Compiler<'_>) -> Vec<CommandPattern> {
     let mut lines = vec![written, bare.trim_end_matches('*')];
     lines.dedup();
     let shapes =
-        lines.into_iter().filter(|line| keeps_every_word(line, compiler)).filter_map(|line| shape(line, compiler));
+        lines.into_iter().filter(|line| !line.starts_with('!')).filter_map(|line| shape(line, compiler));
     // `rm -rf /*` is about operands that start with `/`. As a path, it would cover all that is in the project.
     let covers_project = |word: &str| {
         let start = word.split_once('*').map(|(start, _)| start.replacen('~', &compiler.around.home, 1));
@@ -119,22 +119,6 @@ fn as_native(rule: &str, compiler: &Compiler<'_>) -> Vec<CommandPattern> {
         pattern => pattern,
     };
     shapes.map(narrowed).collect()
-}
-
-/// A native `command` drops a wrapper's assignments, and all that follows a star in place of the wrapped program.
-/// It would take `env HUSKY=0` for any `env`, and `sudo * install` for any `sudo`.
-fn keeps_every_word(line: &str, compiler: &Compiler<'_>) -> bool {
-    let programs = &compiler.around.vocabularies[compiler.vocabulary].programs;
-    let outline = split_words(line, true).filter(|words| !words.is_empty()).and_then(|it| Outline::of(it, programs));
-    outline.is_some_and(|Outline { invocation, wrapped, .. }| {
-        let is_kept = |word: &str| word.starts_with('-') || wrapped.iter().any(|it| it == word);
-        let is_value = |word: &str| invocation.flags.iter().any(|flag| flag.value.as_deref() == Some(word));
-        let is_operand = |word: &str| invocation.operands.iter().any(|it| it.text.eq_ignore_ascii_case(word));
-        let mut assignments = invocation.words.iter().filter(|word| word.contains('='));
-        !line.starts_with('!')
-            && wrapped.first().is_none_or(|program| program != "*")
-            && assignments.all(|word| is_kept(word) || is_value(word) || is_operand(word))
-    })
 }
 
 /// A regex for the rule's text, however it is quoted and spaced. A closing ` *` stands for further words, or none.
