@@ -10,6 +10,8 @@ import pytest
 from pages import FENCE, PAGES, REPO, blocks, install_node_packages
 
 TOOLS = REPO / "scripts" / "lint" / "node_modules"
+#: A comment after a call that prints is what that call prints.
+SHOWN = re.compile(r"\b(?:print|console\.log)\(.*\);? +(?:#|//) (.*)")
 
 
 def examples(*languages):
@@ -27,12 +29,12 @@ def run(*words):
 
 
 def run_python(project, code):
-    run(sys.executable, project.write("example.py", code))
+    return run(sys.executable, project.write("example.py", code))
 
 
 def run_js(project, code):
     install_node_packages(project)
-    run("node", project.write("example.cjs" if "require(" in code else "example.mjs", code))
+    return run("node", project.write("example.cjs" if "require(" in code else "example.mjs", code))
 
 
 def run_ts(project, code):
@@ -40,7 +42,7 @@ def run_ts(project, code):
     options = ["--strict", "--skipLibCheck", "--module", "nodenext", "--target", "es2023"]
     types = ["--typeRoots", TOOLS / "@types", "--types", "node"]
     run(TOOLS / ".bin" / "tsc", *options, *types, project.write("example.mts", code))
-    run("node", "example.mjs")
+    return run("node", "example.mjs")
 
 
 def lint_policy(project, code):
@@ -57,7 +59,8 @@ RUNNERS = {"python": run_python, "js": run_js, "ts": run_ts, "yaml": lint_policy
 @pytest.mark.parametrize(("language", "code"), list(examples(*RUNNERS)))
 def test_block(project, language, code):
     run("hookline", "init")
-    RUNNERS[language](project, code)
+    printed = RUNNERS[language](project, code)
+    assert [shown for shown in SHOWN.findall(code) if shown not in printed.splitlines()] == []
 
 
 def prose(page):
