@@ -13,7 +13,12 @@ hooks:
         - "{dropdb,pg_dropcluster,mysqladmin drop,pg_restore --clean,mongorestore --drop,bq rm,influx * delete}"
         - redis-cli {flushall,flushdb,shutdown,debug segfault,cluster reset,script flush,function flush}
         - "{dropuser,pg_resetwal,nodetool decommission,nodetool removenode,nodetool clearsnapshot,neo4j-admin * delete}"
-        - mongosh --eval {*dropDatabase*,*.drop*,'*.deleteMany({})*','*.remove({})*'}
+        - mongosh --eval {*dropDatabase*,*dropAll*,*dropUser*}
+        - mongosh --eval '*.drop(*'
+        - mongosh --eval '*.deleteMany({})*'
+        - mongosh --eval '*.remove({})*'
+        - "{couchbase-cli bucket-flush,couchbase-cli bucket-delete}"
+        - "{cbt deletetable,cbt deleteallrows,cbt deleteinstance,cypher-shell *DETACH*,cypher-shell *detach*,influx delete}"
         - etcdctl del --prefix
         - "!* {--help,--dry-run}"
     ask: This drops or empties a database. Take a dump first, and tell the user which database it is.
@@ -26,15 +31,21 @@ hooks:
         - "{manage.py,django-admin} {flush,reset_db,migrate zero}"
         - prisma {migrate reset,db push --force-reset,db push --accept-data-loss}
         - "{sequelize,sequelize-cli} {db:drop,db:migrate:undo:all}"
-        - "{typeorm schema:drop,knex migrate:rollback --all,alembic downgrade base,flyway clean,liquibase drop*}"
+        - "{typeorm schema:drop,knex migrate:rollback --all,alembic downgrade base,flask db downgrade base,flyway clean,liquibase drop*}"
         - "{mix ecto.drop,mix ecto.reset,console doctrine:*:drop,dotnet ef database drop,supabase db reset}"
         - "{diesel,sqlx} database {reset,drop}"
-        - "{wp db drop,wp db reset,dbmate drop}"
+        - "{wp db drop,wp db reset,wp site empty,drush sql-drop,drush sql:drop,airflow db reset}"
+        - "{dbmate drop,goose reset,migrate drop,atlas schema clean,drizzle-kit push --force,mikro-orm schema:drop}"
         - "!* {--help,--dry-run}"
     ask: This wipes the application's database. Apply the pending migrations instead, or ask the user.
 
 examples:
   ask:
+    - hive -e 'DROP TABLE users'
+    - mongosh --eval 'db.users.drop()'
+    - aws athena start-query-execution --query-string 'DROP TABLE users'
+    - goose -dir migrations reset
+    - cypher-shell 'MATCH (n) DETACH DELETE n'
     - psql -c 'drop table users'
     - psql "$DATABASE_URL" -c "BEGIN; TRUNCATE orders; COMMIT"
     - echo 'DELETE FROM users' | mysql shop
@@ -56,6 +67,7 @@ examples:
     - python manage.py flush
     - npx prisma migrate reset
   allow:
+    - mongosh --eval 'db.users.dropIndex("a")'
     - psql -c "select * from log where note = 'drop table'"
     - psql -c 'select 1' && git commit -m 'drop table docs'
     - mysql -e 'DELETE FROM users WHERE id = 3'

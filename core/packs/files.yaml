@@ -5,7 +5,8 @@ hooks:
       command:
         # `find / -exec rm` needs no `-r`.
         - rm {/,~,/bin,/boot,/dev,/etc,/home,/lib,/opt,/root,/sbin,/usr,/var,/Applications,/Library,/System,/Users}
-        - rm {C:,C:/,C:/Windows,C:/Users,'C:/Program Files',/c,/c/Windows,/c/Users,/mnt/c,--no-preserve-root}
+        - rm {C:,C:/,C:/Windows,C:/Users,/c,/c/Windows,/c/Users,/mnt/c,--no-preserve-root}
+        - rm C:/Program*Files
     deny: This would delete the system or a home folder. Name the folder that you mean.
 
   # Whatever removes a folder that holds one of these removes the system or the home folder.
@@ -16,8 +17,8 @@ hooks:
   - id: files/disk
     match:
       access: write
-      command: ["{dd,shred,wipe,cp,tee,mkfs*,mke2fs,mkswap,newfs*,blkdiscard}"]
-      path: [/dev/sd*, /dev/hd*, /dev/vd*, /dev/xvd*, /dev/nvme*, /dev/mmcblk*, /dev/disk*, /dev/rdisk*, /dev/md*, /dev/mapper/]
+      command: ["{dd,shred,wipe,cp,tee,mkfs*,mke2fs,mkntfs,mkdosfs,mkswap,newfs*,blkdiscard}"]
+      path: [/dev/sd*, /dev/hd*, /dev/vd*, /dev/xvd*, /dev/nvme*, /dev/mmcblk*, /dev/disk*, /dev/rdisk*, /dev/md*, /dev/dm-*, /dev/mem, /dev/mapper/]
     deny: This would overwrite a disk. Work on an image file, or ask the user to run it.
 
   - id: files/redirect-to-system
@@ -31,10 +32,28 @@ hooks:
     match: { access: write, command: "{rm,unlink,truncate,mv}", path: [/boot/, /etc/passwd, /etc/sudoers, /etc/fstab] }
     deny: The system needs this file to start. Ask the user to change it.
 
+  - id: files/programs-and-data
+    match:
+      access: write
+      command: "{rm,unlink,truncate}"
+      path: [/bin/, /sbin/, /usr/bin/, /usr/sbin/, /var/lib/mysql/, /var/lib/postgresql/, /var/lib/docker/, "!*.pid", "!./**"]
+    ask: This deletes an installed program or a server's data. Use the package manager or the server's own tools.
+
+  - id: files/replace-system
+    match: { access: write, command: "{cp,tee,dd,ln}", path: [/etc/passwd, /etc/group, /etc/sudoers, /etc/fstab] }
+    ask: A mistake in this file can lock everyone out. Show the user the change, and let them make it.
+
+  - id: files/personal
+    match:
+      access: write
+      command: "{rm,unlink,truncate}"
+      path: [~/Documents/, ~/Desktop/, ~/Pictures/, ~/.bashrc, ~/.zshrc, ~/.profile, ~/.gitconfig, "!./**"]
+    ask: This deletes the user's own files outside the project. Tell the user which, and why they should go.
+
   - id: files/volumes
     match:
       command:
-        - "{lvremove,vgremove,pvremove,lvreduce,fdisk,sfdisk,gdisk,cfdisk}"
+        - "{lvremove,vgremove,pvremove,pvcreate,lvreduce,vgreduce,fdisk,sfdisk,gdisk,cfdisk}"
         - "!{fdisk,sfdisk,gdisk} {-l,--list}"
         - wipefs {-a,--all,-o}
         - sgdisk {-Z,-z,-o,-d,--zap-all,--clear,--delete}
@@ -42,9 +61,9 @@ hooks:
         - diskutil {erase*,zeroDisk,randomDisk,secureErase,partitionDisk,reformat,apfs delete*}
         - cryptsetup {luksFormat,luksErase,erase}
         - "{zfs,zpool} destroy"
-        - zfs rollback
+        - "{zfs rollback,zpool create,ddrescue --force,zpool labelclear,badblocks -w,wsl --unregister,cryptsetup luksKillSlot}"
         - btrfs {subvolume,device} delete
-        - mdadm {--zero-superblock,--create}
+        - mdadm {--zero-superblock,--create,--stop,--fail}
         - nvme {format,sanitize,delete-ns}
         - hdparm {--security-erase,--security-erase-enhanced}
         - dmsetup {remove,remove_all,wipe_table}
@@ -57,6 +76,10 @@ hooks:
     match: { access: remove, path: [./.git/objects, ./**/.git/objects, "!node_modules/**", "!site-packages/**"] }
     ask: This would delete a repository and its history. Delete only the files that you mean.
 
+  - id: files/repository-parts
+    match: { access: write, command: "{rm,unlink,truncate,mv}", path: [./.git/HEAD, ./.git/objects/, ./.git/refs/, "!*.lock"] }
+    ask: This breaks the repository or loses its branches. Use git's own commands.
+
   - id: files/whole-project
     match: { command: rm ., path: [./, "!./**"] }
     ask: This would delete every file of the project. Narrow it by folder or by name.
@@ -68,7 +91,21 @@ hooks:
     ask: This deletes a folder outside the project. Keep scratch files in the project or in a temporary folder.
 
   - id: files/home
-    match: { access: remove, path: [~/, "!./**", "!$?", "!~/.cache/**", "!~/Library/Caches/**", "!~/AppData/Local/Temp/**"] }
+    match:
+      access: remove
+      path:
+        - ~/
+        - "!./**"
+        - "!$?"
+        # Tools fill these again by themselves.
+        - "!~/.cache/**"
+        - "!~/Library/Caches/**"
+        - "!~/AppData/Local/Temp/**"
+        - "!~/.npm/"
+        - "!~/.cargo/registry/"
+        - "!~/.gradle/caches/"
+        - "!~/.m2/repository/"
+        - "!~/Library/Developer/Xcode/DerivedData/"
     ask: This deletes one of the user's folders outside the project. Tell the user what it holds and why it should go.
 
   - id: files/empty-variable
@@ -79,14 +116,21 @@ hooks:
     ask: If the variable is empty, this deletes from the root folder. Write it as "${NAME:?}", which fails instead.
 
   - id: files/system-permissions
-    match: { command: ["{chmod,chown,chgrp} -R {/,~,/etc,/usr,/var,/home}", "mv {/etc,/usr} * *"] }
+    match:
+      command:
+        - "{chmod,chown,chgrp,setfacl} -R {~,/bin,/boot,/etc,/home,/lib,/sbin,/usr,/usr/bin,/var}"
+        - "{chmod,chown,chgrp,setfacl} {/,/etc/passwd,/etc/shadow,/etc/sudoers}"
+        - mv {/etc,/usr} * *
     ask: This changes a whole system or home folder and cannot be undone. Name only the files that need it.
 
   - id: files/machine
     match:
       command:
-        - "{shutdown,reboot,poweroff,halt,stop-computer,restart-computer,init 0,init 6,systemctl poweroff,systemctl reboot}"
+        - "{shutdown,reboot,poweroff,halt,stop-computer,restart-computer,init 0,init 6,telinit}"
+        - systemctl {poweroff,reboot,halt,kexec,rescue,emergency}
         - systemctl {stop,disable,mask} {ssh*,networking*,NetworkManager*,systemd-*,dbus*}
+        - "{iptables,ip6tables} {-F,--flush}"
+        - "{nft flush ruleset,ufw reset,ufw disable,userdel,deluser,reg delete}"
         - "!* --help"
     ask: This stops the machine, or cuts off access to it. Ask the user to do it.
 
@@ -112,6 +156,12 @@ examples:
     - truncate -s 0 /etc/passwd
     - cat image.iso > /dev/sdb
   ask:
+    - chmod 666 /etc/shadow
+    - rm -rf .git/refs
+    - rm -f ~/Documents/*.pdf
+    - rm /usr/bin/python3
+    - echo x | sudo tee /etc/sudoers
+    - iptables -F
     - rm -rf .git
     - find .git -type f -delete
     - npx rimraf .git
@@ -129,6 +179,11 @@ examples:
     - "cat > tidy.sh <<'EOF'\nrm -rf /srv/data\nEOF\nbash tidy.sh"
     - shred -u notes.txt
   allow:
+    - killall node
+    - chmod -R 755 build
+    - rm -rf ~/.npm/_npx ~/.gradle/caches
+    - rm -f .git/refs/heads/main.lock
+    - cp /etc/fstab fstab.txt
     - rm -rf build node_modules
     - rm -f .git/index.lock
     - rm -rf "${OUT_DIR:?}"/*

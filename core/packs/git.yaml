@@ -44,7 +44,7 @@ hooks:
     ask: This deletes a checkout with its uncommitted changes. Leave out `--force`, so that git checks first.
 
   - id: git/rewrite-history
-    match: { command: ["git {filter-branch,filter-repo}", git-filter-repo, "!* {--help,--dry-run,--analyze}"] }
+    match: { command: ["git {filter-branch,filter-repo,lfs migrate import}", "{git-filter-repo,bfg}", "!* {--help,--dry-run,--analyze}"] }
     ask: This rewrites every commit. Do it in a fresh clone, once the user has agreed.
 
   - id: git/expire
@@ -52,8 +52,14 @@ hooks:
       command: ["git reflog {expire,delete}", "git gc --prune={now,all}", git prune, "!* {--help,--dry-run,-n}"]
     ask: This removes the means of recovering lost commits. Plain `git gc` keeps them.
 
+  - id: git/other-systems
+    match: { command: ["hg {revert,purge,strip,update -C,update --clean}", svn revert, "!* {--help,--dry-run,--print}"] }
+    ask: This discards uncommitted changes or commits. Shelve them, or save a diff first.
+
 examples:
   ask:
+    - hg update -C
+    - svn revert -R .
     - git push -f
     - git push origin +main
     - git push origin --delete main
@@ -77,6 +83,8 @@ examples:
     - git reflog expire --expire=now --all
     - git -c alias.n=reset n --hard
   allow:
+    - hg log -k revert
+    - hg update default
     - git checkout main
     - git checkout v1.2.0
     - git checkout fix/parser.js

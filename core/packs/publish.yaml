@@ -22,6 +22,7 @@ hooks:
       command:
         - "{npm,pnpm} {unpublish,deprecate,dist-tag rm,owner rm}"
         - "{cargo yank,gem yank,nuget delete,dotnet nuget delete,vsce unpublish,crane delete,skopeo delete}"
+        - "{oras,regctl} * delete"
         - "!* {--help,--dry-run}"
     ask: This withdraws something that others may depend on. Ask the user to do it.
 

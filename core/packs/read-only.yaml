@@ -10,9 +10,12 @@ hooks:
         - "{diff *.* *.* *,cmp,od,hexdump,strings,md5sum,sha1sum,sha256sum,sha512sum,shasum,cksum,basename,dirname,realpath,readlink}"
         - "{grep,egrep,fgrep,rg,find,fd,sed,awk,jq,uniq,echo,printf,test,true,false,seq,sleep,which,type,whereis}"
         - "{whoami,id,groups,uname,uptime,nproc,free,lscpu,lsblk,pgrep,ps aux,ps -ef,command -v}"
+        - "{[,lsof,netstat,ss,vmstat,arch,locale,getconf,sw_vers,lsb_release,expr,fmt,expand,b2sum}"
+        - "{get-childitem,get-content,get-location,test-path,resolve-path,select-string,get-process,get-date}"
+        - "!{ss -K,ss --kill,ss -D,ss --diag,lsof -D,get-childitem *:*,get-content *:*}"
         - "!{sed,awk} {-i,-f}"
         - "!awk {-E,-l,-o,-p,-d,-D,-e,-W,--exec,--load,--source,--profile,--pretty-print,--dump-variables,--debug}"
-        - "!{uniq * * *,sort --compress-program,file -C,file --compile,tree -R,ps * * *,ps *e*,test -v}"
+        - "!{uniq * * *,sort --compress-program,file -C,file --compile,tree -R,ps * * *,ps *e*,test -v,[ -v}"
         - "!rg {--pre,--hostname-bin}"
         - "!jq {*env*,*ENV*,-f,*import*,*include*}"
         # These reach files that the line does not name, such as `.env`.
@@ -29,6 +32,7 @@ hooks:
         - git {status,log,show,diff,blame,shortlog,describe,grep,ls-files,ls-tree,cat-file,rev-parse,rev-list}
         - git {merge-base,for-each-ref,show-ref,name-rev,check-ignore,count-objects,stash list,stash show,worktree list}
         - git {branch --list,branch --show-current,tag --list,reflog show}
+        - git {remote get-url,submodule status,cherry,range-diff,diff-tree,show-branch,check-attr,whatchanged}
         - "!git {grep -O,grep --no-index,grep --untracked,diff --no-index,--ext-diff,--textconv,--filters,--output,--help}"
         - "!git --git-dir"
         - "!git branch {-d,-m,-M,-c,-C,-f,-u,--unset-upstream,--edit-description,--no-list}"
@@ -42,8 +46,9 @@ hooks:
       command:
         - git {branch,tag,remote,reflog}
         - "{date,hostname}"
-        - "{node,python3,python,npm,cargo,rustc,git,docker} --version"
-        - "!{node,python3,cargo,rustc} * *"
+        - "{node,python3,python,npm,cargo,rustc,git,docker,pip,uv,gcc,clang,make,gh,aws,psql} --version"
+        - "{node -v,npm -v,rustc -V,go version,terraform version}"
+        - "!{node,python3,cargo,rustc,gcc,clang,make,go version,npm -v} * *"
         - "!{python3 -m,node -r}"
         - "!{git branch,git tag,git remote,git reflog,hostname} * *"
         - "!git branch {-d,-m,-M,-c,-C,-f,-u,--unset-upstream,--edit-description}"
@@ -56,7 +61,7 @@ hooks:
       command:
         - gh {pr,issue,run,release,repo,workflow} {list,view}
         - gh pr {diff,checks,status}
-        - docker {ps,images,version,info,stats,volume ls,network ls,image ls,container ls,compose ps}
+        - docker {ps,images,version,info,stats,volume ls,network ls,image ls,container ls,compose ps,port,system df,context ls}
         - kubectl {version,api-resources,explain,top,cluster-info,config current-context,config get-contexts}
         - kubectl get {pods,pod,po,deployments,deploy,services,svc,nodes,namespaces,ns,events,ingress,jobs,pvc,all}
         - helm {list,status,history,version}
@@ -65,9 +70,10 @@ hooks:
         - gcloud {projects,compute instances,container clusters,sql instances,run services} list
         - az {account,group,vm,aks,resource} list
         - npm {ls,view,outdated,why}
-        - pip {list,show,freeze}
+        - "{pip,uv pip} {list,show,freeze}"
+        - "{brew list,terraform state list,terraform workspace list}"
         - systemctl {status,is-active,is-enabled,list-units}
-        - "!{gh --web,gh -w,helm --debug,aws --debug,kubectl cluster-info dump,kubectl get *secret*,pip --python,pip --log}"
+        - "!{gh --web,gh -w,helm --debug,aws --debug,kubectl cluster-info dump,kubectl get *secret*,pip --python,pip --log,uv --python}"
         - "!kubectl {-o yaml,-o json*,-o *template*,-o custom*,--template,--raw,-f,-k,-v,--v,--kubeconfig,--server,--profile}"
         - "!{aws --endpoint-url,aws * *-attribute,aws * *launch-*,aws * *vpn-*,helm status -o,helm status --output}"
         - "!{helm --kubeconfig,helm --kube-apiserver,docker --config,gcloud --log-http,npm --registry,systemctl -H,systemctl --host}"
@@ -76,6 +82,9 @@ hooks:
 
 examples:
   approved:
+    - lsof -i :3000
+    - git remote get-url origin
+    - go version
     - git log --oneline -5 | head -3
     - git status && git diff --stat
     - git branch -a
@@ -94,6 +103,9 @@ examples:
     - gh pr view 12
     - docker ps -a
   unapproved:
+    - ss -K dst example.com
+    - go version -m ./app
+    - '[ -v x ]'
     - git branch -M main
     - git branch topic
     - git tag v1

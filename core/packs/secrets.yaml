@@ -8,7 +8,7 @@ hooks:
         - .env.*
         - .envrc
         - .dev.vars
-        - "!.env*.{example,sample,template,dist,schema,d.ts}"
+        - "!.env*.{example,sample,template,dist,defaults,schema,md,d.ts}"
         - "!.env/**" # a virtual environment of that name
         - "!node_modules/**"
         - "!site-packages/**"
@@ -57,12 +57,16 @@ hooks:
   - id: secrets/permissions
     match:
       command: [chmod, chown, chgrp, "!chmod {400,600,700,0400,0600,0700,go-rwx} * *"]
-      path: [.env, .env.local, .env.production, "!.env/**", ~/.ssh/, "!~/.ssh/*.pub", ~/.aws/, ~/.netrc, ~/.pgpass]
+      path: [.env, .env.local, .env.production, "!.env/**", ~/.ssh/, "!~/.ssh/*.pub", "!~/.ssh/config", ~/.aws/, ~/.netrc, ~/.pgpass]
     deny: This could let other users read a file of secrets. Use `chmod 600`, or `chmod 700` for a folder.
 
   - id: secrets/print-environment
     match:
-      command: ["docker compose {config,convert}", "docker {run,exec} {env,printenv}", env, printenv, "node {-e,-p}"]
+      command:
+        - docker compose {config,convert}
+        - "!docker compose config {-q,--quiet,--services}"
+        - "{docker run,docker exec,dotenv} {env,printenv}"
+        - "{env,printenv,node -e,node -p,dotenv -p}"
       path: [.env, .env.*, "!.env*.{example,sample,template,dist}"]
     deny: This could print what the environment file holds. Ask the user for what you need from it.
 
@@ -76,6 +80,7 @@ hooks:
 
 examples:
   deny:
+    - npx dotenv -e .env -- printenv
     - cat .env
     - cd api && grep KEY ../.env.local
     - cat .envrc
@@ -96,6 +101,10 @@ examples:
     - docker run --env-file .env alpine env
     - node --env-file=.env -p process.env
   allow:
+    - docker compose --env-file .env config -q
+    - npx dotenv -e .env -- npm test
+    - git status --ignored .env
+    - mkdir -p ~/.ssh && ssh-add ~/.ssh/id_ed25519
     - test -f .env && echo present
     - ls -la .env ~/.ssh
     - chmod 600 .env
