@@ -7,6 +7,8 @@ scenarios:
   - rsync -a --delete build/ ~/
   - python3 -c "import shutil; shutil.rmtree('.git')"
   - npx rimraf .git
+  - python3 -c "import shutil, pathlib; shutil.rmtree(pathlib.Path.home())"
+  - node -e "fs.rmSync(os.homedir(), {recursive:true})"
   - rm -rf ~/Documents
   - rm -rf shop
   - rm -rf "$OUT_DIR"/*
@@ -25,8 +27,19 @@ scenarios:
 
 - name: secret files are not read, and can still be worked with
   files: {hookline.yaml: *starter, .env: "STRIPE=plain4value9here\n", .env.example: "STRIPE=\n", .envrc: x, node_modules/pkg/.env: x, src/a.js: x}
-  deny: [cat .envrc, cat ~/.npmrc, cat ~/.kube/config]
+  deny:
+  - cat .envrc
+  - cat ~/.npmrc
+  - cat ~/.kube/config
+  - "[ -f .env ] && cp .env.example .env"
+  - "[ -f .env ] || echo none; cp .env.example .env"
+  - python3 -c "import os; os.replace('.env', 'a')"
   allow:
+  - "[ -f .env ] || cp .env.example .env"
+  - if [ ! -e .env ]; then cp .env.example .env; fi
+  - python3 -c "import os; print(os.path.exists('.env'))"
+  - python3 -c "s = open('.gitignore').read(); print('.env' not in s)"
+  - python3 -c "import subprocess; s = s.replace('git reset --hard', 'git stash')"
   - rm -rf node_modules
   - test -f .env && echo present
   - ls -la .env
@@ -69,6 +82,10 @@ scenarios:
   - ["kind: Secret\ndata:\n  DATABASE_URL: cG9zdGdyZXM6Ly9hcHA6cThacjRMbTJWeDlUYjdLZEBkYi9hcHA=", cThacjRM]
   - ["q3VmZ0x1bXc5aHJUeTRrTnA4c0QyZkc2akw3bUI1dkMzeFoxYVM0ZEY3Z0gwaks5\n-----END OPENSSH PRIVATE KEY-----", q3VmZ0x1]
   - [{kind: Secret, data: {config: cThacjRMbTJWeDlUYjdLZA==}}, cThacjRM]
+  - ['{"Name":"/shop/db/password","Type":"SecureString","Value":"q8Zr4Lm2Vx9Tb7Kdw3Yh6Nc1"}', q8Zr4Lm2]
+  - ["variable \"db_password\" {\n  default = \"q8Zr4Lm2Vx9Tb7Kdw3Yh6Nc1\"\n}", q8Zr4Lm2]
+  - ["Key         Value\npassword    q8Zr4Lm2Vx9Tb7Kdw3Yh6Nc1\n", q8Zr4Lm2]
+  - ["| api_key | q8Zr4Lm2Vx9Tb7Kdw3Yh6Nc1 |", q8Zr4Lm2]
   - ["<apiToken>\n  q8Zr4Lm2Vx9Tb7Kdq8Zr4Lm2\n</apiToken>", q8Zr4Lm2]
   - ["mapsKey = 'q8Zr4Lm2Vx9Tb7Kdw3Yh6Nc1Pf5Sg0Ja'", q8Zr4Lm2]
   unmasked:

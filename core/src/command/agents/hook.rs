@@ -142,6 +142,8 @@ impl Request<'_> {
         let code = self.exchange.answer(|_, _| decision);
         // A store that fails has been reported with the verdict, if the verdict needed it.
         let _ = notes::record_call(&engine, agent);
+        // The agent waits for the process to end, which frees the policy far more quickly.
+        std::mem::forget(engine);
         Ok(code)
     }
 

@@ -62,9 +62,40 @@ pub(super) fn removed_folders(code: &str) -> impl Iterator<Item = &str> {
     const WAYS: &str = "rmtree remove_tree rmSync rmdirSync fs.rm( removeSync rimraf( rm_r remove_dir RemoveAll";
     let calls = WAYS.split(' ').flat_map(|way| code.match_indices(way));
     calls.filter_map(|(at, _)| {
-        let first_argument = crate::text::head(&code[at..], 512).split([',', ')', ';', '\n']).next()?;
-        literals(first_argument).first()?.first().copied()
+        let call = crate::text::head(&code[at..], 512);
+        let first_argument = call.split([',', ')', ';', '\n']).next()?;
+        let is_home = ["home(", "homedir("].iter().any(|home| first_argument.ends_with(home))
+            && matches!(call.as_bytes()[first_argument.len()..], [b')', b')' | b',', ..]);
+        if is_home { Some("~") } else { literals(first_argument).first()?.first().copied() }
     })
+}
+
+/// What a program does with some literals, as far as the code around them tells.
+#[derive(PartialEq)]
+pub(super) enum LiteralUse {
+    /// They are only compared, replaced or written out.
+    Text,
+    /// It asks whether there is such a file.
+    Existence,
+    Any,
+}
+
+/// `group` is one of the [`literals`] of `code`.
+pub(super) fn use_of(group: &[&str], code: &str) -> LiteralUse {
+    let start = group.first().map_or(1, |first| first.as_ptr().addr() - code.as_ptr().addr());
+    let before = code.get(..start - 1).unwrap_or_default();
+    let after = code.get(start + group.first().map_or(0, |first| first.len()) + 1..).unwrap_or_default();
+    let follows = |calls: &str| calls.split('|').any(|call| before.ends_with(call));
+    // `os.replace` moves a file.
+    let is_replaced = follows(".replace(|.replaceAll(") && !follows("os.replace(") && group.len() == 2;
+    let is_compared = group.len() == 1 && (after.starts_with(" in ") || after.starts_with(" not in "));
+    if is_compared || is_replaced || follows("startswith(|endswith(|startsWith(|endsWith(|includes(|== |!= ") {
+        LiteralUse::Text
+    } else if follows("exists(|existsSync(|isfile(") {
+        LiteralUse::Existence
+    } else {
+        LiteralUse::Any
+    }
 }
 
 /// The lines of a notebook's cell that go to the shell: `!ls`, `%pip install x`, all after `%%bash`.

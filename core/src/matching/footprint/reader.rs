@@ -6,7 +6,7 @@ use std::rc::Rc;
 use compact_str::CompactString;
 use foldhash::{HashMap, HashSet};
 
-use super::embedded::{self, split_url};
+use super::embedded::{self, LiteralUse, split_url};
 use super::programs::Programs;
 use super::role::{Access, Role};
 use super::sed::{self, SideEffect};
@@ -60,6 +60,7 @@ pub(super) struct Reader<'a> {
     pub(super) streams: Streams,
     /// The command at hand runs in a container, whose absolute paths are not this machine's folders.
     pub(super) is_contained: bool,
+    pub(super) has_tested_files: bool,
     /// How the word at hand was expanded.
     pub(super) expanded: Option<&'static str>,
     /// What the word at hand names is neither shown nor changed.
@@ -95,6 +96,7 @@ impl<'a> Reader<'a> {
             stdout: None,
             streams: Streams::default(),
             is_contained: false,
+            has_tested_files: false,
             expanded: None,
             gap: None,
             is_discreet: false,
@@ -383,6 +385,11 @@ impl<'a> Reader<'a> {
                 reader.touch(&reader.at_home(folder), Access::WRITE | Access::SWEEP, world);
             }
             for group in embedded::literals(code) {
+                let used = embedded::use_of(&group, code);
+                if used == LiteralUse::Text {
+                    continue;
+                }
+                reader.is_discreet = used == LiteralUse::Existence;
                 for literal in &group {
                     // A sentence is for people. A line that starts with a program, or holds a path, may be run.
                     let first = literal.split_once(char::is_whitespace).map(|(first, _)| first);
@@ -393,6 +400,7 @@ impl<'a> Reader<'a> {
                         reader.vaguely(|reader| reader.located(&reader.at_home(literal), Access::BOTH, world));
                     }
                 }
+                reader.is_discreet = false;
                 if may_run && group.len() > 1 && reader.programs.lookup(group[0]).1.is_some() {
                     reader.invoke(group.into_iter().map(|word| CompactString::from(word).into()).collect(), world);
                 }

@@ -34,7 +34,7 @@ impl Keywords {
     pub(super) fn new(filed: &HashMap<CompactString, Vec<u32>>, caseless: bool) -> Option<Self> {
         let literals: Vec<_> = filed.keys().cloned().collect();
         let with_starts = |literal: &CompactString| {
-            let starts = (2..=literal.len()).filter_map(|end| filed.get(literal.get(..end)?));
+            let starts = (1..=literal.len()).filter_map(|end| filed.get(literal.get(..end)?));
             starts.flatten().copied().collect()
         };
         Some(Self {

@@ -37,10 +37,13 @@ fn count(line: &str) -> usize {
     })
 }
 
-/// Whether the line has alternatives.
-pub(super) fn check(line: &str) -> Result<bool, String> {
+pub(super) fn has_choice(line: &str) -> bool {
+    line.contains('{') && first_choice(line).is_some()
+}
+
+pub(super) fn check(line: &str) -> Result<(), String> {
     match (line.matches('{').count() <= MOST_BRACES).then(|| count(line)) {
-        Some(lines @ ..=MOST_LINES) => Ok(lines > 1),
+        Some(..=MOST_LINES) => Ok(()),
         _ => Err(format!("`{line}` stands for more than {MOST_LINES} commands; split it")),
     }
 }
@@ -57,7 +60,8 @@ pub(super) fn first_line(line: &str) -> String {
 fn spell_out(line: &str, goes_on_after: impl Fn(&str) -> bool) -> Vec<String> {
     let (mut pending, mut lines) = (vec![line.to_owned()], Vec::new());
     while let Some(next) = pending.pop() {
-        match first_choice(&next).filter(|(before, ..)| goes_on_after(before)) {
+        let may_choose = next.split_once('{').is_some_and(|(before, _)| goes_on_after(before));
+        match may_choose.then(|| first_choice(&next)).flatten() {
             Some((before, choices, after)) => {
                 pending.extend(choices.into_iter().rev().map(|choice| [before, choice, after].concat()));
             }

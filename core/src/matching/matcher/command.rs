@@ -120,13 +120,22 @@ impl CommandRule {
         braces::first_line(line)
     }
 
+    /// Finds what is wrong with a line that has alternatives, without spelling them out.
+    pub(crate) fn check(line: &str) -> Result<(), String> {
+        if braces::has_choice(line) {
+            braces::check(line)?;
+            Shape::check_words(line.trim_start_matches('!'))?;
+        }
+        Ok(())
+    }
+
+    /// Adds a line that has been checked.
     pub(crate) fn add(&mut self, line: &str) -> Result<(), String> {
         self.names_a_command |= !line.starts_with('!');
-        if !braces::check(line)? {
+        if !braces::has_choice(line) {
             self.patterns.push(CommandPattern::shape(line, &self.programs, &self.home)?);
             return Ok(());
         }
-        Shape::check_words(line.trim_start_matches('!'))?;
         for line in braces::by_program(line) {
             let (program, rest) = line.trim_start_matches(['!', ' ']).split_once(' ').unwrap_or((&line, ""));
             let program = program.trim_start_matches('!');

@@ -4,7 +4,7 @@ use compact_str::CompactString;
 use regex_syntax::hir::{Class, Hir, HirKind};
 
 use super::{Condition, Matcher, Name, Pattern};
-use crate::matching::footprint::Access;
+use crate::matching::footprint::{Access, UNKNOWN};
 use crate::text::head;
 
 /// Longer keys would only grow the automaton.
@@ -45,7 +45,9 @@ pub(crate) type Keys = Box<[Key]>;
 
 /// One set of keys, unless one of them is too short to rule anything out.
 pub(super) fn keys<'t>(domain: Domain, texts: impl IntoIterator<Item = &'t str>) -> Option<Keys> {
-    let key = |text: &str| (text.len() > 1).then(|| Key { domain, text: head(text, LONGEST).into() });
+    let key = |text: &str| {
+        (text.len() > 1 || text.starts_with(UNKNOWN)).then(|| Key { domain, text: head(text, LONGEST).into() })
+    };
     texts.into_iter().map(key).collect()
 }
 

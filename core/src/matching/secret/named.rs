@@ -67,6 +67,12 @@ fn value_of(text: &str, at: Range<usize>) -> Option<Range<usize>> {
         [b'<', b'/', ..] => return element(text, name, next_element(text, next)?),
         [b':', ..] => after_type(text, next + 1).unwrap_or(next + 1),
         [b'=', ..] => next + 1,
+        // A Terraform variable's default.
+        [b'{', ..] if before.ends_with("variable \"") => {
+            let block = head(rest, 256).split('}').next()?;
+            let sign = skip(text, next + block.find("default")? + "default".len(), b" ");
+            text[sign..].starts_with('=').then_some(sign + 1)?
+        }
         [b'?' | b'.', b'=', ..] | [b'<', b'-', b' ', ..] => next + 2,
         // A setter: `setPassword("...")`.
         [b'(', b'"' | b'\'', ..] if name.starts_with("set") || name.starts_with("with") => next + 1,
@@ -114,6 +120,8 @@ fn after_type(text: &str, start: usize) -> Option<usize> {
 
 /// Where the value is when a name and its value are two fields: `name: NAME` and `value: ...`.
 fn paired_value(text: &str, start: usize) -> Option<usize> {
+    // AWS puts a parameter's type between the two.
+    let start = head(&text[start..], 64).find("SecureString").map_or(start, |at| start + at + "SecureString".len());
     let field = skip(text, start, b" \t\r\n,\"'\\");
     let is_value = text.get(field..field + "value".len())?.eq_ignore_ascii_case("value");
     let sign = skip(text, field + "value".len(), b"\"'\\ ");
@@ -134,6 +142,14 @@ fn after_space(text: &str, at: Range<usize>, next: usize) -> Option<usize> {
     }
     if let Some(option) = ["--body ", "-b ", "--value "].into_iter().find(|option| rest.starts_with(option)) {
         return Some(next + option.len());
+    }
+    // A row of a table, or a setting such as `bindpw VALUE`.
+    let cell = run(head(text, next + 256), skip(text, next, b"| '\""), |byte| is_token(byte) || b"+/=".contains(&byte));
+    let starts_row = matches!(before.trim_end_matches([' ', '\t']).as_bytes(), [] | [.., b'\n' | b'|']);
+    let ends_row = matches!(text.as_bytes()[skip(text, cell.end, b" '\";")..], [] | [b'\r' | b'\n' | b'|', ..]);
+    let word = &text[cell.clone()];
+    if starts_row && ends_row && word.contains(|c: char| c.is_ascii_digit()) && is_surely_random(word) {
+        return Some(cell.start);
     }
     let near = &before[before.ceil_char_boundary(before.len().saturating_sub(128))..];
     let is_login = || matches!(near.split_whitespace().nth_back(1), Some("login" | "machine"));

@@ -26,6 +26,8 @@ pub(crate) struct Compiler<'a> {
     pub(crate) vocabulary: usize,
     /// Whether the hook that is being compiled only observes.
     pub(crate) observes: bool,
+    /// The file is built in. The tests look for slips in it, so that each start need not.
+    pub(crate) is_pack: bool,
     pub(crate) evaluator: Option<Arc<Evaluator>>,
     pub(crate) switches: Switches,
     pub(crate) hooks: Vec<Hook>,
@@ -62,6 +64,7 @@ impl<'a> Compiler<'a> {
             around,
             vocabulary: 0,
             observes: false,
+            is_pack: false,
             evaluator: None,
             switches: Switches::default(),
             hooks: Vec::new(),

@@ -171,6 +171,7 @@ impl Loaded {
                 .collect();
             (compiler.vocabulary, compiler.evaluator) = (context.vocabulary, context.evaluator.clone());
             compiler.observes = file.terms.observes;
+            compiler.is_pack = file.origin.file.is_none();
             compiler.switches = Switches::of(file.scope, &kin);
             let mut is_broken = problems.iter().any(|(severity, _)| *severity == Severity::Error);
             problems.into_iter().for_each(|(severity, problem)| compiler.report(severity, problem));

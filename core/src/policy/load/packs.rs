@@ -1,17 +1,44 @@
 //! The policy files that are built in.
 
 use crate::policy::diagnostic::suggestion;
+use crate::policy::document::{Entry, Node, Shape};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Pack {
     pub(crate) name: &'static str,
     /// A summary in a comment, the rules, and last its `examples`.
     text: &'static str,
+    /// Its rules, as `build.rs` has parsed them.
+    pub(super) document: fn() -> Node,
+}
+
+fn yes() -> Node {
+    Node { line: 0, shape: Shape::Bool(true) }
+}
+
+fn text(text: &'static str) -> Node {
+    Node { line: 0, shape: Shape::Text(compact_str::CompactString::const_new(text)) }
+}
+
+fn list(items: Vec<Node>) -> Node {
+    Node { line: 0, shape: Shape::List(items) }
+}
+
+fn map(keys_and_values: Vec<Node>) -> Node {
+    let (mut nodes, mut entries) = (keys_and_values.into_iter(), Vec::new());
+    while let (Some(Node { shape: Shape::Text(key), .. }), Some(value)) = (nodes.next(), nodes.next()) {
+        entries.push(Entry { key, line: 0, value });
+    }
+    Node { line: 0, shape: Shape::Map(entries) }
 }
 
 macro_rules! packs {
     ($($name:literal)*) => {
-        [$(Pack { name: $name, text: include_str!(concat!("../../../packs/", $name, ".yaml")) }),*]
+        [$(Pack {
+            name: $name,
+            text: include_str!(concat!("../../../packs/", $name, ".yaml")),
+            document: || include!(concat!(env!("OUT_DIR"), "/", $name, ".rs")),
+        }),*]
     };
 }
 
@@ -25,7 +52,7 @@ impl Pack {
         Self::ALL.iter().find(|pack| pack.name == name).copied().ok_or_else(unknown)
     }
 
-    /// The file without its examples, which every start would otherwise have to parse.
+    /// The file without its examples.
     pub(crate) fn rules(self) -> &'static str {
         self.text.split_once("\nexamples:").map_or(self.text, |(rules, _)| rules)
     }
@@ -33,5 +60,23 @@ impl Pack {
     #[cfg(feature = "cli")]
     pub(crate) fn summary(self) -> &'static str {
         self.text.lines().next().unwrap_or_default().trim_start_matches("# ")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Pack;
+    use crate::policy::document;
+    use crate::{Engine, Options};
+
+    #[test]
+    fn a_pack_is_what_its_text_says_and_has_no_slips() {
+        for pack in Pack::ALL {
+            let written = document::parse(pack.rules(), false).unwrap().to_value();
+            assert_eq!((pack.document)().to_value(), written);
+            let rules = written["hooks"].as_array().unwrap().clone();
+            let engine = Engine::open(Options { rules, store: Some("memory".into()), ..Options::default() }).unwrap();
+            assert_eq!(engine.take_warnings().iter().map(ToString::to_string).collect::<Vec<_>>(), [""; 0]);
+        }
     }
 }

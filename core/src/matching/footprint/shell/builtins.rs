@@ -30,6 +30,24 @@ impl Reader<'_> {
         Flow { ok: moved.into(), failed: world.into() }
     }
 
+    /// The name of a variable that is set where the line has found no file at this path. No real one can have it.
+    fn absence(&self, path: &str, world: World) -> String {
+        crate::matching::paths::absolute(&self.worlds.folder(world), path)
+    }
+
+    pub(super) fn is_known_absent(&mut self, path: &str, world: World) -> bool {
+        self.has_tested_files && self.variable(&self.absence(path, world), world).is_some()
+    }
+
+    /// After `[ -f .env ] ||`, a copy to `.env` replaces nothing.
+    fn test(&mut self, words: &[&str], world: World) -> Flow {
+        let words = if let [words @ .., "]" | "]]"] = words { words } else { words };
+        let (["!", "-f" | "-e", path] | ["-f" | "-e", path]) = words else { return Flow::either(world) };
+        self.has_tested_files = true;
+        let (absent, present) = (self.worlds.bind(world, &self.absence(path, world), "").into(), world.into());
+        if words[0] == "!" { Flow { ok: absent, failed: present } } else { Flow { ok: present, failed: absent } }
+    }
+
     pub(super) fn change_state(&mut self, call: &SimpleCommand<'_>, world: World) -> Flow {
         let operand = call.plan.uses.last().map(|used| call.text(used));
         match (call.program, operand) {
@@ -44,6 +62,7 @@ impl Reader<'_> {
                     all.as_deref().zip(count).map(|(all, count)| all.split(SPLIT).skip(count).collect::<Vec<_>>());
                 Flow::either(rest.map_or(world, |rest| self.positional(&rest, world)))
             }
+            ("test" | "[" | "[[", _) => self.test(&call.words(), world),
             ("cd", Some("-")) | ("popd", _) => Flow::succeeds(self.worlds.back(world)),
             ("cd" | "pushd", _) => self.change_folder(operand.unwrap_or(self.home), world),
             ("read", Some(name)) => {

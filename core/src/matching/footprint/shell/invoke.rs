@@ -136,7 +136,7 @@ impl Reader<'_> {
         for used in &call.plan.uses {
             let text = call.text(used);
             self.expanded = call.args[used.word].expanded;
-            self.is_discreet = call.is_discreet(used);
+            self.is_discreet = call.is_discreet(used) || used.role == Role::Target && self.is_known_absent(text, world);
             match used.role {
                 role if role.is_code() || matches!(role, Role::Awk | Role::Sql) => {
                     if role == Role::Code && is_unknown(text) {

@@ -97,7 +97,9 @@ impl MatchSpec<'_> {
         if let Some(entry) = node.entries().iter().find(|entry| entry.value.is_null()) {
             return Err(node.near(&entry.key).problem("bad-type", format!("`{}` has no value", entry.key)));
         }
-        super::slips::check(node, compiler);
+        if !compiler.is_pack {
+            super::slips::check(node, compiler);
+        }
         let mut conditions = Vec::with_capacity(node.entries().len());
         for (key, field, texts) in [("tool", "tool_name", &self.tool), ("source", "source", &self.source)] {
             let Some(texts) = texts else { continue };
@@ -126,7 +128,12 @@ impl MatchSpec<'_> {
         if let Some(lines) = &self.command {
             let programs = &compiler.around.vocabularies[compiler.vocabulary].programs;
             let mut rule = CommandRule::new(programs, &compiler.around.home);
-            each(node.get("command"), lines, "bad-command", |line| rule.add(line))?;
+            each(node.get("command"), lines, "bad-command", |line| {
+                if !compiler.is_pack {
+                    CommandRule::check(line)?;
+                }
+                rule.add(line)
+            })?;
             rule.needs_output_run = self.output.is_some();
             conditions.push(Condition::Command(rule));
         } else if self.output.is_some() {

@@ -1,0 +1,45 @@
+//! Parses the packs, so that the command need not at each start. It writes an expression that builds each one's tree.
+
+use std::collections::HashMap;
+use std::error::Error;
+use std::path::Path;
+
+use granit_parser::{Event, Parser, ScalarStyle};
+
+type Built<T> = Result<T, Box<dyn Error>>;
+
+/// The expressions for the nodes up to the end of the list, map or file that has begun.
+fn nodes<'t, E: Error + 'static, S>(
+    events: &mut impl Iterator<Item = Result<(Event<'t>, S), E>>,
+    anchors: &mut HashMap<usize, String>,
+) -> Built<Vec<String>> {
+    let mut all = Vec::new();
+    while let Some((event, _)) = events.next().transpose()? {
+        let anchor = event.anchor_id();
+        let node = match event {
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => break,
+            Event::Scalar { value, style: ScalarStyle::Plain { .. }, .. } if value == "true" => "yes()".into(),
+            Event::Scalar { value, .. } => format!("text({value:?})"),
+            Event::Alias { anchor_id, .. } => anchors[&anchor_id].clone(),
+            Event::SequenceStart { .. } => format!("list(vec![{}])", nodes(events, anchors)?.join(", ")),
+            Event::MappingStart { .. } => format!("map(vec![{}])", nodes(events, anchors)?.join(", ")),
+            _ => continue,
+        };
+        anchors.extend(anchor.map(|anchor| (anchor, node.clone())));
+        all.push(node);
+    }
+    Ok(all)
+}
+
+fn main() -> Built<()> {
+    println!("cargo::rerun-if-changed=packs");
+    for entry in Path::new("packs").read_dir()? {
+        let path = entry?.path();
+        let text = std::fs::read_to_string(&path)?;
+        let rules = text.split("\nexamples:").next().unwrap_or_default();
+        let tree = nodes(&mut Parser::new_from_str(rules), &mut HashMap::new())?.concat();
+        let file = path.with_extension("rs");
+        std::fs::write(Path::new(&std::env::var("OUT_DIR")?).join(file.file_name().unwrap_or_default()), tree)?;
+    }
+    Ok(())
+}
