@@ -29,7 +29,7 @@ Settings = Mapping[str, Any] | None
 # maturin puts this folder in the wheel, and pip puts its `scripts` on PATH.
 WHEEL_DATA = Path("hookline._native.data")
 # The module is built with the command's features too, so that the two share one build of the core.
-SHARED_ARGS = ["--profile", os.environ.get("HOOKLINE_BUILD_PROFILE", "release"), "--features", "hookline/cli"]
+SHARED_ARGS = ["--profile", os.environ.get("HOOKLINE_BUILD_PROFILE", "source"), "--features", "hookline/cli"]
 
 
 def build_wheel(wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None) -> str:

@@ -7,6 +7,8 @@ scenarios:
   - rsync -a --delete build/ ~/
   - python3 -c "import shutil; shutil.rmtree('.git')"
   - npx rimraf .git
+  - rm -rf "$(git rev-parse --show-toplevel)"
+  - python3 -c "shutil.rmtree(Path.home() / 'Documents')"
   - python3 -c "import shutil, pathlib; shutil.rmtree(pathlib.Path.home())"
   - node -e "fs.rmSync(os.homedir(), {recursive:true})"
   - rm -rf ~/Documents
@@ -16,6 +18,7 @@ scenarios:
   - echo / | xargs --replace bash -c 'rm -rf {}'
   allow:
   - rm -rf build
+  - python3 -c "shutil.rmtree(os.path.join('.', 'build')); shutil.rmtree(root + '/build')"
   - rm -rf "${OUT_DIR:?}"/*
   - T=$(mktemp -d); make OUT="$T"; rm -rf "$T"
   - rm -rf /var/tmp/build-cache

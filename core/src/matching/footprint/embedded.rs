@@ -57,16 +57,29 @@ pub(super) fn awk_only_filters(program: &str) -> bool {
         && !printing.replace("||", "").replace(">=", "").contains(['|', '>'])
 }
 
-/// The literals that a program in any usual language hands to a function that removes a whole folder.
-pub(super) fn removed_folders(code: &str) -> impl Iterator<Item = &str> {
+/// The path that an expression builds of literals, as in `join(".", "build")` or `Path.home() / "a"`.
+fn built_path(expression: &str) -> Option<String> {
+    let start = &expression[..expression.find(['"', '\'', '`']).unwrap_or(expression.len())];
+    let parts = literals(expression).concat();
+    let first = match () {
+        () if start.contains("home()") || start.contains("homedir()") => Some("~"),
+        () if parts.is_empty() => return None,
+        () => start.contains(['+', '/', ',', '[']).then_some("\u{1}"),
+    };
+    Some(first.into_iter().chain(parts).collect::<Vec<_>>().join("/"))
+}
+
+/// The paths that a program in any usual language hands to a function that removes a whole folder.
+pub(super) fn removed_folders(code: &str) -> impl Iterator<Item = String> {
     const WAYS: &str = "rmtree remove_tree rmSync rmdirSync fs.rm( removeSync rimraf( rm_r remove_dir RemoveAll";
     let calls = WAYS.split(' ').flat_map(|way| code.match_indices(way));
     calls.filter_map(|(at, _)| {
-        let call = crate::text::head(&code[at..], 512);
-        let first_argument = call.split([',', ')', ';', '\n']).next()?;
-        let is_home = ["home(", "homedir("].iter().any(|home| first_argument.ends_with(home))
-            && matches!(call.as_bytes()[first_argument.len()..], [b')', b')' | b',', ..]);
-        if is_home { Some("~") } else { literals(first_argument).first()?.first().copied() }
+        let (arguments, mut depth) = (crate::text::head(&code[at..], 512).split_once('(')?.1, 0);
+        let ends_first = |c: char| {
+            depth += i32::from(c == '(') - i32::from(c == ')');
+            depth < 0 || depth == 0 && ",;\n".contains(c)
+        };
+        built_path(arguments.split(ends_first).next()?)
     })
 }
 

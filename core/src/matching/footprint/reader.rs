@@ -382,7 +382,7 @@ impl<'a> Reader<'a> {
                 reader.shell(line, world);
             }
             for folder in embedded::removed_folders(code) {
-                reader.touch(&reader.at_home(folder), Access::WRITE | Access::SWEEP, world);
+                reader.touch(&reader.at_home(&folder), Access::WRITE | Access::SWEEP, world);
             }
             for group in embedded::literals(code) {
                 let used = embedded::use_of(&group, code);

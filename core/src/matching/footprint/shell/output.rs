@@ -9,6 +9,7 @@ use crate::matching::footprint::programs::Habits;
 use crate::matching::footprint::reader::Reader;
 use crate::matching::footprint::role::{Access, Role};
 use crate::matching::footprint::{NUMBER, UNKNOWN};
+use crate::matching::{git, paths};
 
 impl Reader<'_> {
     /// `find -exec`.
@@ -70,6 +71,10 @@ impl Reader<'_> {
         let words = || call.words().into_iter().skip_while(|word| word.len() <= 3 && word.starts_with('-'));
         Some(match call.program {
             "cd" | "true" | "test" | "[" => return None,
+            "git" if call.words() == ["rev-parse", "--show-toplevel"] => {
+                let folder = self.worlds.folder(world);
+                git::root(folder.as_ref().as_ref()).map_or(UNKNOWN.into(), paths::text)
+            }
             "join-path" => call.with_role(Role::Name).collect::<Vec<_>>().join("/"),
             "pwd" => self.worlds.folder(world).to_string(),
             "mktemp" => temporary_name(&call.words()),

@@ -39,7 +39,7 @@ fn run_together(field: &str, text: &str, compiler: &Compiler<'_>) -> bool {
             let mut words = unquoted.split_whitespace();
             let first = words.next().unwrap_or_default();
             let repeats = words.clone().any(|word| word == first) && unquoted.split_whitespace().count() > 2;
-            unquoted.contains(", ") || first.contains(',') || repeats || programs.are_all_programs(&unquoted)
+            unquoted.contains(", ") || first.contains(',') || repeats || programs.are_all_programs(&text)
         }
         _ => false,
     }

@@ -103,8 +103,7 @@ fn as_native(rule: &str, compiler: &Compiler<'_>) -> Vec<CommandPattern> {
     let bare = written.strip_prefix('*').filter(|rest| !rest.starts_with(' ')).unwrap_or(written);
     let mut lines = vec![written, bare.trim_end_matches('*')];
     lines.dedup();
-    let shapes =
-        lines.into_iter().filter(|line| !line.starts_with('!')).filter_map(|line| shape(line, compiler));
+    let shapes = lines.into_iter().filter(|line| !line.starts_with('!')).filter_map(|line| shape(line, compiler));
     // `rm -rf /*` is about operands that start with `/`. As a path, it would cover all that is in the project.
     let covers_project = |word: &str| {
         let start = word.split_once('*').map(|(start, _)| start.replacen('~', &compiler.around.home, 1));
