@@ -11,7 +11,7 @@ hooks:
 
   # Whatever removes a folder that holds one of these removes the system or the home folder.
   - id: files/system-contents
-    match: { access: remove, path: [/etc/passwd, /usr/bin/env, ~/.profile] }
+    match: { access: remove, path: [/etc/passwd, /usr/bin/env, ~/.profile, C:/Windows/System32] }
     deny: This would delete the system or a home folder. Name the folder that you mean.
 
   - id: files/disk

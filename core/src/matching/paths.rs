@@ -66,24 +66,64 @@ fn names(path: &str) -> impl DoubleEndedIterator<Item = &str> {
 
 /// Windows opens `.env` for `.env::$DATA`, and for a name with dots or spaces after it.
 fn as_opened(name: &str) -> &str {
-    if !cfg!(windows) || name == ".." || name.len() == 2 && name.ends_with(':') {
+    if !cfg!(windows) || name == ".." {
         return name;
     }
-    name.split(':').next().unwrap_or(name).trim_end_matches(['.', ' '])
+    let file = name.split(':').next().filter(|_| name.contains(":$"));
+    file.unwrap_or(name).trim_end_matches(['.', ' '])
 }
 
-/// On Windows: the drive in `C:\`, `\\?\C:\`, Git Bash's `/c/` or Cygwin's `/cygdrive/c/`, and the rest of the path.
-fn split_drive(path: &str) -> Option<(char, &str)> {
-    let starts = [r"\\?\", r"\\.\", "//?/", "//./", "/cygdrive"];
-    let path = starts.into_iter().find_map(|start| path.strip_prefix(start)).unwrap_or(path);
-    match path.as_bytes() {
-        [drive, b':', b'/' | b'\\', ..] | [drive, b':'] | [b'/', drive, b'/', ..] | [b'/', drive]
-            if drive.is_ascii_alphabetic() =>
-        {
-            Some((char::from(drive.to_ascii_uppercase()), &path[2..]))
-        }
-        _ => None,
+/// On Windows: the drive that a path starts from, as `C:`, and the rest. Besides `C:\` and `\\?\C:\`, a drive is `/c/`
+/// to Git Bash, `/cygdrive/c/` to Cygwin, and `\\localhost\C$\` to this machine's own file sharing.
+fn split_drive(path: &str) -> Option<(String, &str)> {
+    const BEFORE_DRIVE: [&str; 8] = ["", "?", "??", ".", "cygdrive", "unc", "localhost", "127.0.0.1"];
+    if !cfg!(windows) || !is_absolute(path) && path.len() != 2 {
+        return None;
     }
+    let mut end = 0;
+    for name in path.split(['/', '\\']) {
+        end += name.len();
+        let is_drive = match name.as_bytes() {
+            [_, b':'] => true,
+            [_, b'$'] => end > 3,
+            [_] => path.starts_with('/'),
+            _ => false,
+        };
+        if let Some(letter) = name.chars().next().filter(|letter| is_drive && letter.is_ascii_alphabetic()) {
+            return Some((format!("{}:", letter.to_ascii_uppercase()), &path[end..]));
+        }
+        BEFORE_DRIVE.iter().find(|it| it.eq_ignore_ascii_case(name))?;
+        end += 1;
+    }
+    None
+}
+
+/// On Windows, `C:notes` starts from the working folder if that is on the drive, and otherwise from the drive's top.
+fn drive_relative(folder: &str, path: &str) -> Option<String> {
+    let (start, rest) = path.split_at_checked(2).filter(|(start, _)| start.ends_with(':'))?;
+    let (drive, _) = split_drive(start)?;
+    let mut out = if folder.starts_with(&drive) { folder.into() } else { drive };
+    names(rest).for_each(|name| step(&mut out, name));
+    Some(out)
+}
+
+/// The pieces of `text` between any of `marks`. On Windows, the colon of a drive does not count.
+pub(crate) fn split_around_drives<'t>(text: &'t str, marks: &[char]) -> impl Iterator<Item = &'t str> {
+    let mut rest = Some(text);
+    std::iter::from_fn(move || {
+        let text = rest?;
+        let start = split_drive(text).map_or(0, |(_, after)| text.len() - after.len());
+        let end = text[start..].find(marks).map(|at| start + at);
+        rest = end.map(|end| &text[end + 1..]);
+        Some(&text[..end.unwrap_or(text.len())])
+    })
+}
+
+/// The full name behind a short one, such as `PROGRA~1`, which Windows keeps for old programs.
+fn long_name(path: &str) -> Option<String> {
+    let name = path.rsplit('/').next().filter(|name| cfg!(windows) && name.contains('~'))?;
+    let real = Path::new(path).canonicalize().ok()?;
+    real.file_name().filter(|long| !long.eq_ignore_ascii_case(name)).map(|_| real.to_string_lossy().into_owned())
 }
 
 /// Adds one name to a path whose root is the empty text.
@@ -101,12 +141,14 @@ fn rooted(path: String) -> String {
 
 /// `path` as seen from `folder`, without asking the file system.
 pub(crate) fn absolute(folder: &str, path: &str) -> String {
-    if cfg!(windows)
-        && let Some((drive, rest)) = split_drive(path)
-    {
-        let mut out = format!("{drive}:");
+    if let Some((mut out, rest)) = split_drive(path) {
         names(rest).for_each(|name| step(&mut out, name));
         return out;
+    }
+    if cfg!(windows)
+        && let Some(path) = drive_relative(folder, path)
+    {
+        return path;
     }
     let start = if is_absolute(path) { "" } else { folder.trim_end_matches('/') };
     let mut out = String::with_capacity(start.len() + path.len() + 1);
@@ -126,7 +168,11 @@ pub(crate) fn beneath<'p>(folder: &str, path: &'p str) -> Option<&'p str> {
     if cfg!(windows) && folder == "/" {
         return Some(path.trim_start_matches('/'));
     }
-    let rest = path.strip_prefix(folder.trim_end_matches('/'))?;
+    let folder = folder.trim_end_matches('/');
+    let (start, rest) = path.split_at_checked(folder.len())?;
+    if !(start == folder || cfg!(windows) && start.eq_ignore_ascii_case(folder)) {
+        return None;
+    }
     if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
 }
 
@@ -160,7 +206,7 @@ impl Anchor {
         let swapped: String = name.chars().map(swap).collect();
         let listed =
             || Path::new(parent).read_dir().into_iter().flatten().flatten().any(|it| it.file_name() == *swapped);
-        if swapped == name {
+        if swapped == name || cfg!(windows) {
             return cfg!(any(windows, target_os = "macos"));
         }
         Path::new(&format!("{parent}/{swapped}")).exists() && !listed()
@@ -195,6 +241,10 @@ impl<'r> Resolver<'r> {
         let unworked =
             word.contains("..").then(|| if is_absolute(word) { word.into() } else { format!("{folder}/{word}") });
         let mut path = std::borrow::Cow::from(unworked.as_deref().unwrap_or(&place.spelt));
+        if let Some(on_drive) = self.on_drive(folder, &place.spelt) {
+            place.linked.push(on_drive.clone());
+            path = on_drive.into();
+        }
         for _ in 0..MAX_LINKS {
             let Some(next) = self.through_first_link(&path) else { break };
             place.linked.push(absolute("/", &next));
@@ -203,10 +253,19 @@ impl<'r> Resolver<'r> {
         place
     }
 
+    /// On Windows, `/Users/me` is on the working folder's drive. Git Bash has folders of its own, such as `/tmp`.
+    fn on_drive(&self, folder: &str, path: &str) -> Option<String> {
+        let top = path.strip_prefix('/').filter(|_| cfg!(windows))?.split('/').next()?;
+        let (drive, _) = split_drive(folder).or_else(|| split_drive(&self.root?.named))?;
+        let is_there = !matches!(top, "" | "tmp") && !matches!(self.entry(&format!("{drive}/{top}")), Entry::Absent);
+        is_there.then(|| drive + path)
+    }
+
     /// `path` with its first link replaced by that link's target, if it has one.
     fn through_first_link(&self, path: &str) -> Option<String> {
         let known = self.root.and_then(|root| Some((root.real.trim_end_matches('/'), root.holds(path)?)));
-        let (start, rest) = known.unwrap_or(("", path));
+        let drive = split_drive(path);
+        let (start, rest) = known.or(drive.as_ref().map(|(drive, rest)| (drive.as_str(), *rest))).unwrap_or(("", path));
         let mut walked = String::with_capacity(start.len() + rest.len() + 1);
         walked.push_str(start);
         let mut names = names(rest);
@@ -241,7 +300,7 @@ impl<'r> Resolver<'r> {
             _ if path.starts_with("/proc/") || path.starts_with("/dev/") => Entry::Absent,
             Ok(target) => Entry::Link(target.to_string_lossy().into_owned()),
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Entry::Absent,
-            Err(_) => Entry::Plain,
+            Err(_) => long_name(path).map_or(Entry::Plain, Entry::Link),
         };
         self.entries.borrow_mut().insert(path.to_owned(), entry.clone());
         entry
@@ -249,7 +308,8 @@ impl<'r> Resolver<'r> {
 
     /// Whether its folder surely has no such name. Most words of a long text are no files, and one listing tells.
     fn is_unlisted(&self, path: &str) -> bool {
-        let Some((folder, name)) = path.rsplit_once('/').filter(|(_, name)| name.is_ascii()) else { return false };
+        let is_as_listed = |name: &str| name.is_ascii() && !name.contains('~');
+        let Some((folder, name)) = path.rsplit_once('/').filter(|(_, name)| is_as_listed(name)) else { return false };
         let mut listings = self.listings.borrow_mut();
         if !listings.contains_key(folder) && listings.len() < MANY_NAMES {
             let entries = Path::new(&format!("{folder}/")).read_dir().ok();
@@ -263,7 +323,7 @@ impl<'r> Resolver<'r> {
 
     /// What goes with a folder when it is removed or moved. A link takes nothing with it, unless it `follows`.
     pub(crate) fn contents(&self, folder: &str, follows: bool) -> Contents {
-        if !follows && matches!(self.entry(folder), Entry::Link(_)) {
+        if !follows && matches!(self.entry(folder), Entry::Link(_)) && long_name(folder).is_none() {
             return Contents::default();
         }
         // In a large tree the bound could be reached before the project is.
@@ -274,7 +334,8 @@ impl<'r> Resolver<'r> {
         let mut folders = VecDeque::from([folder.to_owned()]);
         while let Some(folder) = folders.pop_front().filter(|_| !contents.is_partial) {
             let mut names = Vec::new();
-            for entry in Path::new(&folder).read_dir().into_iter().flatten().flatten() {
+            // Without the `/`, Windows takes `C:` for the working folder.
+            for entry in Path::new(&format!("{folder}/")).read_dir().into_iter().flatten().flatten() {
                 if self.swept.replace(self.swept.get() + 1) >= most {
                     contents.is_partial = true;
                     break;

@@ -83,7 +83,7 @@ pub(crate) fn run(policy: &PolicyArgs, args: Args) -> Exit {
     let project = args.project.map(|it| it.canonicalize().or_else(|_| std::path::absolute(it))).transpose()?;
     let filter = LogFilter {
         kind: args.kind,
-        project: project.map(|folder| folder.to_string_lossy().into()),
+        project: project.map(|folder| crate::matching::paths::text(&folder)),
         session: args.session,
         event: args.event.map(|kind| kind.name().into()),
         tool: args.tool,

@@ -12,6 +12,7 @@ use super::role::{Access, Role};
 use super::sed::{self, SideEffect};
 use super::shell::{Streams, World, Worlds};
 use super::{Contact, Footprint, Gap, Invocation, Route, Touch, UNKNOWN, sql};
+use crate::matching::paths;
 
 /// Work, in about bytes handled, that any call may take. Each string adds a share in proportion to its size.
 const BASE_BUDGET: usize = 16 << 20;
@@ -225,7 +226,9 @@ impl<'a> Reader<'a> {
             Role::Path(access) => {
                 self.located(word, access, world);
                 // `git show HEAD:.env`. A `:!` or `:(exclude)` leaves the path out.
-                if let Some((_, path)) = word.split_once(':').filter(|(_, path)| !path.starts_with("//")) {
+                if let Some((_, path)) = word.split_once(':').filter(|(_, path)| !path.starts_with("//"))
+                    && !(cfg!(windows) && paths::is_absolute(word))
+                {
                     self.touch(path, access, world);
                 }
             }
@@ -298,7 +301,7 @@ impl<'a> Reader<'a> {
         }
         // `vendor:publish` is a task's name, not two paths.
         let is_task = key.is_empty() && !value.contains(['/', '.', ',', '@']);
-        for piece in value.split(['=', ':', ',', '@']).filter(|_| !is_task) {
+        for piece in paths::split_around_drives(value, &['=', ':', ',', '@']).filter(|_| !is_task) {
             self.vaguely(|reader| reader.touch(&reader.at_home(piece), access, world));
         }
     }

@@ -77,7 +77,9 @@ impl PathPattern {
         if start.is_none() {
             names.insert(0, None);
         }
-        let anchor = start.map(|start| Self::anchor(&paths::absolute(start, &all[..fixed].join("/")), around, links));
+        // The slash in front is what makes `/c/` a drive on Windows.
+        let fixed = format!("{}{}", if start == Some("/") { "/" } else { "" }, all[..fixed].join("/"));
+        let anchor = start.map(|start| Self::anchor(&paths::absolute(start, &fixed), around, links));
         Ok(Self { anchor, names: names.into() })
     }
 

@@ -24,6 +24,7 @@ pub(super) struct Spelling {
 pub(super) fn tidy(operand: &str) -> Cow<'_, str> {
     match operand.as_bytes() {
         [b'/', ..] => paths::absolute("/", operand).into(),
+        [_, b':', b'/' | b'\\', ..] if cfg!(windows) => paths::absolute("/", operand).into(),
         [b'.', b'/', _, ..] => operand[2..].trim_end_matches('/').into(),
         _ => operand.trim_end_matches('/').into(),
     }

@@ -193,6 +193,10 @@ impl Reader<'_> {
             "OLDPWD" => Some(self.worlds.folder(self.worlds.back(world))),
             "IFS" => Some(" ".into()),
             "?" => Some("0".into()),
+            // Git Bash has the variables of Windows too.
+            "USERPROFILE" if cfg!(windows) => Some(self.home.into()),
+            "APPDATA" if cfg!(windows) => Some(format!("{}/AppData/Roaming", self.home).into()),
+            "LOCALAPPDATA" if cfg!(windows) => Some(format!("{}/AppData/Local", self.home).into()),
             _ => None,
         })
     }

@@ -40,7 +40,9 @@ fn config_folder() -> Option<PathBuf> {
 
 /// The managed scope's file.
 pub(crate) fn managed_file() -> PathBuf {
-    variable("HOOKLINE_MANAGED").unwrap_or_else(|| "/etc/hookline/hooks.yaml".into()).into()
+    // Without a drive, Windows would look on whichever one the project is on.
+    let drive = if cfg!(windows) { "C:" } else { "" };
+    variable("HOOKLINE_MANAGED").unwrap_or_else(|| format!("{drive}/etc/hookline/hooks.yaml")).into()
 }
 
 /// The user scope's file, if there is a home folder.
