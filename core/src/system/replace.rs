@@ -22,7 +22,8 @@ pub(crate) fn replace_file(path: &Path, old: Option<&[u8]>, new: &[u8]) -> io::R
     fs::create_dir_all(folder)?;
     // Made as any new file is, and not private as a temporary one would be.
     let mut draft = tempfile::Builder::new().prefix(".hookline").make_in(folder, |path| fs::File::create_new(path))?;
-    let _lock = old.map(|old| inherit(&path, old, draft.as_file())).transpose()?;
+    // Windows does not replace a file that is open.
+    let _lock = old.map(|old| inherit(&path, old, draft.as_file())).transpose()?.filter(|_| cfg!(unix));
     draft.write_all(new)?;
     draft.as_file().sync_all()?;
     if old.is_some() { draft.persist(&path) } else { draft.persist_noclobber(&path) }.map_err(|it| it.error)?;

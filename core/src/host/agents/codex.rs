@@ -128,8 +128,13 @@ impl Translator for Codex {
         Settings::grouped(moments, |moment| {
             let is_hurried = matches!(moment.kind, SessionEnd | Interrupt);
             let timeout = if is_hurried { call.timeout.min(SHORT_TIMEOUT) } else { call.timeout };
-            let line = HookCommand { timeout, ..call.clone() }.fail_closed_line(moment);
-            json!({"type": "command", "command": line, "timeout": timeout})
+            let call = HookCommand { timeout, ..call.clone() };
+            let mut entry = json!({"type": "command", "command": call.fail_closed_line(moment), "timeout": timeout});
+            // On Windows it runs hooks in the session's shell, which is PowerShell.
+            if cfg!(windows) {
+                entry["commandWindows"] = call.fail_closed_powershell_line(moment).into();
+            }
+            entry
         })
     }
 

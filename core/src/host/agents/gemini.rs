@@ -134,7 +134,8 @@ impl Translator for Gemini {
     fn settings(&self, moments: &[Moment], call: &HookCommand) -> Settings {
         let milliseconds = u64::from(call.timeout) * 1000;
         Settings::grouped(moments, |moment| {
-            let line = call.fail_closed_line(moment);
+            let line =
+                if cfg!(windows) { call.fail_closed_powershell_line(moment) } else { call.fail_closed_line(moment) };
             json!({"type": "command", "name": "hookline", "command": line, "timeout": milliseconds})
         })
     }

@@ -77,4 +77,14 @@ impl HookCommand {
         let command = self.line(moment);
         if moment.kind == EventKind::PreToolUse { format!("{command} || exit 2") } else { command }
     }
+
+    /// The same for PowerShell, which has no such `||`.
+    pub(crate) fn fail_closed_powershell_line(&self, moment: &Moment) -> String {
+        let code = if moment.kind == EventKind::PreToolUse {
+            "2"
+        } else {
+            "$(if ($LASTEXITCODE) { $LASTEXITCODE } else { 1 })"
+        };
+        format!("{} ; if (-not $?) {{ exit {code} }}", self.powershell_line(moment))
+    }
 }

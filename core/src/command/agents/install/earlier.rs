@@ -27,8 +27,9 @@ pub(super) struct Choices {
 
 /// The line's program and options. The agent runs it in `folder`.
 fn parse(line: &str, agent: Agent, folder: &Path) -> Option<Choices> {
-    let mut words = shlex::split(line)?;
-    words.truncate(words.iter().position(|word| word == "||").unwrap_or(words.len()));
+    let for_powershell = line.strip_prefix("& ").map(|line| line.replace("''", r"'\''"));
+    let mut words = shlex::split(for_powershell.as_deref().unwrap_or(line))?;
+    words.truncate(words.iter().position(|word| word == "||" || word == ";").unwrap_or(words.len()));
     let at = words.windows(2).position(|pair| pair == ["hook", agent.name()])?;
     // An absolute path is written anew, since the program may have moved.
     let program = words.first().filter(|word| at == 1 && !word.contains('/')).map(PathBuf::from);

@@ -9,7 +9,9 @@ use crate::host::agents::{Agent, HookCommand};
 /// The agent may run its hooks in any folder.
 fn absolute(path: &Path) -> Result<String, Failure> {
     let not_text = |_| Failure::Refused(format!("{} is not UTF-8, so no settings file can name it", path.display()));
-    std::path::absolute(path)?.into_os_string().into_string().map_err(not_text)
+    let text = std::path::absolute(path)?.into_os_string().into_string().map_err(not_text)?;
+    // With `/` most paths need no quotes, and then Git Bash, PowerShell and cmd all read them alike.
+    Ok(if cfg!(windows) && !text.starts_with('\\') { text.replace('\\', "/") } else { text })
 }
 
 fn store(name: &str) -> Result<String, Failure> {
@@ -60,8 +62,10 @@ impl HookCommand {
 
 /// Whether a shell line does nothing but call hookline for this agent, be it written by `install` or by hand.
 pub(super) fn is_call(line: &str, agent: Agent) -> bool {
+    // A line for PowerShell has every word quoted.
+    let line = line.replace('\'', "");
     let Some((program, rest)) = line.split_once(&format!(" hook {}", agent.name())) else { return false };
     let is_alone = !rest.trim_end_matches("|| exit 2").contains([';', '&', '|']) && !program.contains([';', '&', '|']);
     let is_installed = rest.starts_with(" --event ") && rest.contains(" --timeout ");
-    is_installed || is_alone && program.trim_end_matches(['\'', '"']).ends_with("hookline")
+    is_installed || is_alone && program.trim_end_matches('"').trim_end_matches(".exe").ends_with("hookline")
 }
