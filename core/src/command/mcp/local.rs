@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{self, BufReader, Read, Write};
-use std::process::{ChildStdin, ChildStdout, Command, Stdio};
+use std::process::{ChildStdin, ChildStdout, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
@@ -24,7 +24,7 @@ impl ServerInput for ChildStdin {
 pub(super) fn serve(proxy: &Arc<Proxy>, command_line: &[OsString]) -> Exit {
     let mut relay = Relay::new()?;
     let (program, args) = command_line.split_first().ok_or(Failure::Refused("name the server after `--`".into()))?;
-    let mut command = Command::new(program);
+    let mut command = crate::system::platform::command(program);
     WITHHELD.iter().fold(&mut command, |command, name| command.env_remove(name));
     let mut server =
         command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(|error| {

@@ -90,6 +90,7 @@ impl Code {
 impl Compiler<'_> {
     /// A script from a shell line. `None` if it would call hookline itself.
     pub(super) fn line(&mut self, node: &Node, line: &str, launch: Launch) -> Checked<Option<Script>> {
+        let line = &*script_files::with_slashes(line, &launch.base);
         let Some(code) = self.code_of(node, line, &launch)? else { return Ok(None) };
         let mut pinned = line.to_owned();
         for file in code.files.iter().filter(|file| file.is_relative) {
@@ -115,7 +116,14 @@ impl Compiler<'_> {
         if !code.interpreter.is_empty() {
             pinned = format!("{} {pinned}", joined(&code.interpreter));
         }
-        let argv = direct_call(&pinned, &code.files).unwrap_or_else(|| through_shell(&pinned));
+        let argv = match direct_call(&pinned, &code.files) {
+            Some(argv) => argv,
+            // PowerShell would print a quoted path instead of running it, so the line stays as it is, in its base.
+            None if cfg!(windows) && !exec::is_program("sh") => {
+                return Ok(Some(code.into_script(through_shell(line), needs_base || pinned != line, launch)));
+            }
+            None => through_shell(&pinned),
+        };
         Ok(Some(code.into_script(argv, needs_base, launch)))
     }
 

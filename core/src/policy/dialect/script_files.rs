@@ -1,13 +1,14 @@
 //! The script files that a hook's command line runs.
 
+use std::borrow::Cow;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::matching::footprint::{Access, Footprint, Invocation, Touch, UNKNOWN};
 use crate::matching::paths;
 
-const EXTENSIONS: [&str; 14] =
-    ["sh", "bash", "zsh", "py", "js", "mjs", "cjs", "ts", "mts", "rb", "pl", "php", "ps1", "lua"];
+const EXTENSIONS: [&str; 16] =
+    ["sh", "bash", "zsh", "py", "js", "mjs", "cjs", "ts", "mts", "rb", "pl", "php", "ps1", "lua", "cmd", "bat"];
 /// Programs that run a script file after a subcommand or an option, as in `bun run x.ts` and `pwsh -File x.ps1`.
 const RUNNERS: [&str; 7] = ["bun", "deno", "uv", "poetry", "pipenv", "pwsh", "powershell"];
 
@@ -23,6 +24,16 @@ pub(super) struct ScriptFile {
 
 fn has_extension(word: &str) -> bool {
     word.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
+}
+
+/// On Windows: the line with `.\gate.ps1` as `./gate.ps1`, if there is such a script. A POSIX shell would drop the `\`.
+pub(super) fn with_slashes<'l>(line: &'l str, base: &str) -> Cow<'l, str> {
+    if !cfg!(windows) {
+        return line.into();
+    }
+    let is_script = |word: &&str| word.contains('\\') && has_extension(word) && Path::new(base).join(word).is_file();
+    let scripts = line.split([' ', ';']).filter(is_script);
+    scripts.fold(line.to_owned(), |line, word| replace_word(&line, word, &word.replace('\\', "/"))).into()
 }
 
 /// The script files in a command line that starts in `base`.

@@ -14,6 +14,10 @@ pub(crate) fn is_program(program: &str) -> bool {
     if program.contains(['/', '\\']) {
         return is_executable(Path::new(program));
     }
+    #[cfg(windows)]
+    if matches!(program, "sh" | "bash") {
+        return super::windows_shell::posix_shell(program).is_some();
+    }
     std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
         .any(|folder| is_executable(&folder.join(program)))
 }
@@ -21,7 +25,7 @@ pub(crate) fn is_program(program: &str) -> bool {
 /// The environment is never cleared and PATH is left alone. Either would make the standard library fall back from
 /// `posix_spawn` to `fork`, which is slow in a large host.
 fn command(argv: &[&str], script: &Script, folder: &Path) -> Command {
-    let mut command = Command::new(argv.first().copied().unwrap_or_default());
+    let mut command = platform::command(argv.first().copied().unwrap_or_default().as_ref());
     command
         .args(argv.iter().skip(1))
         .current_dir(folder)
@@ -59,7 +63,7 @@ pub(super) fn spawn(
         .or_else(|error| if lacks_interpreter(&error) { start(&[&["/bin/sh"], &*argv].concat()) } else { Err(error) });
     let program = argv.first().copied().unwrap_or_default();
     started.map_err(|error| match error.kind() {
-        ErrorKind::NotFound if Path::new(program).is_file() => FailureKind::Missing
+        ErrorKind::NotFound if cfg!(unix) && Path::new(program).is_file() => FailureKind::Missing
             .because(format!("the interpreter in the `#!` line of {program} does not exist, or the line ends in CRLF")),
         ErrorKind::NotFound => FailureKind::Missing.because(format!("`{program}` does not exist")),
         _ => FailureKind::Crashed.because(format!("`{program}` cannot be started: {error}")),

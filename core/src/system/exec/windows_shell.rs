@@ -8,7 +8,7 @@ fn on_path(program: &str) -> impl Iterator<Item = PathBuf> {
 }
 
 /// Git for Windows puts only `git` on the PATH, and its shells in `bin`. The `bash` of Windows itself starts Linux.
-fn posix_shell(name: &str) -> Option<PathBuf> {
+pub(super) fn posix_shell(name: &str) -> Option<PathBuf> {
     let beside_git = on_path("git.exe").filter_map(|git| Some(git.parent()?.parent()?.to_owned()));
     let usual = [("ProgramFiles", "Git"), ("LOCALAPPDATA", "Programs/Git")];
     let usual = usual.into_iter().filter_map(|(variable, git)| Some(Path::new(&std::env::var_os(variable)?).join(git)));
@@ -39,8 +39,9 @@ pub(super) fn adapted(argv: &[String]) -> Vec<String> {
             (vec![powershell(), "-NoProfile".into(), "-Command".into(), line], &[])
         }
         [file, ..] if file.ends_with(".ps1") => (vec![powershell(), "-NoProfile".into(), "-File".into()], argv),
+        // Only Git's shell knows where a path such as `/usr/bin/env` leads.
         [file, ..]
-            if is_script(file)
+            if (file.starts_with('/') || is_script(file))
                 && let Some(shell) = shell("sh") =>
         {
             (vec![shell, "-c".into(), "exec \"$0\" \"$@\"".into()], argv)

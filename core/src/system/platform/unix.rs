@@ -24,6 +24,11 @@ pub(crate) fn is_executable(file: &Path) -> bool {
     file.is_file() && rustix::fs::access(file, rustix::fs::Access::EXEC_OK).is_ok()
 }
 
+/// Starts a program by its path, or by its name as a shell would find it.
+pub(crate) fn command(program: &std::ffi::OsStr) -> Command {
+    Command::new(program)
+}
+
 /// Has folders made for the user alone.
 pub(crate) fn keep_private(folder: &mut DirBuilder) -> &mut DirBuilder {
     folder.mode(0o700)

@@ -1,5 +1,6 @@
 //! Windows. `unix.rs` says what each function is for.
 
+use std::ffi::OsStr;
 use std::fs::{DirBuilder, File, Metadata};
 use std::io;
 use std::os::windows::process::CommandExt;
@@ -17,7 +18,19 @@ pub(crate) fn changed(_: &Metadata) -> (i64, i64) {
 }
 
 pub(crate) fn is_executable(file: &Path) -> bool {
-    file.is_file() || file.with_extension("exe").is_file()
+    file.is_file() || ["exe", "cmd", "bat"].iter().any(|ending| file.with_added_extension(ending).is_file())
+}
+
+/// The standard library looks only for `.exe`, and npm's commands, `npx` among them, are `.cmd` files.
+pub(crate) fn command(program: &OsStr) -> Command {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let is_bare = Path::new(program).components().count() == 1;
+    let starts: Vec<_> = match is_bare {
+        true => std::env::split_paths(&path).filter(|it| it.is_absolute()).map(|it| it.join(program)).collect(),
+        false => vec![program.into()],
+    };
+    let mut files = starts.iter().flat_map(|it| ["exe", "cmd", "bat"].map(|ending| it.with_added_extension(ending)));
+    files.find(|file| file.is_file()).map_or_else(|| Command::new(program), Command::new)
 }
 
 /// A folder in the user's profile is private by inheritance.
