@@ -99,7 +99,7 @@ class Play:
         self.steps = steps_of(self.scenario)
         self.lay_out()
         self.done = subprocess.run(
-            command_line(front_end, self.scenario),
+            self.command(),
             input="".join(self.fill_in(line_of(step)) + "\n" for step in self.steps),
             cwd=self.root,
             env=self.environment(),
@@ -109,6 +109,9 @@ class Play:
         )
         self.lines = self.done.stdout.split("\n")[:-1]
         time.sleep(scenario.get("settle", 0))
+
+    def command(self):
+        return command_line(self.front_end, self.scenario)
 
     def fill_in(self, text):
         return text.replace("@ROOT@", str(self.root)).replace("@HOME@", str(self.home))
