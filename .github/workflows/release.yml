@@ -30,7 +30,7 @@ jobs:
           - { platform: darwin-x64, runner: macos-15-intel }
           - { platform: win32-x64-msvc, runner: windows-2025 }
     env:
-      HOOKLINE_BUILD_PROFILE: dist
+      HOOKLINE_BUILD_PROFILE: release
       MACOSX_DEPLOYMENT_TARGET: "11.0"
     steps:
       - uses: actions/checkout@v5

@@ -87,7 +87,7 @@ impl CommandPattern {
 #[derive(Debug, Default)]
 pub(crate) struct CommandRule {
     patterns: Vec<CommandPattern>,
-    /// A line with alternatives can stand for hundreds of commands. A call needs those of its own programs only.
+    /// A pack, or a line with alternatives, can stand for hundreds of commands. A call needs those of its own programs only.
     by_program: HashMap<CompactString, Deferred>,
     programs: Programs,
     home: String,
@@ -120,22 +120,20 @@ impl CommandRule {
         braces::first_line(line)
     }
 
-    /// Finds what is wrong with a line that has alternatives, without spelling them out.
-    pub(crate) fn check(line: &str) -> Result<(), String> {
+    pub(crate) fn add(&mut self, line: &str) -> Result<(), String> {
         if braces::has_choice(line) {
             braces::check(line)?;
             Shape::check_words(line.trim_start_matches('!'))?;
+            return self.add_checked(line);
         }
+        self.names_a_command |= !line.starts_with('!');
+        self.patterns.push(CommandPattern::shape(line, &self.programs, &self.home)?);
         Ok(())
     }
 
-    /// Adds a line that has been checked.
-    pub(crate) fn add(&mut self, line: &str) -> Result<(), String> {
+    /// Adds a line that is known to be valid. It is compiled when a call first runs its program.
+    pub(crate) fn add_checked(&mut self, line: &str) -> Result<(), String> {
         self.names_a_command |= !line.starts_with('!');
-        if !braces::has_choice(line) {
-            self.patterns.push(CommandPattern::shape(line, &self.programs, &self.home)?);
-            return Ok(());
-        }
         for line in braces::by_program(line) {
             let (program, rest) = line.trim_start_matches(['!', ' ']).split_once(' ').unwrap_or((&line, ""));
             let program = program.trim_start_matches('!');

@@ -8,7 +8,7 @@ use super::discover::PROJECT_FILES;
 use crate::event::EventKind;
 use crate::host::agents::settings_files;
 use crate::matching::footprint::{Access, Programs};
-use crate::matching::matcher::{CommandPattern, Condition, PathPattern, PathRule, Reach, Surroundings};
+use crate::matching::matcher::{CommandRule, Condition, PathPattern, PathRule, Reach, Surroundings};
 use crate::matching::paths::{self, Resolver};
 use crate::matching::secret::Redaction;
 use crate::policy::dialect::Compiler;
@@ -18,8 +18,7 @@ use crate::system::store::Store;
 
 /// The subcommands that change the policy or its state. `emit` and `hook` could report events that never happened,
 /// and `init` writes a policy.
-const SUBCOMMANDS: [&str; 10] =
-    ["init", "trust", "approve", "reject", "rules", "install", "uninstall", "serve", "emit", "hook"];
+const SUBCOMMANDS: &str = "hookline {init,trust,approve,reject,rules,install,uninstall,serve,emit,hook}";
 
 fn built_in(id: &str, condition: Condition, effect: Effect, around: &Surroundings) -> Arc<Hook> {
     let compiler = Compiler::new(Arc::new(Origin::in_code(Dialect::Native)), Scope::Builtin, "", around);
@@ -66,9 +65,9 @@ pub(super) fn hooks<'p>(
     // A new file nearer to the agent would apply too.
     let nearer = PROJECT_FILES.into_iter().chain(["hookline.yml", "hookline.json"]).filter(|_| discovers);
     patterns.extend(nearer.filter_map(|name| PathPattern::new(name, Reach::Itself, &around.root, around, &links).ok()));
-    let commands = SUBCOMMANDS
-        .iter()
-        .filter_map(|name| CommandPattern::shape(&format!("hookline {name}"), &Programs::default(), "").ok());
+    let mut commands = CommandRule::new(&Programs::default(), "");
+    // Only a line that names no program can fail here.
+    let _ = commands.add_checked(SUBCOMMANDS);
 
     let rule = |id, condition, reason: &str| built_in(id, condition, Effect::Ask(reason.into()), around);
     let base = Arc::new(around.root.clone());
@@ -81,7 +80,7 @@ pub(super) fn hooks<'p>(
         ),
         rule(
             "hookline:own-commands",
-            Condition::Command(commands.collect()),
+            Condition::Command(commands),
             "This hookline command is for a person to run or approve.",
         ),
     ]

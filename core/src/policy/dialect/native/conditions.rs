@@ -129,10 +129,7 @@ impl MatchSpec<'_> {
             let programs = &compiler.around.vocabularies[compiler.vocabulary].programs;
             let mut rule = CommandRule::new(programs, &compiler.around.home);
             each(node.get("command"), lines, "bad-command", |line| {
-                if !compiler.is_pack {
-                    CommandRule::check(line)?;
-                }
-                rule.add(line)
+                if compiler.is_pack { rule.add_checked(line) } else { rule.add(line) }
             })?;
             rule.needs_output_run = self.output.is_some();
             conditions.push(Condition::Command(rule));
