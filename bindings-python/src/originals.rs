@@ -90,7 +90,7 @@ fn is_json(object: &Object<'_>) -> bool {
         || object.is_exact_instance_of::<PyInt>()
         || object.is_exact_instance_of::<PyList>()
         || object.cast_exact::<PyFloat>().is_ok_and(|float| float.value().is_finite())
-        || object.cast_exact::<PyDict>().is_ok_and(|dict| dict.iter().all(|(key, _)| is_text(&key)))
+        || object.cast_exact::<PyDict>().is_ok_and(|dict| dict.keys().iter().all(|key| is_text(&key)))
 }
 
 fn points_back(reading: &Value) -> bool {

@@ -5,9 +5,9 @@ mod check;
 mod emit;
 mod failure;
 mod manage;
-mod mcp;
+pub(crate) mod mcp;
 mod policy;
-mod replay;
+pub(crate) mod replay;
 mod serve;
 mod user;
 

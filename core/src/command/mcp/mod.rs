@@ -2,7 +2,7 @@
 
 mod call;
 mod catalog;
-mod framing;
+pub(crate) mod framing;
 mod hidden;
 mod listing;
 mod local;

@@ -10,11 +10,11 @@ use crate::host::agents::Agent;
 const MAX_DEPTH: usize = 8;
 
 /// A transcript, and what its place says about it.
-pub(super) struct Source {
-    pub(super) path: PathBuf,
-    pub(super) session: Option<String>,
+pub(crate) struct Source {
+    pub(crate) path: PathBuf,
+    pub(crate) session: Option<String>,
     /// Empty if the place does not tell.
-    pub(super) cwd: String,
+    pub(crate) cwd: String,
 }
 
 impl Source {

@@ -1,12 +1,12 @@
 //! `hookline replay`: what the present policy would have done with the calls in past transcripts.
 
-mod find;
+pub(crate) mod find;
 mod formats;
 mod progress;
 mod report;
 mod rows;
 mod summary;
-mod transcript;
+pub(crate) mod transcript;
 mod trial;
 
 use std::cmp::Reverse;

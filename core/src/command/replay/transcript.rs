@@ -14,7 +14,7 @@ use crate::host::agents::{Agent, NOT_ENDED};
 use crate::matching::paths;
 use crate::{Event, EventKind, Limits};
 
-pub(super) struct Transcript {
+pub(crate) struct Transcript {
     pub(super) path: PathBuf,
     pub(super) rows: Rows,
     /// The rows that were cut off or of no known format.
@@ -29,7 +29,7 @@ pub(super) struct Transcript {
 }
 
 impl Transcript {
-    pub(super) fn open(Source { path, session, cwd }: Source, limits: Limits) -> io::Result<Self> {
+    pub(crate) fn open(Source { path, session, cwd }: Source, limits: Limits) -> io::Result<Self> {
         let rows = Rows::open(&path, limits).map_err(|error| at(&path, &error))?;
         let reading = Reading { session: session.unwrap_or_else(|| paths::text(&path)), cwd, ..Reading::default() };
         let (ready, open_calls) = Default::default();
@@ -37,7 +37,7 @@ impl Transcript {
     }
 
     /// Reads on until there is an event, and shows it.
-    pub(super) fn peek(&mut self) -> io::Result<Option<&Event>> {
+    pub(crate) fn peek(&mut self) -> io::Result<Option<&Event>> {
         while self.ready.is_empty() {
             match self.rows.next().map_err(|error| at(&self.path, &error))? {
                 None => {
@@ -51,7 +51,7 @@ impl Transcript {
     }
 
     /// The event that [`Self::peek`] has shown.
-    pub(super) fn take(&mut self) -> Option<Event> {
+    pub(crate) fn take(&mut self) -> Option<Event> {
         self.ready.pop_front()
     }
 

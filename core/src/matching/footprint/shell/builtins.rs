@@ -12,7 +12,8 @@ use crate::matching::footprint::role::Access;
 impl Reader<'_> {
     /// `mkdir out; cd out`.
     fn has_just_written(&self, path: &str) -> bool {
-        let mut latest = self.found.touches.iter().rev().take(4).filter(|touch| touch.access == Access::WRITE);
+        let mut latest =
+            self.found.touches.iter().rev().take(4).filter(|touch| touch.access - Access::DISCREET == Access::WRITE);
         latest.any(|touch| crate::matching::paths::absolute(&touch.folder, &touch.word) == path)
     }
 
