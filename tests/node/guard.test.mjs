@@ -383,5 +383,8 @@ test("a computed default holds only a rule that tests it", () => {
 test("a hook that ends the run after a call refuses its result", () => {
   const hooks = withRules();
   hooks.on("PostToolUse", () => ({ continue: false }));
-  assert.throws(hooks.guard("read", () => "text"), Denied);
+  assert.throws(
+    hooks.guard("read", () => "text"),
+    Denied,
+  );
 });

@@ -119,8 +119,7 @@ class GuardedCall {
     }
     if (isThenable(result)) return this.#finish(() => result);
     return (
-      this.#replayed(result) ??
-      this.#follow(ended("succeeded", result, this.#report("succeeded", result).finishSync()))
+      this.#replayed(result) ?? this.#follow(ended("succeeded", result, this.#report("succeeded", result).finishSync()))
     );
   }
 
