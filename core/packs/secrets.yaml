@@ -44,6 +44,12 @@ hooks:
         - ~/.codex/auth.json
         - ~/.gemini/oauth_creds.json
         - ~/Library/Keychains/
+        - ~/_netrc
+        - ~/AppData/Roaming/gcloud/
+        - ~/AppData/Roaming/GitHub CLI/hosts.yml
+        - ~/AppData/Roaming/postgresql/pgpass.conf
+        - ~/AppData/Roaming/rclone/rclone.conf
+        - ~/AppData/Roaming/terraform.d/credentials.tfrc.json
         - /etc/shadow
     deny: >-
       This file holds secrets. Ask the user for what you need from it. You may check that it exists, create it with

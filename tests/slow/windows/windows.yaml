@@ -16,10 +16,12 @@ scenarios:
   - cat 'config\keys\a'
   - cat CONFIG/k*/a
   - [PowerShell, {command: gc .EN*}]
+  - [PowerShell, {command: gc *nv}]
   - [PowerShell, {command: 'Get-Content .\.env::`$DATA'}]
   - [PowerShell, {command: 'cd config; type keys\a'}]
   allow:
   - [Read, {file_path: .env.example}]
+  - cat *nv
   - [Read, {file_path: 'src\config\keys\a'}]
   - [Read, {file_path: 'D:\users\@USER@\my project\config\keys\a'}]
 
@@ -64,6 +66,8 @@ scenarios:
 - name: the packs
   files: {hookline.yaml: "use: [secrets, files, git, shell]", .git/HEAD: x, .git/objects/a: x, build/a: x, .env: "KEY=plain4value9here\n"}
   deny:
+  - [PowerShell, {command: 'gc "$env:APPDATA\GitHub CLI\hosts.yml"'}]
+  - cat "$APPDATA/gcloud/credentials.db"
   - rm -rf /c/
   - rm -rf 'C:\'
   - rm -rf /c/Windows
@@ -88,6 +92,8 @@ scenarios:
   - rm -rf "/c/users/@USER@/my project/build"
   - rm -rf "$LOCALAPPDATA/Temp/scratch"
   - make 2>/dev/null >NUL
+  - [PowerShell, {command: Get-ChildItem *}]
+  - [PowerShell, {command: Get-ChildItem -Path * -Recurse -Include *.js}]
   - [PowerShell, {command: 'Remove-Item -Recurse "c:\Users\@USER@\my project\build"'}]
   - [run_shell_command, {command: 'Remove-Item -Recurse .\build'}]
   - [run_shell_command, {command: 'Get-ChildItem src | Where-Object { $_.Length -gt 1kb }'}]

@@ -68,6 +68,8 @@ pub(super) struct Reader<'a> {
     pub(super) is_discreet: bool,
     /// The text at hand is read as shell only in case it is, and shows no sign of that.
     pub(super) is_prose: bool,
+    /// A `*` finds `.env` too, as in PowerShell and cmd on Windows.
+    pub(super) globs_dot_files: bool,
     /// The call fails if the command at hand does.
     pub(super) decides_status: bool,
     /// An `exit` may have ended the line with success.
@@ -102,6 +104,7 @@ impl<'a> Reader<'a> {
             gap: None,
             is_discreet: false,
             is_prose: false,
+            globs_dot_files: false,
             decides_status: true,
             may_have_exited: false,
             undecided: Vec::new(),

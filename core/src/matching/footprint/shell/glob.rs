@@ -51,7 +51,8 @@ impl Reader<'_> {
                     self.glob_entries -= 1;
                     let entry = entry.file_name();
                     let entry = entry.to_string_lossy();
-                    if (name.starts_with('.') || !entry.starts_with('.')) && wildcard.matches(&folded(&entry)) {
+                    let is_seen = self.globs_dot_files || name.starts_with('.') || !entry.starts_with('.');
+                    if is_seen && wildcard.matches(&folded(&entry)) {
                         paths.push([&parent, &*entry, &piece[name.len()..]].concat());
                     }
                 }

@@ -78,6 +78,9 @@ impl Reader<'_> {
             self.doubt();
         }
         gap.into_iter().for_each(|gap| self.give_up(gap));
-        self.shell(&line, world)
+        let before = std::mem::replace(&mut self.globs_dot_files, cfg!(windows));
+        let flow = self.shell(&line, world);
+        self.globs_dot_files = before;
+        flow
     }
 }
