@@ -57,7 +57,8 @@ class Machine:
             "HOME": str(folder),
             "LANG": "C.UTF-8",
             "WINEPREFIX": str(folder),
-            "WINEDEBUG": "-all",
+            # Without these errors, Wine exits 1 in silence when it cannot lay out a process.
+            "WINEDEBUG": "-all,err+virtual,err+module",
             # Otherwise Wine offers to download .NET and a browser.
             "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe=",
             "STAND_IN_PYTHON": sys.executable,
