@@ -22,7 +22,7 @@ requirements = $(wildcard $(1)/*/requirements.txt)
 modules = $(patsubst %/package.json,%/node_modules/.installed,$(wildcard $(1)/*/package.json))
 set_up = for script in $(wildcard $(1)/*/setup.sh); do bash $$script || exit; done
 
-.PHONY: build demo lint format test test-slow bench dist tools test-tools slow-tools
+.PHONY: build demo lint format test test-python test-others test-slow bench dist tools test-tools slow-tools
 
 build: $(LINTERS)/.installed
 	cargo build $(EVERYTHING) --profile $(PROFILE) $(TARGETS)
@@ -56,10 +56,15 @@ format: tools
 # The tests' own dependencies turn on more features. Building them now spares a second build of everything.
 test:
 	@$(MAKE) $(JOBS) build test-tools TARGETS="--lib --bins --tests"
-	@$(MAKE) --no-print-directory lint
-	cargo test $(EVERYTHING) --quiet
-	node --test --test-reporter=spec $(wildcard tests/*/*.test.mjs)
+	@$(MAKE) $(JOBS) test-python test-others
+
+# The Python tests take as long as all the other checks, so the two run side by side.
+test-python:
 	pytest -q
+
+test-others: lint
+	cargo test $(EVERYTHING) --quiet
+	node --test --test-reporter=dot $(wildcard tests/*/*.test.mjs)
 
 test-slow:
 	@$(MAKE) $(JOBS) build slow-tools
