@@ -4,12 +4,14 @@
 mod arguments;
 mod embedded;
 mod gap;
+mod inline;
 mod invocation;
 mod programs;
 mod reader;
 mod role;
 mod sed;
 mod shell;
+mod sorter;
 mod sql;
 mod synonyms;
 mod tools;

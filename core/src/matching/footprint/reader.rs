@@ -6,12 +6,11 @@ use std::rc::Rc;
 use compact_str::CompactString;
 use foldhash::{HashMap, HashSet};
 
-use super::embedded::{self, LiteralUse, split_url};
+use super::embedded::{self, split_url};
 use super::programs::Programs;
 use super::role::{Access, Role};
-use super::sed::{self, SideEffect};
 use super::shell::{Streams, World, Worlds};
-use super::{Contact, Footprint, Gap, Invocation, Route, Touch, UNKNOWN, sql};
+use super::{Contact, Footprint, Gap, Route, Touch, UNKNOWN};
 use crate::matching::paths;
 
 /// Work, in about bytes handled, that any call may take. Each string adds a share in proportion to its size.
@@ -155,7 +154,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads a word that could be a path or a host, or neither.
-    fn vaguely(&mut self, read: impl FnOnce(&mut Self)) {
+    pub(super) fn vaguely(&mut self, read: impl FnOnce(&mut Self)) {
         let outer = std::mem::replace(&mut self.route.is_vague, true);
         read(self);
         self.route.is_vague = outer;
@@ -288,7 +287,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A word of an unknown program: a path, perhaps inside `key=value` or `from:to`, or a line of its own.
-    fn anything(&mut self, word: &str, access: Access, world: World) {
+    pub(super) fn anything(&mut self, word: &str, access: Access, world: World) {
         self.vaguely(|reader| reader.located(word, access, world));
         self.possible_hosts(word);
         if word.contains(char::is_whitespace) {
@@ -346,72 +345,6 @@ impl<'a> Reader<'a> {
                 self.vaguely(|reader| reader.contact(piece));
             }
         }
-    }
-
-    fn sed(&mut self, script: &str, world: World) {
-        let Some(effects) = sed::side_effects(script) else { return self.doubt() };
-        for effect in effects {
-            match effect {
-                SideEffect::Writes("/dev/stdout" | "/dev/stderr") => {}
-                SideEffect::Reads(file) => self.touch(file, Access::READ, world),
-                SideEffect::Writes(file) => {
-                    self.doubt();
-                    self.touch(file, Access::WRITE, world);
-                }
-                SideEffect::Runs(line) => {
-                    self.doubt();
-                    self.shell(line, world);
-                }
-            }
-        }
-    }
-
-    fn sql(&mut self, text: &str, world: World) {
-        // A client has commands of its own, which read files and start programs.
-        if self.route.command.is_some() {
-            self.code(text, world);
-        }
-        if text.len() > sql::LONGEST {
-            return self.give_up(Gap::Sql);
-        }
-        for words in sql::statements(text) {
-            let statement = Invocation::of(words, self.programs);
-            self.guessing(|reader| reader.note(statement, world));
-        }
-    }
-
-    fn code(&mut self, code: &str, world: World) {
-        self.doubt();
-        let may_run = self.stdout.is_some() || embedded::starts_programs(code);
-        self.guessing(|reader| {
-            for line in embedded::shell_escapes(code) {
-                reader.shell(line, world);
-            }
-            for folder in embedded::removed_folders(code) {
-                reader.touch(&reader.at_home(&folder), Access::WRITE | Access::SWEEP, world);
-            }
-            for group in embedded::literals(code) {
-                let used = embedded::use_of(&group, code);
-                if used == LiteralUse::Text {
-                    continue;
-                }
-                reader.is_discreet = used == LiteralUse::Existence;
-                for literal in &group {
-                    // A sentence is for people. A line that starts with a program, or holds a path, may be run.
-                    let first = literal.split_once(char::is_whitespace).map(|(first, _)| first);
-                    let is_line = |first| literal.contains('/') || reader.programs.lookup(first).1.is_some();
-                    if first.is_none_or(|first| may_run && is_line(first)) {
-                        reader.anything(&reader.at_home(literal), Access::BOTH, world);
-                    } else if literal.contains('/') {
-                        reader.vaguely(|reader| reader.located(&reader.at_home(literal), Access::BOTH, world));
-                    }
-                }
-                reader.is_discreet = false;
-                if may_run && group.len() > 1 && reader.programs.lookup(group[0]).1.is_some() {
-                    reader.invoke(group.into_iter().map(|word| CompactString::from(word).into()).collect(), world);
-                }
-            }
-        });
     }
 
     /// A URL names a host. A `file:` URL, or anything else, names a path.

@@ -4,6 +4,7 @@ mod approval;
 mod backtracking;
 mod braces;
 mod command;
+mod command_rule;
 mod field;
 mod findings;
 mod host;
@@ -19,7 +20,8 @@ mod subject;
 mod written_mask;
 
 pub(crate) use approval::covering;
-pub(crate) use command::{CommandPattern, CommandRule};
+pub(crate) use command::CommandPattern;
+pub(crate) use command_rule::CommandRule;
 pub(crate) use field::{FieldTest, Test};
 pub(crate) use host::HostRule;
 pub(crate) use key::{Domain, Key, Keys};
