@@ -185,8 +185,7 @@ impl<'l> Reader<'l> {
 
     fn dict(&mut self, dict: &Bound<'_, PyDict>) -> PyResult<Value> {
         let mut fields = Map::with_capacity(dict.len());
-        // Another thread, or a value's own code, may resize the original meanwhile.
-        for (key, field) in dict.copy()? {
+        for (key, field) in dict.iter() {
             let mut key = match key.cast_exact::<PyString>() {
                 Ok(key) => self.string(key).unwrap_or_default(),
                 Err(_) => match self.read(&key)? {

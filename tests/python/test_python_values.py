@@ -156,7 +156,7 @@ def test_a_script_gets_valid_json_and_the_caller_its_own_objects(project):
         "infinite": "-Infinity",
         "big": 10**30,
         "day": "2020-01-02",
-        "decimal": "1.10",
+        "decimal": 1.1,
         "id": "00000000-0000-0000-0000-000000000001",
         "text": "\ufffd\0",
     }

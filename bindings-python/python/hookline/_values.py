@@ -8,6 +8,7 @@ import datetime
 import enum
 import os
 import re
+import sys
 import types
 from collections.abc import (
     AsyncIterable,
@@ -33,6 +34,9 @@ def plain(value: object) -> object:
         return value.value
     if isinstance(value, int):
         return int(value)
+    # A program that has a `Decimal` has imported its module, which the others need not wait for.
+    if isinstance(value, getattr(sys.modules.get("decimal"), "Decimal", ())):
+        return float(str(value))
     if isinstance(value, (bytearray, memoryview)):
         return bytes(value)
     if isinstance(value, os.PathLike):
