@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use hookline::host::Operation;
 use hookline::{Call, Edits, Engine, Error, Event, EventKind, Input, Limits, Reply, Run, Step};
 use napi::Env;
-use napi::bindgen_prelude::{Either3, External, Null, Object};
+use napi::bindgen_prelude::{Either, Either3, External, Null, Object};
 use napi_derive::napi;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -26,6 +26,7 @@ fn widened(step: Step) -> Step<Product> {
     match step {
         Step::Call(call) => Step::Call(call),
         Step::Work => Step::Work,
+        Step::Done(verdict) if verdict.is_blank() => Step::Done(Ok(Value::Null)),
         Step::Done(verdict) => Step::Done(Ok(json!(verdict.without_own_args()))),
     }
 }
@@ -142,6 +143,10 @@ fn done(engine: &Engine, value: impl Serialize) -> napi::Result<String> {
     to_json(&Message::Done { value, warnings })
 }
 
+fn milliseconds(time: std::time::Duration) -> f64 {
+    time.as_secs_f64() * 1000.0
+}
+
 impl State {
     fn step(&mut self) -> napi::Result<String> {
         let Call { function: id, input, timeout } = match self.pending.take().unwrap_or_else(|| self.run.step()) {
@@ -149,7 +154,7 @@ impl State {
             Step::Work => return to_json(&Message::<()>::Work),
             Step::Done(outcome) => return done(&self.engine, outcome.map_err(|error| failed(&error))?),
         };
-        let timeout = timeout.map(|timeout| timeout.as_secs_f64() * 1000.0);
+        let timeout = timeout.map(milliseconds);
         let shown = self.shown.take();
         to_json(&match &input {
             Input::Event(event) => {
@@ -213,6 +218,25 @@ pub fn returned(run: &Slot, tape: &[u8], has_args: bool, has_result: bool) -> na
         Err(error) => state.run.reply(Reply::Failed(error.to_string()), None),
     }
     state.step()
+}
+
+/// The callback returned nothing, and changed nothing. If the next step differs only in its function, it is given as
+/// that function's id, since parsing a message takes longer than most callbacks do.
+#[napi(catch_unwind)]
+pub fn passed(run: &Slot, timeout: f64) -> napi::Result<Either<u32, String>> {
+    let mut state = shared(run)?.state();
+    state.run.reply(Reply::Value(Value::Null), None);
+    match state.run.step() {
+        Step::Call(Call { function, input: Input::Event(event), timeout: Some(own) })
+            if milliseconds(own) == timeout && state.shown.as_ref().is_some_and(|shown| Arc::ptr_eq(shown, &event)) =>
+        {
+            Ok(Either::A(function))
+        }
+        step => {
+            state.pending = Some(step);
+            state.step().map(Either::B)
+        }
+    }
 }
 
 /// The function threw this, or with no message ran out of time.

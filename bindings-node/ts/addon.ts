@@ -89,6 +89,7 @@ interface Addon {
   step(run: Slot): Json<Message>;
   returned(run: Slot, tape: Uint8Array, hasArgs: boolean, hasResult: boolean): Json<Message>;
   /** With no message, the function ran out of time. */
+  passed(run: Slot, timeout: number): number | Json<Message>;
   failedWith(run: Slot, message: string | null): Json<Message>;
   workSync(run: Slot): void;
   work(run: Slot): Promise<void>;

@@ -1,6 +1,6 @@
 // Performs a run's steps. It never looks at a decision.
 
-import { addon, type Bounds, type Json, parse, type Slot } from "./addon.js";
+import { addon, type Bounds, parse, type Slot } from "./addon.js";
 import { throwTyped, warn } from "./errors.js";
 import { camel, type Parts, readEvent } from "./events.js";
 import { Pool } from "./pool.js";
@@ -17,6 +17,9 @@ type FunctionStep = { id: number; timeout: number | null } & (
 );
 /** A step, as `run.rs` writes it. */
 export type Message = Done | { step: "work" } | FunctionStep;
+
+/** A promise that the run waits for: that of a function's call, or else of blocking work. */
+type Waiting = { step: "wait"; promise: PromiseLike<unknown>; call: FunctionStep | undefined };
 
 /** What callbacks have put in place of the arguments and of the result, in order. */
 export type Replacements = { args: unknown[]; result: unknown[] };
@@ -83,19 +86,24 @@ export class Driver<T> {
     return Object.defineProperty(call.verdict, "event", { value: readEvent(call.event) });
   }
 
-  /** Calls a function of the user's. It gives the next step, or a promise of the function's that must be waited for. */
-  #call(call: FunctionStep): Json<Message> | PromiseLike<unknown> {
+  /** Calls a function of the user's. It gives the next step, or the function's promise if that must be waited for. */
+  #call(call: FunctionStep): Message | Waiting {
     let value: unknown;
     try {
       value = this.functions.get(call.id)?.(this.#argumentOf(call) as never);
-      if (isThenable(value)) return value;
+      if (isThenable(value)) return { step: "wait", promise: value, call };
     } catch (error) {
-      return addon.failedWith(this.run, describe(error));
+      return this.#failed(describe(error));
     }
-    return this.#returned(value);
+    return this.#returned(call, value);
   }
 
-  #returned(value: unknown): Json<Message> {
+  /** Without a message, the function has run out of time. */
+  #failed(message: string | null): Message {
+    return parse(addon.failedWith(this.run, message));
+  }
+
+  #returned({ timeout }: FunctionStep, value: unknown): Message {
     let args: unknown;
     let result: unknown;
     try {
@@ -106,10 +114,18 @@ export class Driver<T> {
       if (newArgs !== undefined) this.#replacements.args.push(newArgs);
       if (newResult !== undefined) this.#replacements.result.push(newResult);
     } catch (error) {
-      return addon.failedWith(this.run, describe(error));
+      return this.#failed(describe(error));
+    }
+    if (value === undefined && args === undefined && result === undefined) {
+      const next = addon.passed(this.run, timeout ?? Infinity);
+      return typeof next === "number" ? { step: "callback", id: next, timeout, event: null } : parse(next);
     }
     const reply = (tape: Uint8Array) => addon.returned(this.run, tape, args !== undefined, result !== undefined);
-    return withValues([value, args, result], reply, this.bounds);
+    return parse(withValues([value, args, result], reply, this.bounds));
+  }
+
+  #step(): Message {
+    return parse(addon.step(this.run));
   }
 
   #end(): void {
@@ -125,17 +141,17 @@ export class Driver<T> {
   /** With `leavesAsync`, for callbacks whose answers count for nothing, an async one is left to finish by itself. */
   finishSync({ leavesAsync = false }: { leavesAsync?: boolean } = {}): T {
     try {
-      for (let next = addon.step(this.run); ; ) {
-        const message = parse(next);
-        if (message.step === "done") return this.#done(message);
-        if (message.step === "work") addon.workSync(this.run);
-        const called = message.step === "work" ? addon.step(this.run) : this.#call(message);
-        if (typeof called === "string") next = called;
-        else if (leavesAsync) {
-          called.then(undefined, (error) => warn([`a callback has failed: ${describe(error)}`]));
-          next = this.#returned(undefined);
+      for (let next: Message | Waiting = this.#step(); ; ) {
+        if (next.step === "done") return this.#done(next);
+        if (next.step === "work") {
+          addon.workSync(this.run);
+          next = this.#step();
+        } else if (next.step !== "wait") next = this.#call(next);
+        else if (leavesAsync && next.call) {
+          next.promise.then(undefined, (error) => warn([`a callback has failed: ${describe(error)}`]));
+          next = this.#returned(next.call, undefined);
         } else {
-          called.then(undefined, () => {});
+          next.promise.then(undefined, () => {});
           throw new TypeError("a callback is async, so use `await hooks.check(...)` or `emit`");
         }
       }
@@ -151,38 +167,50 @@ export class Driver<T> {
   }
 
   /** As `finish`, but it gives a promise only if something has to be waited for. */
-  advance(signal: AbortSignal | undefined, first?: Json<Message>): T | Promise<T> {
-    let next: Json<Message> | Promise<Json<Message>> | undefined = first;
+  advance(signal: AbortSignal | undefined): T | Promise<T> {
+    let reached: Done | Waiting | undefined;
     try {
       signal?.throwIfAborted();
-      for (next ??= addon.step(this.run); typeof next === "string"; ) {
-        const message: Message = parse(next);
-        if (message.step === "done") return this.#done(message);
-        if (message.step === "work") next = within(addon.work(this.run), null, signal).then(() => addon.step(this.run));
-        else {
-          const called = this.#call(message);
-          next = typeof called === "string" ? called : this.#settled(called, message.timeout, signal);
-        }
-      }
+      reached = this.#proceed(this.#step());
+      return reached.step === "done" ? this.#done(reached) : this.#waitOut(reached, signal);
     } catch (error) {
       return throwTyped(error);
     } finally {
-      if (!(next instanceof Promise)) this.#end();
+      if (reached?.step !== "wait") this.#end();
     }
-    const fail = (error: unknown) => {
-      this.#end();
-      return throwTyped(error);
-    };
-    return next.then((message) => this.advance(signal, message), fail);
   }
 
-  async #settled(promise: PromiseLike<unknown>, timeout: number | null, signal?: AbortSignal): Promise<Json<Message>> {
+  /** Takes steps until the run is over, or something has to be waited for. */
+  #proceed(first: Message): Done | Waiting {
+    for (let next: Message | Waiting = first; ; next = this.#call(next)) {
+      if (next.step === "done" || next.step === "wait") return next;
+      if (next.step === "work") return { step: "wait", promise: addon.work(this.run), call: undefined };
+    }
+  }
+
+  async #waitOut(first: Waiting, signal: AbortSignal | undefined): Promise<T> {
     try {
-      const settled = await within(promise, timeout, signal);
-      return settled ? this.#returned(settled.value) : addon.failedWith(this.run, null);
+      let reached: Done | Waiting = first;
+      while (reached.step === "wait") {
+        const { promise, call }: Waiting = reached;
+        let next: Message;
+        try {
+          const settled = await within(promise, call?.timeout ?? null, signal);
+          if (!call) next = this.#step();
+          else next = settled ? this.#returned(call, settled.value) : this.#failed(null);
+        } catch (error) {
+          signal?.throwIfAborted();
+          if (!call) throw error;
+          next = this.#failed(describe(error));
+        }
+        signal?.throwIfAborted();
+        reached = this.#proceed(next);
+      }
+      return this.#done(reached);
     } catch (error) {
-      signal?.throwIfAborted();
-      return addon.failedWith(this.run, describe(error));
+      return throwTyped(error);
+    } finally {
+      this.#end();
     }
   }
 }

@@ -93,7 +93,7 @@ export class Engine {
     const started = this.send(given, (event) => addon.start(slot, this.handle, event));
     if (started === true) {
       return new Driver(slot, this.functions, this.bounds, (value, replaced) =>
-        this.restored(value as Verdict, given, replaced),
+        value === null ? blankVerdict(argsIn(given)) : this.restored(value as Verdict, given, replaced),
       );
     }
     slots.give(slot);

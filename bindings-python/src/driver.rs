@@ -1,7 +1,7 @@
 //! Performs the steps of a run or an operation. Functions are called here; what must be awaited, or run on a thread, goes back to Python.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use hookline::{Call, Edits, Input, Limits, Reply, Step, host};
@@ -112,15 +112,22 @@ impl Driver {
                 Ok(value) if !value.is_none() && value.hasattr(intern!(py, "__await__"))? => {
                     return Ok(Pause::Await(value, timeout));
                 }
+                Ok(value) if value.is_none() && self.shown.as_ref().is_some_and(|it| !it.get().has_lent()) => {
+                    self.job.reply(Reply::Value(Value::Null), None);
+                }
                 outcome => self.reply(py, outcome)?,
             }
         }
     }
 
     fn argument<'py>(&mut self, py: Python<'py>, input: Input) -> PyResult<Bound<'py, PyAny>> {
+        let earlier = self.shown.take();
         match input {
             Input::Event(event) => {
-                self.shown.insert(Py::new(py, Event::new(event))?).clone_ref(py).into_bound_py_any(py)
+                // The next callback can have the same object if the last has taken nothing from it.
+                let is_unused = |it: &Py<Event>| Arc::ptr_eq(&it.get().event, &event);
+                let shown = earlier.filter(is_unused).map_or_else(|| Py::new(py, Event::new(event)), Ok)?;
+                self.shown.insert(shown).clone_ref(py).into_bound_py_any(py)
             }
             Input::Request(request) => to_python(py, &request),
             Input::Verdict(verdict) => Verdict::new(verdict.into(), Given::default()).into_bound_py_any(py),

@@ -55,6 +55,12 @@ impl Event {
         self.copies().result.as_ref().map(|result| result.clone_ref(py))
     }
 
+    /// Whether a callback has had something from it that can be changed in place.
+    pub(crate) fn has_lent(&self) -> bool {
+        let copies = self.copies();
+        copies.args.is_some() || copies.result.is_some()
+    }
+
     /// What a callback has changed in place. The changed objects are added to `given`.
     pub(crate) fn edits(&self, py: Python<'_>, limits: &Limits, given: &mut Given) -> PyResult<Option<Edits>> {
         let edit = |copy: Option<Py<PyAny>>, before: &Value, sources: &mut Sources| -> PyResult<_> {

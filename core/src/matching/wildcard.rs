@@ -49,11 +49,13 @@ impl Wildcard {
             Self::Stars(pieces) => {
                 let [first, middle @ .., last] = &**pieces else { return false };
                 let inner = text.strip_prefix(first.as_str()).and_then(|text| text.strip_suffix(last.as_str()));
-                inner
-                    .and_then(|inner| {
-                        middle.iter().try_fold(inner, |rest, piece| Some(rest.split_once(piece.as_str())?.1))
-                    })
-                    .is_some()
+                // The standard library's search takes longer to set up than a name takes to scan.
+                let after = |rest: &'_ [u8], piece: &CompactString| {
+                    memchr::memmem::find(rest, piece.as_bytes()).map(|at| at + piece.len())
+                };
+                inner.map(str::as_bytes).is_some_and(|inner| {
+                    middle.iter().try_fold(0, |start, piece| Some(start + after(&inner[start..], piece)?)).is_some()
+                })
             }
             Self::Glob(glob) => glob.1.get_or_init(|| glob.0.compile_matcher()).is_match(text),
         }
@@ -61,7 +63,7 @@ impl Wildcard {
 
     /// Whether it matches, for some numbers in place of each [`NUMBER`] in `text`.
     pub(crate) fn may_match(&self, text: &str) -> bool {
-        if !text.contains(NUMBER) {
+        if !text.bytes().any(|byte| byte == NUMBER as u8) {
             return self.matches(text);
         }
         let (has_digit, bare) = (|it: &str| it.contains(|c: char| c.is_ascii_digit()), without_numbers(text));

@@ -1,11 +1,11 @@
 //! The host's callbacks: one at a time, as they were registered, each seeing the rewrites before it.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::{Edits, Input, Reply, Run, Stage, Step};
+use super::{Call, Edits, Input, Reply, Run, Stage, Step};
 use crate::event::Traits;
 use crate::policy::dialect;
 use crate::policy::hook::{Effect, Hook};
@@ -23,11 +23,16 @@ impl Run {
             let at = self.selection.hooks[position].at;
             let Hook { effect: Effect::Callback(function), timeout, .. } = *self.policy.hooks[at] else { continue };
             if !self.is_denied() && self.is_asked_now(at) && self.is_ready(position) {
+                // Reading the clock costs as much as a silent callback. After one, the next starts as that one ends.
+                if !std::mem::take(&mut self.follows_silence) {
+                    self.called = Some(Instant::now());
+                }
                 self.stage = Stage::Called(position);
-                return self.call(function, Input::Event(Arc::clone(&self.event)), Some(timeout));
+                let (input, timeout) = (Input::Event(Arc::clone(&self.event)), Some(timeout));
+                return Some(Step::Call(Call { function, input, timeout }));
             }
         }
-        self.stage = Stage::Launch;
+        (self.stage, self.follows_silence) = (Stage::Launch, false);
         None
     }
 
@@ -38,7 +43,7 @@ impl Run {
         let is_silent = matches!((&reply, &edits), (Reply::Value(Value::Null), Edits { args: None, result: None }));
         if is_silent && elapsed <= hook.timeout {
             self.trail.push(HookRun::new(hook, elapsed, None));
-            self.stage = Stage::Callbacks(at + 1);
+            (self.stage, self.follows_silence) = (Stage::Callbacks(at + 1), true);
             return;
         }
         let mut outcome = match reply {

@@ -156,8 +156,10 @@ pub struct Run {
     opinions: Vec<Opinion>,
     failures: Vec<Failure>,
     trail: Vec<HookRun>,
-    /// When the call under way was handed to the driver.
+    /// When the call under way was handed to the driver, or the last one came back.
     called: Option<Instant>,
+    /// The last step was a callback that said nothing.
+    follows_silence: bool,
     /// What few runs need.
     extra: Option<Box<Extra>>,
 }
@@ -194,6 +196,7 @@ impl Run {
             failures: Vec::new(),
             trail: Vec::new(),
             called: None,
+            follows_silence: false,
             extra: is_traced.then(|| Box::new(Extra { trace: Some(Trace::start()), ..Extra::default() })),
         }
     }
@@ -298,7 +301,8 @@ impl Run {
         if let Some(nested) = self.nested() {
             return nested.reply(reply, edits);
         }
-        let elapsed = self.called.take().map(|called| called.elapsed()).unwrap_or_default();
+        let now = Instant::now();
+        let elapsed = self.called.replace(now).map(|called| now - called).unwrap_or_default();
         match self.stage {
             Stage::Called(position) => self.take_callback_reply(position, reply, edits.unwrap_or_default(), elapsed),
             Stage::Requests => self.take_service_reply(reply, elapsed),

@@ -98,8 +98,26 @@ fn open(files: &[PathBuf], engine: &Engine) -> Result<Vec<Transcript>, Failure> 
     }
 }
 
-/// Plays all events in the order of their times, since subagents and limits reach across files.
+/// Events, each with the position of its transcript and its line there.
+type Batch = Vec<(Event, usize, u64)>;
+
+/// Reading takes about as long as deciding, so a second thread decides.
 fn play(transcripts: &mut [Transcript], trial: &mut Trial, report: &mut Report) -> io::Result<()> {
+    let files: Vec<_> = transcripts.iter().map(|transcript| transcript.path.clone()).collect();
+    let (sender, batches) = std::sync::mpsc::sync_channel::<Batch>(2);
+    std::thread::scope(|scope| {
+        std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, move || {
+            for (event, at, line) in batches.into_iter().flatten() {
+                trial.play(event, Place { file: &files[at], line }, report);
+            }
+        })?;
+        read_in_order(transcripts, move |batch| sender.send(batch).map_err(io::Error::other))
+    })
+}
+
+/// Reads all events in the order of their times, since subagents and limits reach across files.
+fn read_in_order(transcripts: &mut [Transcript], send: impl Fn(Batch) -> io::Result<()>) -> io::Result<()> {
+    const BATCH_BYTES: u64 = 128 << 10;
     let size = |transcript: &Transcript| transcript.path.metadata().map_or(0, |file| file.len());
     let mut progress = Progress::new(transcripts.iter().map(|it| size(it).saturating_sub(it.rows.bytes_read)).sum());
     let mut next_time = |transcript: &mut Transcript| {
@@ -112,12 +130,17 @@ fn play(transcripts: &mut [Transcript], trial: &mut Trial, report: &mut Report) 
     for (at, transcript) in transcripts.iter_mut().enumerate() {
         queue.extend(next_time(transcript)?.map(|time| Reverse((time, at))));
     }
+    let (mut batch, mut bytes) = (Batch::new(), 0);
     while let Some(Reverse((_, at))) = queue.pop() {
         let transcript = &mut transcripts[at];
-        if let Some(event) = transcript.take() {
-            trial.play(event, Place { file: &transcript.path, line: transcript.rows.line }, report);
-        }
+        let bytes_before = transcript.rows.bytes_read;
+        batch.extend(transcript.take().map(|event| (event, at, transcript.rows.line)));
         queue.extend(next_time(transcript)?.map(|time| Reverse((time, at))));
+        bytes += transcript.rows.bytes_read - bytes_before;
+        if bytes > BATCH_BYTES {
+            send(std::mem::take(&mut batch))?;
+            bytes = 0;
+        }
     }
-    Ok(())
+    send(batch)
 }

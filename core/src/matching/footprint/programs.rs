@@ -250,6 +250,10 @@ impl Programs {
 
     /// The usual name of the program that `word` runs, and its block if the built-in table has one.
     fn listed(word: &str) -> (CompactString, Option<usize>) {
+        // Most programs are named just as the table has them.
+        if let Some((usual, block)) = BUILT_IN.names.get(word) {
+            return (CompactString::const_new(usual), Some(*block));
+        }
         let file = word.rsplit(['/', '\\']).next().unwrap_or(word);
         // `npx prisma@latest`.
         let file = file.split_once('@').map_or(file, |(name, _)| name);

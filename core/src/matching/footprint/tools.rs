@@ -33,7 +33,9 @@ static BUILT_IN: LazyLock<Result<Tools, String>> = LazyLock::new(|| {
 
 /// `filePath`, `file_path` and `FILE-PATH` are one name.
 fn plain(name: &str) -> CompactString {
-    name.chars().take(128).filter(|c| !matches!(c, '_' | '-' | ' ')).map(|c| c.to_ascii_lowercase()).collect()
+    let mut plain: CompactString = crate::text::head(name, 128).split(['_', '-', ' ']).collect();
+    plain.make_ascii_lowercase();
+    plain
 }
 
 /// The rows of the tables that apply to one tool, the most particular first.

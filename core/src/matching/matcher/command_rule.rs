@@ -18,6 +18,8 @@ pub(crate) struct CommandRule {
     patterns: Vec<CommandPattern>,
     /// A pack, or a line with alternatives, can stand for hundreds of commands. A call needs those of its own programs only.
     by_program: HashMap<CompactString, Deferred>,
+    /// Exemptions for any program, such as `!* --help`, which few calls get as far as.
+    for_any_program: Deferred,
     programs: Programs,
     home: String,
     /// Without one, the rule is an allowlist: it holds for any command that is not exempt.
@@ -66,6 +68,10 @@ impl CommandRule {
         for line in braces::by_program(line) {
             let (program, rest) = line.trim_start_matches(['!', ' ']).split_once(' ').unwrap_or((&line, ""));
             let program = program.trim_start_matches('!');
+            if program == "*" && line.starts_with('!') {
+                self.for_any_program.lines.push(line);
+                continue;
+            }
             // A script's name among its words makes it a rule for that script too.
             let may_name_script = rest.contains(['.', '/']) && self.programs.runs_scripts(program);
             if program.is_empty() || program.contains(['*', '"', '\'', '=', '$']) || may_name_script {
@@ -90,6 +96,10 @@ impl CommandRule {
         })
     }
 
+    fn exemptions<'r>(&'r self, footprint: &'r Footprint, at: usize) -> impl Iterator<Item = &'r Shape> + Clone {
+        self.about(footprint, at).chain(self.compiled(&self.for_any_program)).filter_map(CommandPattern::exempt)
+    }
+
     /// The patterns that can be about this command, or about one that wraps it.
     fn about<'r>(&'r self, footprint: &'r Footprint, at: usize) -> impl Iterator<Item = &'r CommandPattern> + Clone {
         let deferred =
@@ -111,7 +121,7 @@ impl CommandRule {
     /// Whether an approval with this rule covers the command. Whatever may be exempt is.
     pub(super) fn covers(&self, footprint: &Footprint, at: usize) -> bool {
         (!self.names_a_command || self.about(footprint, at).any(|pattern| pattern.spells(footprint, at)))
-            && !self.about(footprint, at).filter_map(CommandPattern::exempt).any(|shape| shape.fits(footprint, at))
+            && !self.exemptions(footprint, at).any(|shape| shape.fits(footprint, at))
     }
 
     /// The positions of the commands for which it holds.
@@ -122,16 +132,16 @@ impl CommandRule {
                 true => self.about(footprint, at).any(|pattern| pattern.fits(footprint, at)),
                 false => super::approval::needs_cover(command),
             };
-            let exempt = self.about(footprint, at).filter_map(CommandPattern::exempt);
+            let exempt = || self.exemptions(footprint, at);
             // An exemption errs the other way.
             let is_exempt = |shape: &Shape| match stance {
-                Stance::Wary => shape.exempts(footprint, at, exempt.clone(), !self.names_a_command),
+                Stance::Wary => shape.exempts(footprint, at, exempt(), !self.names_a_command),
                 Stance::Sure | Stance::Done => shape.fits(footprint, at),
             };
             stance.counts(&command.route)
                 && (command.output_is_run || !self.needs_output_run)
                 && is_listed()
-                && !exempt.clone().any(is_exempt)
+                && !exempt().any(is_exempt)
         })
     }
 

@@ -26,7 +26,8 @@ pub(super) fn tidy(operand: &str) -> Cow<'_, str> {
         [b'/', ..] => paths::absolute("/", operand).into(),
         [_, b':', b'/' | b'\\', ..] if cfg!(windows) => paths::absolute("/", operand).into(),
         [b'.', b'/', _, ..] => operand[2..].trim_end_matches('/').into(),
-        _ => operand.trim_end_matches('/').into(),
+        [.., b'/'] => operand.trim_end_matches('/').into(),
+        _ => operand.into(),
     }
 }
 
@@ -71,6 +72,9 @@ impl Spelling {
 
     /// Whether the command may be this one.
     pub(super) fn fits(&self, command: &Invocation) -> bool {
+        if !self.has_program_and_flags(command) {
+            return false;
+        }
         let given = command.operands.iter().map(|operand| (&operand.text, operand.doubtful));
         let follows_paths = self.follows_paths && !(self.spans_system && command.stays_inside);
         let implied = command.implied.iter().filter(|word| follows_paths || !paths::is_absolute(word));
@@ -87,7 +91,7 @@ impl Spelling {
             }
             false
         };
-        self.has_program_and_flags(command) && self.operands.iter().enumerate().all(has_operand)
+        self.operands.iter().enumerate().all(has_operand)
     }
 
     /// Whether the command has no more operands and flags. Options before a subcommand, as in `git -C a`, do not count.

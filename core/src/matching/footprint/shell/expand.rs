@@ -31,11 +31,14 @@ const SEQUENCE_SHARE: usize = 8 << 10;
 /// `text` with its special characters as themselves again.
 pub(super) fn restore(text: &str) -> CompactString {
     let plain = |c| SPECIAL.iter().find(|(_, special)| *special == c).map_or(c, |(plain, _)| *plain);
-    if text.bytes().all(|byte| byte > KEEP as u8) {
-        text.into()
-    } else {
-        text.chars().filter(|c| *c != KEEP).map(plain).collect()
+    let is_special = |byte: &u8| (SPLIT as u8..=CLOSE as u8).contains(byte) || *byte == KEEP as u8;
+    let (mut restored, mut rest) = (CompactString::with_capacity(text.len()), text);
+    while let Some(at) = rest.as_bytes().iter().position(is_special) {
+        restored.push_str(&rest[..at]);
+        restored.extend(Some(char::from(rest.as_bytes()[at])).filter(|c| *c != KEEP).map(plain));
+        rest = &rest[at + 1..];
     }
+    restored + rest
 }
 
 /// `text` with the characters of globs made special.
