@@ -39,6 +39,9 @@ fn main() -> Built<()> {
     }
     for entry in Path::new("packs").read_dir()? {
         let path = entry?.path();
+        if path.extension().is_none_or(|extension| extension != "yaml") {
+            continue;
+        }
         let text = std::fs::read_to_string(&path)?;
         let rules = text.split("\nexamples:").next().unwrap_or_default();
         let tree = nodes(&mut Parser::new_from_str(rules), &mut HashMap::new())?.concat();

@@ -122,3 +122,15 @@ def test_a_programs_callback_hears_once_of_an_answer_from_the_command(project, w
     project.hookline("reject", ticket)
     assert [hooks.check("Bash", {"command": "git push"}).action for _ in range(2)] == ["deny", "deny"]
     assert heard == [body["state"] for _, body in webhook.messages] == ["pending", "rejected"]
+
+
+def test_a_named_policy_hears_of_its_rules_ticket_from_another_machine(project, webhook):
+    hook = notify({"subagent": "${ticket.subagent}"}, "TicketResolved")
+    policy = project.write("named.json", json.dumps({"hooks": [ASK, hook]}))
+    elsewhere = project.home / "elsewhere"
+    elsewhere.mkdir()
+    hooks = Hooks.load(policy, root=elsewhere, store="team.db")
+    ticket = hooks.check("Bash", {"command": "git push"}, agent_id="a1", agent_type="reviewer").ticket
+    elsewhere.rmdir()
+    assert project.hookline("approve", ticket, "-c", policy, "--store", "team.db").returncode == 0
+    assert [body for _, body in webhook.messages] == [{"subagent": "reviewer"}]
