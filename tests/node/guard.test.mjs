@@ -69,6 +69,7 @@ for (const [kind, make] of Object.entries(kinds)) {
     );
     await assert.rejects(read("last"), Denied);
     assert.throws(() => hooks.guard(read, { onRefusal: "text" }), /onRefusal/);
+    assert.throws(() => hooks.guard(read, { on_refusal: "return" }), /onRefusal/);
   });
 
   test(`${kind}: a rewrite runs, and a synthesized result stands in`, async () => {

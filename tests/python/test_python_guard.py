@@ -432,3 +432,5 @@ def test_a_refusal_can_be_returned_as_text_with_its_ticket(guard):
         read("last")
     with pytest.raises(ValueError, match="on_refusal"):
         hooks.guard(read, on_refusal="text")
+    with pytest.raises(TypeError, match="on_refusal"):
+        hooks.guard(read, onRefusal="return")

@@ -186,6 +186,7 @@ function nameOf(hooks: Hooks, fn: AnyFunction): string {
 export function guard(hooks: Hooks, fn: AnyFunction, options: GuardOptions = {}): AnyFunction {
   if (typeof fn !== "function") throw new TypeError(`guard takes a function, not ${typeof fn}`);
   const { name = nameOf(hooks, fn), params, defaults, onContext, onRefusal = "throw", ...given } = options;
+  if ("on_refusal" in given) throw new TypeError("in Node, `on_refusal` is `onRefusal`");
   if (onRefusal !== "throw" && onRefusal !== "return") throw new TypeError('onRefusal is "throw" or "return"');
   const parameters = (params ? undefined : parametersOf.get(fn)) ?? new Parameters(fn, params, name);
   const host = Host.of(hooks, { name: "a guarded function", events: TOOL_EVENTS, is_guard: true });

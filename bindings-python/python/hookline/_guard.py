@@ -39,6 +39,8 @@ class Guard:
     ) -> None:
         if not callable(function):
             raise TypeError(f"guard takes a function, not {type(function).__name__}")
+        if "onRefusal" in fields:
+            raise TypeError("in Python, `onRefusal` is `on_refusal`")
         if on_refusal not in ("raise", "return"):
             raise ValueError(f'on_refusal is "raise" or "return", not {on_refusal!r}')
         self._returns_refusals = on_refusal == "return"
