@@ -63,7 +63,7 @@ test-python:
 	pytest -q
 
 test-others: lint
-	cargo test $(EVERYTHING) --quiet
+	MAKEFLAGS= cargo test $(EVERYTHING) --quiet
 	node --test --test-reporter=dot $(wildcard tests/*/*.test.mjs)
 
 test-slow:
