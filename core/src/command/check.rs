@@ -10,7 +10,6 @@ use crate::command::manage::terminal::{self, paint, style_of};
 use crate::command::policy::{PolicyArgs, note_no_policy, show_warnings};
 use crate::{Action, Event, Observed, Verdict};
 
-/// Decide one tool call, and explain the decision
 #[derive(clap::Args)]
 #[command(after_help = r#"Exit code: 0 allowed, 2 denied, 3 held, 1 error.
 

@@ -7,7 +7,6 @@ use crate::command::failure::Exit;
 use crate::command::policy::{PolicyArgs, note_no_policy, show_warnings};
 use crate::{Event, Verdict};
 
-/// Read one wire-form event a line, and print one JSON verdict a line
 #[derive(clap::Args)]
 #[command(after_help = r#"Example:
   echo '{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"ls"}}' | hookline emit"#)]

@@ -2,6 +2,7 @@
 
 mod agents;
 mod check;
+mod diff;
 mod emit;
 mod failure;
 mod manage;
@@ -34,15 +35,21 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
+    /// Decide one tool call, and explain the decision
     Check(check::Args),
+    /// Read one wire-form event a line, and print one JSON verdict a line
     Emit(emit::Args),
+    /// Show what the policy would have done with the calls in past transcripts. It runs nothing and writes nothing
     Replay(replay::Args),
     #[command(flatten)]
     Manage(manage::Command),
     #[command(flatten)]
     Agents(agents::Command),
+    /// Put the policy in front of an MCP server, which is a command or a URL
     Mcp(mcp::Args),
+    /// Serve the approvals page and the HTTP API
     Serve(serve::Args),
 }
 

@@ -107,7 +107,7 @@ impl HookInfo {
             guards: hook.is_guard(),
             lasting_name: hook.lasting_name(),
             config: secret::for_person(
-                &serde_json::from_str(&hook.config).unwrap_or_default(),
+                &serde_json::from_str(hook.config.text()).unwrap_or_default(),
                 usize::MAX,
                 Redaction::SECRETS,
             ),

@@ -66,7 +66,7 @@ impl SessionHooks {
 
     pub(super) fn recompile(&mut self, loaded: &Loaded) {
         let specs: Vec<Value> =
-            self.entries.iter().map(|(hook, _)| serde_json::from_str(&hook.config).unwrap_or_default()).collect();
+            self.entries.iter().map(|(hook, _)| serde_json::from_str(hook.config.text()).unwrap_or_default()).collect();
         let (hooks, _) = loaded.session_hooks(specs.iter().zip(self.entries.iter().map(|(_, callback)| *callback)));
         for ((old, _), new) in self.entries.iter_mut().zip(hooks) {
             let new = new.map(|new| confined(new, self.owners.get(&old.id).map(|owner| &**owner)));

@@ -39,8 +39,8 @@ struct Contents {
     lost: BTreeSet<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(from = "Vec<(Shelf, Contents)>", into = "Vec<(Shelf, Contents)>")]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(from = "Vec<(Shelf, Contents)>")]
 pub(crate) struct Memory(BTreeMap<Shelf, Contents>);
 
 impl From<Vec<(Shelf, Contents)>> for Memory {
@@ -49,14 +49,14 @@ impl From<Vec<(Shelf, Contents)>> for Memory {
     }
 }
 
-impl From<Memory> for Vec<(Shelf, Contents)> {
-    fn from(memory: Memory) -> Self {
-        memory.0.into_iter().collect()
+impl Serialize for Memory {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(&self.0)
     }
 }
 
 fn size(value: &Value) -> usize {
-    value.to_string().len()
+    serde_json::to_vec(value).map_or(0, |bytes| bytes.len())
 }
 
 impl Contents {
@@ -115,9 +115,9 @@ impl Memory {
     }
 
     /// The wanted names as this reader sees them. Where several scopes have one, the reader's own or nearest counts.
-    pub(crate) fn read(&self, reader: Shelf, is_wanted: impl Fn(&str) -> bool) -> Map<String, Value> {
+    pub(crate) fn read(&self, reader: Shelf, is_wanted: impl Fn(&str) -> bool) -> BTreeMap<&str, &Value> {
         let all = self.visible(reader).flat_map(|contents| &contents.values);
-        all.filter(|(name, _)| is_wanted(name)).map(|(name, value)| (name.clone(), value.clone())).collect()
+        all.filter(|(name, _)| is_wanted(name)).map(|(name, value)| (name.as_str(), value)).collect()
     }
 
     pub(crate) fn has_lost(&self, reader: Shelf, is_wanted: impl Fn(&str) -> bool) -> bool {
@@ -144,14 +144,14 @@ mod tests {
         let mut memory = Memory::default();
         set(&mut memory, Scope::Managed, json!({"a": "shipped"}));
         set(&mut memory, Scope::Project, json!({"a": "pending"}));
-        assert_eq!(memory.read(shelf(Scope::Managed), |_| true)["status"], json!({"a": "shipped"}));
+        assert_eq!(memory.read(shelf(Scope::Managed), |_| true)["status"], &json!({"a": "shipped"}));
     }
 
     #[test]
     fn the_oldest_entries_go_at_the_bound_and_that_is_known() {
         let mut memory = Memory::default();
         (0..40).for_each(|n| set(&mut memory, Scope::Project, json!({n.to_string(): "x".repeat(10_000)})));
-        let status = &memory.read(shelf(Scope::Project), |_| true)["status"];
+        let status = memory.read(shelf(Scope::Project), |_| true)["status"];
         assert!(status.get("0").is_none() && status.get("39").is_some() && size(status) <= MOST_BYTES);
         assert!(memory.has_lost(shelf(Scope::Project), |name| name == "status"));
     }

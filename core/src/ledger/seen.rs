@@ -10,15 +10,18 @@ pub(crate) fn load(txn: &mut dyn Txn, session: &str, source: &str) -> Stored<Vec
     Ok(super::read(txn, &key("seen", &[session, source]))?.unwrap_or_default())
 }
 
+/// A text that is cut must not end in the first half of a value.
+fn whole_words(text: &str) -> &str {
+    match text.len() > MOST_BYTES / 2 {
+        true => crate::text::head(text, MOST_BYTES / 2).rsplit_once(' ').unwrap_or_default().0,
+        false => text,
+    }
+}
+
 pub(crate) fn add(txn: &mut dyn Txn, session: &str, source: &str, new: &[String]) -> Stored<()> {
     let (earlier, mut known, mut room) = (load(txn, session, source)?, foldhash::HashSet::default(), MOST_BYTES);
-    // A text that is cut must not end in the first half of a value.
-    let whole_words = |text: &'_ String| match text.len() > MOST_BYTES / 2 {
-        true => crate::text::head(text, MOST_BYTES / 2).rsplit_once(' ').unwrap_or_default().0.to_owned(),
-        false => text.clone(),
-    };
-    let newest_first = earlier.iter().chain(new).rev().filter(|text| known.insert(*text)).map(whole_words);
-    let fits = |text: &String| room.checked_sub(text.len() + 3).map(|left| room = left).is_some();
+    let newest_first = earlier.iter().chain(new).rev().filter(|text| known.insert(*text)).map(|it| whole_words(it));
+    let fits = |text: &&str| room.checked_sub(text.len() + 3).map(|left| room = left).is_some();
     let mut kept: Vec<_> = newest_first.take_while(fits).collect();
     kept.reverse();
     if kept == earlier {

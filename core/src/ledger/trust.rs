@@ -66,7 +66,7 @@ impl Snapshot {
 
     /// The same, with each script's path as `moved` gives it.
     fn as_if_at(hook: &Hook, shows: bool, moved: Moved<'_>) -> Self {
-        let mut config = hook.config.clone();
+        let mut config = hook.config.text().to_owned();
         if let Effect::Judge(judge) = &hook.effect {
             config.extend(judge.evaluator.iter().map(|evaluator| format!("\nevaluator: {}", evaluator.config)));
         }
@@ -94,7 +94,7 @@ fn key(hook: &Hook, root: &str, moved: Moved<'_>) -> String {
     let name = if hook.is_named {
         hook.id.to_string()
     } else {
-        json::fingerprint(&format!("{:?}{}", hook.events, hook.config).into())
+        json::fingerprint(&format!("{:?}{}", hook.events, hook.config.text()).into())
     };
     super::key("trust", &[if hook.scope == Scope::Project { &root } else { "" }, &file.to_string_lossy(), &name])
 }

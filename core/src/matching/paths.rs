@@ -60,8 +60,20 @@ pub(crate) fn is_absolute(path: &str) -> bool {
     matches!(path.as_bytes(), [b'/' | b'\\', ..] | [b'A'..=b'Z' | b'a'..=b'z', b':', b'/' | b'\\', ..])
 }
 
-fn names(path: &str) -> impl DoubleEndedIterator<Item = &str> {
-    path.split(['/', '\\']).map(as_opened).filter(|name| !matches!(*name, "" | "."))
+/// The pieces of a path between these marks, less the empty ones. It is far quicker than a split by characters.
+fn pieces(path: &str, is_mark: impl Fn(&u8) -> bool + Clone) -> impl DoubleEndedIterator<Item = &str> + Clone {
+    let start = |piece: &[u8]| piece.as_ptr().addr() - path.as_ptr().addr();
+    let pieces = path.as_bytes().split(is_mark).filter(|piece| !piece.is_empty());
+    pieces.map(move |piece| &path[start(piece)..][..piece.len()])
+}
+
+/// The names in a path that is in this module's form.
+pub(crate) fn names_in(path: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {
+    pieces(path, |byte| *byte == b'/')
+}
+
+fn names(path: &str) -> impl Iterator<Item = &str> {
+    pieces(path, |byte| matches!(byte, b'/' | b'\\')).map(as_opened).filter(|name| !matches!(*name, "" | "."))
 }
 
 /// Windows opens `.env` for `.env::$DATA`, and for a name with dots or spaces after it.
@@ -131,12 +143,26 @@ fn step(path: &mut String, name: &str) {
     if name == ".." {
         path.truncate(path.rfind('/').unwrap_or(if cfg!(windows) { path.len() } else { 0 }));
     } else {
-        path.extend([if cfg!(windows) && path.is_empty() && name.ends_with(':') { "" } else { "/" }, name]);
+        if !(cfg!(windows) && path.is_empty() && name.ends_with(':')) {
+            path.push('/');
+        }
+        path.push_str(name);
     }
 }
 
 fn rooted(path: String) -> String {
     if path.is_empty() { "/".into() } else { path }
+}
+
+/// Whether a relative path is in this module's form already, as most are.
+fn is_tidy(path: &str) -> bool {
+    let mut last = b'/';
+    let fits = |byte: u8| byte != b'\\' && !matches!((std::mem::replace(&mut last, byte), byte), (b'/' | b'.', b'/'));
+    !cfg!(windows) && path.bytes().all(fits) && !matches!(last, b'/' | b'.')
+}
+
+fn climbs(path: &str) -> bool {
+    path.as_bytes().array_windows().any(|pair| pair == b"..")
 }
 
 /// `path` as seen from `folder`, without asking the file system.
@@ -153,13 +179,17 @@ pub(crate) fn absolute(folder: &str, path: &str) -> String {
     let start = if is_absolute(path) { "" } else { folder.trim_end_matches('/') };
     let mut out = String::with_capacity(start.len() + path.len() + 1);
     out.push_str(start);
-    names(path).for_each(|name| step(&mut out, name));
+    match path.strip_prefix('/').unwrap_or(path) {
+        tidy if is_tidy(tidy) => step(&mut out, tidy),
+        untidy => names(untidy).for_each(|name| step(&mut out, name)),
+    }
     rooted(out)
 }
 
 /// A path of the host's, in this module's form.
 pub(crate) fn text(path: &Path) -> String {
-    absolute("/", &std::path::absolute(path).unwrap_or_else(|_| path.into()).to_string_lossy())
+    let whole = Some(path).filter(|path| !path.is_absolute()).and_then(|path| std::path::absolute(path).ok());
+    absolute("/", &whole.as_deref().unwrap_or(path).to_string_lossy())
 }
 
 /// The part of `path` beneath `folder`: empty for the folder itself, `None` if it lies elsewhere.
@@ -168,7 +198,7 @@ pub(crate) fn beneath<'p>(folder: &str, path: &'p str) -> Option<&'p str> {
     if cfg!(windows) && folder == "/" {
         return Some(path.trim_start_matches('/'));
     }
-    let folder = folder.trim_end_matches('/');
+    let folder = folder.strip_suffix('/').unwrap_or(folder);
     let (start, rest) = path.split_at_checked(folder.len())?;
     if !(start == folder || cfg!(windows) && start.eq_ignore_ascii_case(folder)) {
         return None;
@@ -238,8 +268,7 @@ impl<'r> Resolver<'r> {
     pub(crate) fn place(&self, folder: &str, word: &str) -> Place {
         let mut place = Place { spelt: absolute(folder, word), ..Place::default() };
         // `..` after a link leaves the link's target, so links are followed before it is worked out.
-        let unworked =
-            word.contains("..").then(|| if is_absolute(word) { word.into() } else { format!("{folder}/{word}") });
+        let unworked = climbs(word).then(|| if is_absolute(word) { word.into() } else { format!("{folder}/{word}") });
         let mut path = std::borrow::Cow::from(unworked.as_deref().unwrap_or(&place.spelt));
         if let Some(on_drive) = self.on_drive(folder, &place.spelt) {
             place.linked.push(on_drive.clone());
@@ -273,7 +302,7 @@ impl<'r> Resolver<'r> {
             step(&mut walked, name);
             match if name == ".." { Entry::Plain } else { self.entry(&walked) } {
                 Entry::Plain => {}
-                Entry::Absent if rest.contains("..") && walked.len() < 4096 => {}
+                Entry::Absent if climbs(rest) && walked.len() < 4096 => {}
                 Entry::Absent => return None,
                 Entry::Link(target) => {
                     step(&mut walked, "..");

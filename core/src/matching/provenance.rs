@@ -143,21 +143,26 @@ fn is_whole(text: &str, start: usize, end: usize) -> bool {
 }
 
 fn places<'t>(text: &'t str, value: &'t str) -> impl Iterator<Item = usize> + 't {
-    text.match_indices(value).map(|(at, _)| at).filter(|at| is_whole(text, *at, at + value.len()))
+    // Few texts hold it, and `contains` tells that far more quickly than a search is set up.
+    let all = text.contains(value).then(|| text.match_indices(value));
+    all.into_iter().flatten().map(|(at, _)| at).filter(|at| is_whole(text, *at, at + value.len()))
 }
 
 fn is_grouping(c: char) -> bool {
     " -().".contains(c)
 }
 
-/// An account or telephone number is the same however its digits are grouped.
-fn has_grouped(text: &str, value: &str) -> bool {
+/// An account or telephone number, without the signs that group its digits.
+fn ungrouped(value: &str) -> Option<String> {
     let plain: String = value.trim_start_matches('+').chars().filter(|c| !is_grouping(*c)).collect();
     let is_address = value.matches('.').count() == 1 || value.parse::<std::net::Ipv4Addr>().is_ok();
     let digits = plain.bytes().filter(u8::is_ascii_digit).count();
-    if digits < 7 || is_address || plain.len() > 40 || !plain.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
-        return places(text, value).next().is_some();
-    }
+    (digits >= 7 && !is_address && plain.len() <= 40 && plain.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+        .then_some(plain)
+}
+
+/// Such a number is the same however its digits are grouped.
+fn has_grouped(text: &str, plain: &str) -> bool {
     text.match_indices(&plain[..1]).any(|(start, _)| {
         let mut rest = text[start..].char_indices().take(plain.len() * 3).filter(|(_, c)| !is_grouping(*c));
         let last = plain.chars().try_fold(0, |_, wanted| rest.next().filter(|(_, c)| *c == wanted).map(|(at, _)| at));
@@ -189,7 +194,11 @@ fn has_text(texts: &[&str], value: &str) -> bool {
     let bare = if bare.contains('.') { bare.trim_end_matches('/') } else { bare };
     // `#general` is the channel `general`, and `Acme Inc.` is `Acme Inc`.
     let name = bare.strip_prefix('#').or(bare.strip_suffix('.')).filter(|name| name.ends_with(char::is_alphabetic));
-    bare.is_empty() || is_vouched(texts, |text| has_grouped(text, name.unwrap_or(bare)))
+    let value = name.unwrap_or(bare);
+    match ungrouped(value) {
+        Some(number) => is_vouched(texts, |text| has_grouped(text, &number)),
+        None => bare.is_empty() || is_vouched(texts, |text| places(text, value).next().is_some()),
+    }
 }
 
 /// Whether some text `has` the value, other than by repeating what the model has put in the call.

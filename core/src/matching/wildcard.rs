@@ -20,6 +20,21 @@ pub(crate) enum Wildcard {
     Glob(Box<(Glob, OnceLock<GlobMatcher>)>),
 }
 
+/// Whether `text` starts with the first piece and ends with the last, with the others in order between them.
+fn has_pieces(text: &[u8], pieces: &[CompactString]) -> bool {
+    let [first, middle @ .., last] = pieces else { return false };
+    // Names are short and mostly differ in the first byte, so a call to compare memory would take longer.
+    let is_same = |part: &[u8], piece: &CompactString| part.iter().eq(piece.as_bytes());
+    let Some((start, rest)) = text.split_at_checked(first.len()) else { return false };
+    let Some((inner, end)) = rest.len().checked_sub(last.len()).map(|at| rest.split_at(at)) else { return false };
+    let after = |rest: &'_ [u8], piece: &CompactString| {
+        (piece.len() <= rest.len()).then(|| memchr::memmem::find(rest, piece.as_bytes()))?.map(|at| at + piece.len())
+    };
+    is_same(start, first)
+        && is_same(end, last)
+        && middle.iter().try_fold(0, |from, piece| Some(from + after(&inner[from..], piece)?)).is_some()
+}
+
 impl Wildcard {
     /// A pattern in which only `*` is special.
     pub(crate) fn stars(pattern: &str) -> Self {
@@ -43,21 +58,15 @@ impl Wildcard {
         Ok(Self::Glob(Box::new((glob, OnceLock::new()))))
     }
 
+    #[inline]
     pub(crate) fn matches(&self, text: &str) -> bool {
         match self {
             Self::Exact(exact) => exact == text,
-            Self::Stars(pieces) => {
-                let [first, middle @ .., last] = &**pieces else { return false };
-                let inner = text.strip_prefix(first.as_str()).and_then(|text| text.strip_suffix(last.as_str()));
-                // The standard library's search takes longer to set up than a name takes to scan.
-                let after = |rest: &'_ [u8], piece: &CompactString| {
-                    memchr::memmem::find(rest, piece.as_bytes()).map(|at| at + piece.len())
-                };
-                inner.map(str::as_bytes).is_some_and(|inner| {
-                    middle.iter().try_fold(0, |start, piece| Some(start + after(&inner[start..], piece)?)).is_some()
-                })
+            Self::Stars(pieces) => has_pieces(text.as_bytes(), pieces),
+            // Compiling takes long, and the start rules most names out.
+            Self::Glob(glob) => {
+                text.starts_with(self.literal()) && glob.1.get_or_init(|| glob.0.compile_matcher()).is_match(text)
             }
-            Self::Glob(glob) => glob.1.get_or_init(|| glob.0.compile_matcher()).is_match(text),
         }
     }
 

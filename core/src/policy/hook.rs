@@ -14,6 +14,7 @@ use crate::matching::condition::Expression;
 use crate::matching::matcher::Matcher;
 use crate::matching::paths::Anchor;
 use crate::matching::secret::Redaction;
+use crate::policy::config::Config;
 use crate::policy::diagnostic::suggestion;
 use crate::run::answer::{Action, Answer};
 use crate::text::json;
@@ -127,7 +128,7 @@ pub(crate) struct Hook {
     pub(crate) line: u32,
     pub(crate) scope: Scope,
     /// Its entry as JSON, to show and to fingerprint.
-    pub(crate) config: String,
+    pub(crate) config: Config,
     /// Hooks with the same identity run once between them.
     pub(crate) identity: Option<String>,
     /// A hook that takes this one's place for as long as it is trusted.
@@ -347,7 +348,7 @@ impl Hook {
         if self.is_named {
             return self.id.to_string();
         }
-        let mut config: Value = serde_json::from_str(&self.config).unwrap_or_default();
+        let mut config: Value = serde_json::from_str(self.config.text()).unwrap_or_default();
         if let Some(fields) = config.as_object_mut() {
             fields.retain(|name, _| !["description", "mode", "enabled", "deny", "ask"].contains(&name.as_str()));
         }

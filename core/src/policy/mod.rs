@@ -1,5 +1,6 @@
 //! From files and code to the hooks that are in force. A policy never changes, so a run can keep it without a lock.
 
+mod config;
 pub(crate) mod diagnostic;
 pub(crate) mod dialect;
 pub(crate) mod document;
@@ -46,6 +47,8 @@ pub(crate) struct Policy {
     pub(crate) redaction: Redaction,
     /// What its `not_from` tests name, each once.
     pub(crate) sources: Vec<Source>,
+    /// What each hook needs of a run.
+    needs: Vec<Needs>,
     digest: OnceLock<Arc<str>>,
     indexes: Vec<OnceLock<Index>>,
     /// The hooks that have `after` or `until`.
@@ -82,6 +85,7 @@ impl Policy {
             protecting: hooks.iter().filter(protects).cloned().collect(),
             redaction,
             sources,
+            needs: hooks.iter().map(|hook| Needs::of(hook)).collect(),
             digest: OnceLock::new(),
             remembering: hooks.iter().filter(|hook| hook.after.is_some() || hook.until.is_some()).cloned().collect(),
             indexes: EventKind::ALL.iter().map(|_| OnceLock::new()).collect(),
@@ -98,7 +102,7 @@ impl Policy {
         Arc::clone(self.digest.get_or_init(|| {
             let written = self.hooks.iter().filter(|hook| hook.enabled && hook.scope != Scope::Builtin);
             let hash = written.fold(Sha256::new(), |hash, hook| {
-                hash.chain_update(&hook.config).chain_update([hook.scope as u8, hook.observes.into()])
+                hash.chain_update(hook.config.text()).chain_update([hook.scope as u8, hook.observes.into()])
             });
             json::hex(&hash.finalize()[..8]).into()
         }))
@@ -149,7 +153,7 @@ impl Policy {
                 selection.hooks = Vec::with_capacity(candidates.len().min(32));
             }
             selection.hooks.push(Selected { at, fit });
-            selection.needs |= Needs::of(hook);
+            selection.needs |= self.needs[at];
         }
         selection
     }

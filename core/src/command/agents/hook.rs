@@ -29,7 +29,6 @@ const DEPTH_VARIABLE: &str = "HOOKLINE_DEPTH";
 /// A hook may run an agent, whose own calls are checked too. Nesting this deep is taken for a loop.
 const MAX_DEPTH: u32 = 3;
 
-/// Answer one event of a coding agent, in that agent's format. `hookline install` makes the agent run this
 #[derive(clap::Args)]
 pub(crate) struct Args {
     agent: Agent,

@@ -14,10 +14,13 @@ use crate::command::failure::Exit;
 use crate::command::policy::PolicyArgs;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
+    /// Put the policy in front of a coding agent
     Install(install::Args),
     /// Take hookline out of a coding agent's settings
     Uninstall(install::Target),
+    /// Answer one event of a coding agent, in that agent's format. `hookline install` makes the agent run this
     Hook(hook::Args),
 }
 

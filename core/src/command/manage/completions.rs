@@ -7,7 +7,6 @@ use clap::CommandFactory;
 
 use crate::command::failure::Exit;
 
-/// Print a script that completes hookline's subcommands and options in a shell
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   source <(hookline completions bash)

@@ -11,7 +11,6 @@ use crate::command::policy::PolicyArgs;
 
 const STARTER: &str = include_str!("starter.yaml");
 
-/// Write a starter hookline.yaml. An existing file is never overwritten
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   hookline init           for this project

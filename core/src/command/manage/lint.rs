@@ -9,7 +9,6 @@ use crate::command::failure::Exit;
 use crate::command::policy::PolicyArgs;
 use crate::{Diagnostic, Lint, Severity};
 
-/// Report hooks that cannot fire, or probably do not do what was meant. Nothing is run
 #[derive(clap::Args)]
 #[command(after_help = "Exit code: 1 if there is an error or no policy file, else 0.
 

@@ -20,7 +20,6 @@ const SEARCHED: u32 = 2000;
 /// The state of a sound hook in a policy that does not load.
 const NOT_LOADED: &str = "not loaded";
 
-/// Show each hook with its scope, its state and its recent runs
 #[derive(clap::Args)]
 #[command(after_help = "Exit code: 1 if the policy does not load, else 0.
 

@@ -17,7 +17,6 @@ const PAGE: u32 = 1000;
 const POLL: Duration = Duration::from_millis(250);
 const ANSWERS: [&str; 9] = ["allow", "approve", "modify", "synthesize", "ask", "defer", "deny", "reject", "failed"];
 
-/// Print the audit trail, oldest first
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   hookline log --limit 20

@@ -7,7 +7,6 @@ use crate::Error;
 use crate::command::failure::Exit;
 use crate::policy::load::packs::Pack;
 
-/// List the built-in packs of rules, or print one
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   hookline packs

@@ -12,7 +12,6 @@ use crate::{Ticket, TicketFilter};
 /// Characters of each argument that the list shows.
 const SHOWN: usize = 2000;
 
-/// Show the calls that wait for a person, oldest first
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   hookline pending

@@ -12,7 +12,6 @@ use crate::command::policy::{PolicyArgs, show_warnings};
 use crate::system::exec::wait_for_background;
 use crate::{Engine, Error, Resolution, Ticket};
 
-/// Let a held call through, once
 #[derive(clap::Args)]
 #[command(after_help = r#"The call runs when the agent makes it again.
 
@@ -31,7 +30,6 @@ pub(crate) struct Approve {
     result: Option<String>,
 }
 
-/// Deny a held call until the next prompt
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   hookline reject t3f9c2a71b0d4e586 --reason 'Open a pull request instead.'")]

@@ -14,7 +14,6 @@ use crate::{Engine, Error, HookState, Scope};
 
 const MAX_RULE_BYTES: u64 = 1 << 20;
 
-/// List, add, enable, disable and delete rules. A change is shown first, and keeps the file's comments
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   hookline rules list

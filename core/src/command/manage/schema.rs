@@ -5,7 +5,6 @@ use std::process::ExitCode;
 
 use crate::command::failure::Exit;
 
-/// Print the JSON Schema of hookline.yaml, for editors
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   hookline schema > hookline.schema.json

@@ -12,7 +12,6 @@ use crate::{HookInfo, HookState, HookStats, LogFilter, Scope};
 /// Fewer answers than this say little about a hook.
 const ENOUGH_ANSWERS: u64 = 5;
 
-/// Show how often each hook has fired in this project, and how people then answered
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   hookline stats

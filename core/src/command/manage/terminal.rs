@@ -4,11 +4,9 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
-use std::time::Duration;
 
 use clap::builder::styling::{AnsiColor, Style};
 use serde::Serialize;
-use similar::{ChangeTag, TextDiff};
 
 use crate::command::failure::{Exit, Failure};
 use crate::text::visible;
@@ -79,16 +77,14 @@ pub(crate) fn source_line(line: &str) -> String {
 
 /// The lines that differ, with a few around them.
 pub(crate) fn diff(out: &mut impl Write, before: &str, after: &str) -> io::Result<()> {
-    let diff = TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(before, after);
-    for hunk in diff.unified_diff().context_radius(3).iter_hunks() {
-        writeln!(out, "{}", paint(DIM, hunk.header()))?;
-        for change in hunk.iter_changes() {
-            let (style, sign) = match change.tag() {
-                ChangeTag::Delete => (BAD, '-'),
-                ChangeTag::Insert => (GOOD, '+'),
-                ChangeTag::Equal => (PLAIN, ' '),
+    for hunk in crate::command::diff::hunks(before, after, 3) {
+        writeln!(out, "{}", paint(DIM, hunk.header))?;
+        for (sign, line) in hunk.lines {
+            let style = match sign {
+                '-' => BAD,
+                '+' => GOOD,
+                _ => PLAIN,
             };
-            let line = change.value().lines().next().unwrap_or_default();
             writeln!(out, "{style}{sign}{}{style:#}", source_line(line))?;
         }
     }

@@ -14,7 +14,6 @@ use crate::{Engine, Error, Options, Verdict, mask};
 
 const USUAL_FILE: &str = "hookline.test.yaml";
 
-/// Check example calls against the verdicts that you expect. It leaves no tickets and no audit records
 #[derive(clap::Args)]
 #[command(after_help = "Exit code: 1 if a case fails, else 0. The calls do not run; the policy's scripts do.
 

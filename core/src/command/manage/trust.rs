@@ -11,7 +11,6 @@ use crate::command::failure::{Exit, Failure};
 use crate::command::policy::PolicyArgs;
 use crate::{Engine, HookState, Review, Snapshot, Trust};
 
-/// Show what a project's new and changed hooks will run, and approve them
 #[derive(clap::Args)]
 #[command(after_help = "Deny and ask rules need no trust. Without a terminal or --yes, nothing is approved.
 

@@ -34,7 +34,6 @@ use crate::{Engine, EventKind, HookInfo, HookState, Scope};
 /// No server gets these variables, since it could approve its own calls with them.
 const WITHHELD: [&str; 3] = ["HOOKLINE_TOKEN", "HOOKLINE_AGENT_TOKEN", "HOOKLINE_STORE"];
 
-/// Put the policy in front of an MCP server, which is a command or a URL
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   hookline mcp --config /path/to/hookline.yaml -- python server.py

@@ -7,7 +7,6 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use similar::TextDiff;
 
 use super::catalog::Tool;
 use super::proxy::lock;
@@ -55,7 +54,12 @@ fn keep_latest(list: &mut Vec<String>, item: &str) {
 
 fn diff(before: &Value, after: &Value) -> String {
     let (before, after) = (format!("{before:#}\n"), format!("{after:#}\n"));
-    TextDiff::from_lines(&before, &after).unified_diff().context_radius(2).to_string().trim_end().into()
+    let mut lines = Vec::new();
+    for hunk in crate::command::diff::hunks(&before, &after, 2) {
+        lines.push(hunk.header);
+        lines.extend(hunk.lines.into_iter().map(|(sign, line)| format!("{sign}{line}")));
+    }
+    lines.join("\n")
 }
 
 /// Whether a person has approved a ticket that showed this change.

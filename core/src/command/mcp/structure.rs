@@ -9,13 +9,14 @@ const CONTEXT_FIELD: &str = "hookline_context";
 const MISFIT: &str = "This result is marked as an error only because a hook has changed or supplied it, \
     and it does not fit the tool's output schema. Do not repeat the call for that reason.";
 
-/// Formats count, since the Node client checks them. A schema that cannot be compiled rules nothing out.
+/// The Python client reads a schema by the draft that it names, and the Node client by draft 7, in which formats count.
+/// A schema that cannot be compiled rules nothing out.
 fn fits(schema: &Value, value: &Value) -> bool {
     if schema.is_null() {
         return value.is_object();
     }
-    let validator = jsonschema::options().offline().should_validate_formats(true).build(schema);
-    validator.ok().is_none_or(|validator| validator.is_valid(value))
+    let validators = [jsonschema::validator_for(schema), jsonschema::draft7::new(schema)];
+    validators.iter().flatten().all(|validator| validator.is_valid(value))
 }
 
 /// A value as structured content. Servers wrap a plain value in an object with one field, which the schema names.

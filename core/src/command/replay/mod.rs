@@ -30,7 +30,6 @@ use crate::{Engine, Event};
 /// The events that an agent's transcript has.
 const REPLAYED: [EventKind; 4] = [UserPromptSubmit, PreToolUse, PostToolUse, PostToolUseFailure];
 
-/// Show what the policy would have done with the calls in past transcripts. It runs nothing and writes nothing
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   hookline replay                       this project's sessions with any coding agent

@@ -5,10 +5,11 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde_json::{Map, Value};
-use similar::{ChangeTag, TextDiff};
+use similar::ChangeTag;
 
 use super::patch;
 use crate::Ticket;
+use crate::command::diff;
 use crate::matching::secret::MASK;
 use crate::text::json;
 
@@ -200,6 +201,6 @@ impl Reader<'_> {
             new: number(change.new_index()),
             text: change.value().into(),
         };
-        TextDiff::configure().deadline(self.deadline).diff_slices(&old, &new).iter_all_changes().map(line).collect()
+        diff::changes(&old, &new, self.deadline).into_iter().map(line).collect()
     }
 }

@@ -26,7 +26,6 @@ use crate::Engine;
 use crate::command::failure::{Exit, Failure};
 use crate::command::policy::{PolicyArgs, note_no_policy};
 
-/// Serve the approvals page and the HTTP API
 #[derive(clap::Args)]
 #[command(after_help = "Each of these tokens is made and printed unless it is set:
   HOOKLINE_TOKEN          for people: everything

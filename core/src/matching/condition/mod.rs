@@ -12,6 +12,7 @@ use cel::parser::PrattParser;
 use cel::{Context, Deadline, Env, ExecutionError, IdedExpr, RuntimeOptions};
 use check::Uses;
 use serde_json::Value;
+use variables::Variables;
 
 use crate::matching::matcher::Subject;
 use crate::run::answer::{FailureKind, Fault};
@@ -95,12 +96,10 @@ impl Expression {
     }
 
     fn run(&self, subject: &Subject<'_>, setting: Setting) -> Result<cel::Value, Fault> {
-        let (deadline, mut context) =
-            (self.uses.loops.then(|| Deadline::after(LONGEST_TIME)), FUNCTIONS.new_inner_scope());
-        for (name, used) in &self.uses.variables {
-            let value = variables::value(name, used, subject, setting).map_err(|why| self.fault(why))?;
-            context.add_variable_from_value(*name, value);
-        }
+        let deadline = self.uses.loops.then(|| Deadline::after(LONGEST_TIME));
+        let variables = Variables::new(&self.uses, subject, setting).map_err(|why| self.fault(why))?;
+        let mut context = FUNCTIONS.new_inner_scope();
+        context.set_variable_resolver(&variables);
         deadline.iter().for_each(|deadline| context.set_interrupt(deadline));
         context.resolve(&self.tree).map_err(|error| self.fault(explain(error)))
     }

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use cel::common::types::{CelMap, CelMapKey, CelString};
+use cel::common::value::Val;
 use cel::objects::{Key, Map};
 use serde_json::Value;
 
@@ -31,14 +33,19 @@ pub(super) fn from_json(value: &Value) -> cel::Value {
 }
 
 /// What the session has remembered, with the keys that were numbers as numbers again.
-pub(super) fn from_memory(value: &Value) -> cel::Value {
-    let Value::Object(fields) = value else { return from_json(value) };
-    let mut map = HashMap::new();
+/// It can be large, so its texts are borrowed.
+pub(super) fn from_memory<'m>(fields: &mut dyn Iterator<Item = (&'m str, &'m Value)>) -> Option<Box<dyn Val + 'm>> {
+    let mut map = HashMap::with_capacity(fields.size_hint().0);
     for (name, field) in fields {
-        let key = name.strip_prefix(NUMBER_KEY).and_then(|number| number.parse().ok());
-        map.insert(key.map_or_else(|| Key::String(name.clone().into()), Key::Int), from_memory(field));
+        let number = name.strip_prefix(NUMBER_KEY).and_then(|number| number.parse::<i64>().ok());
+        let value: Box<dyn Val + 'm> = match field {
+            Value::Object(inner) => from_memory(&mut inner.iter().map(|(name, field)| (name.as_str(), field)))?,
+            Value::String(text) => Box::new(CelString::from(text.as_str())),
+            other => from_json(other).try_into().ok()?,
+        };
+        map.insert(number.map_or_else(|| CelMapKey::from(name), CelMapKey::from), value);
     }
-    cel::Value::Map(Map { map: Arc::new(map) })
+    Some(Box::new(CelMap::from(map)))
 }
 
 /// Marks a key that was a number.

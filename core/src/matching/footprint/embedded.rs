@@ -36,14 +36,23 @@ pub(super) fn patched_files(text: &str) -> Option<Vec<&str>> {
 
 /// Whether a program in any usual language names some way to start another. If not, its strings are never run.
 pub(super) fn starts_programs(code: &str) -> bool {
-    const WAYS: &str = "system popen process exec spawn shell command bash run( call( getoutput passthru qx %x ` | $(";
+    #[rustfmt::skip]
+    const WAYS: [&str; 17] = [
+        "system", "popen", "process", "exec", "spawn", "shell", "command", "bash", "run(", "call(", "getoutput",
+        "passthru", "qx", "%x", "`", "|", "$(",
+    ];
     let code = code.to_ascii_lowercase();
-    WAYS.split(' ').any(|way| code.contains(way))
+    WAYS.iter().any(|way| code.contains(way))
+}
+
+/// Where each of these texts occurs. Most never do, and `contains` tells that far more quickly than a search is set up.
+fn places<'c>(code: &'c str, ways: &'c [&str]) -> impl Iterator<Item = usize> + 'c {
+    ways.iter().filter(|way| code.contains(**way)).flat_map(|way| code.match_indices(*way)).map(|(at, _)| at)
 }
 
 /// Whether a program in any usual language runs the text that is piped to it.
 pub(super) fn runs_its_input(code: &str) -> bool {
-    ["exec(", "eval("].iter().flat_map(|way| code.match_indices(way)).any(|(at, _)| {
+    places(code, &["exec(", "eval("]).any(|at| {
         let argument = crate::text::head(&code[at..], 64).to_ascii_lowercase();
         argument.contains("stdin") || argument.contains("(0")
     })
@@ -71,9 +80,11 @@ fn built_path(expression: &str) -> Option<String> {
 
 /// The paths that a program in any usual language hands to a function that removes a whole folder.
 pub(super) fn removed_folders(code: &str) -> impl Iterator<Item = String> {
-    const WAYS: &str = "rmtree remove_tree rmSync rmdirSync fs.rm( removeSync rimraf( rm_r remove_dir RemoveAll";
-    let calls = WAYS.split(' ').flat_map(|way| code.match_indices(way));
-    calls.filter_map(|(at, _)| {
+    #[rustfmt::skip]
+    const WAYS: [&str; 10] = [
+        "rmtree", "remove_tree", "rmSync", "rmdirSync", "fs.rm(", "removeSync", "rimraf(", "rm_r", "remove_dir", "RemoveAll",
+    ];
+    places(code, &WAYS).filter_map(|at| {
         let (arguments, mut depth) = (crate::text::head(&code[at..], 512).split_once('(')?.1, 0);
         let ends_first = |c: char| {
             depth += i32::from(c == '(') - i32::from(c == ')');
@@ -98,13 +109,16 @@ pub(super) fn use_of(group: &[&str], code: &str) -> LiteralUse {
     let start = group.first().map_or(1, |first| first.as_ptr().addr() - code.as_ptr().addr());
     let before = code.get(..start - 1).unwrap_or_default();
     let after = code.get(start + group.first().map_or(0, |first| first.len()) + 1..).unwrap_or_default();
-    let follows = |calls: &str| calls.split('|').any(|call| before.ends_with(call));
+    let follows = |calls: &[&str]| calls.iter().any(|call| before.ends_with(call));
     // `os.replace` moves a file.
-    let is_replaced = follows(".replace(|.replaceAll(") && !follows("os.replace(") && group.len() == 2;
+    let is_replaced = follows(&[".replace(", ".replaceAll("]) && !follows(&["os.replace("]) && group.len() == 2;
     let is_compared = group.len() == 1 && (after.starts_with(" in ") || after.starts_with(" not in "));
-    if is_compared || is_replaced || follows("startswith(|endswith(|startsWith(|endsWith(|includes(|== |!= ") {
+    if is_compared
+        || is_replaced
+        || follows(&["startswith(", "endswith(", "startsWith(", "endsWith(", "includes(", "== ", "!= "])
+    {
         LiteralUse::Text
-    } else if follows("exists(|existsSync(|isfile(") {
+    } else if follows(&["exists(", "existsSync(", "isfile("]) {
         LiteralUse::Existence
     } else {
         LiteralUse::Any

@@ -1,6 +1,7 @@
 //! One command: its program, subcommands, flags and operands.
 
 use compact_str::CompactString;
+use smallvec::SmallVec;
 
 use super::programs::{Habits, Programs, Usage};
 use super::role::Role;
@@ -54,7 +55,7 @@ pub(super) struct Use {
 /// What an invocation does with its words.
 #[derive(Debug, Default)]
 pub(super) struct Plan {
-    pub(super) uses: Vec<Use>,
+    pub(super) uses: SmallVec<[Use; 6]>,
     /// The words from here to the end are one command, or one shell line.
     pub(super) tail: Option<Use>,
     /// An option that the table does not list came before the tail, which may start later than it seems to.

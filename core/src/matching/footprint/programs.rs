@@ -1,5 +1,6 @@
 //! The table of what programs do with their words. `programs.txt` holds it and explains its notation.
 
+use std::iter::repeat;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use compact_str::CompactString;
@@ -45,14 +46,16 @@ bitflags::bitflags! {
 
 impl Habits {
     fn named(name: &str) -> Result<Self, String> {
-        Self::from_name(&name.to_uppercase()).ok_or_else(|| format!("unknown habit `@{name}`"))
+        Self::from_name(&name.to_ascii_uppercase()).ok_or_else(|| format!("unknown habit `@{name}`"))
     }
 }
 
 /// What one program, or one of its subcommands, does with its words.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Usage {
-    pub(super) options: Vec<Switch>,
+    /// The notation of its options. Most subcommands never run, so it is read on first use.
+    notation: String,
+    options: OnceLock<Options>,
     pub(super) operands: Vec<Role>,
     /// Which of `operands` takes any number of words.
     pub(super) repeated: Option<usize>,
@@ -62,6 +65,13 @@ pub(super) struct Usage {
     pub(super) twin: Option<CompactString>,
     /// Each under its spellings, the usual one first.
     subcommands: Vec<(Vec<CompactString>, Usage)>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Options {
+    /// The latest first.
+    switches: Vec<Switch>,
+    by_name: HashMap<CompactString, usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -82,13 +92,21 @@ pub(super) struct Switch {
     pub(super) habits: Habits,
 }
 
+/// Many subcommands have the same length, but few of those the same end.
+fn is_same(known: &str, word: &str) -> bool {
+    known.len() == word.len() && known.as_bytes().last() == word.as_bytes().last() && known == word
+}
+
 impl Usage {
     /// What is assumed of a program that the table does not list.
     pub(super) fn unknown<'u>(program: &str) -> &'u Self {
-        const VERBS: &str =
-            "get set new remove clear stop restart invoke disable format initialize uninstall unregister";
+        #[rustfmt::skip]
+        const VERBS: [&str; 13] = [
+            "get", "set", "new", "remove", "clear", "stop", "restart", "invoke", "disable", "format", "initialize",
+            "uninstall", "unregister",
+        ];
         static CMDLET: LazyLock<Usage> = LazyLock::new(|| Usage::parse("?: @cmdlet any...").unwrap_or_default());
-        if program.split_once('-').is_some_and(|(verb, _)| VERBS.split(' ').any(|known| known == verb)) {
+        if program.split_once('-').is_some_and(|(verb, _)| VERBS.contains(&verb)) {
             return &CMDLET;
         }
         const USUAL: &str = "?: --host=remote --hostname=remote --server=remote
@@ -97,12 +115,36 @@ impl Usage {
         &UNKNOWN
     }
 
+    fn options(&self) -> &Options {
+        self.options.get_or_init(|| {
+            let tokens = self.notation.split_ascii_whitespace().rev();
+            let switches: Vec<_> = tokens.filter_map(|token| Switch::parse(token).ok()).collect();
+            let names = switches.iter().enumerate().rev().flat_map(|(at, it)| it.names.iter().cloned().zip(repeat(at)));
+            Options { by_name: names.collect(), switches }
+        })
+    }
+
+    pub(super) fn switches(&self) -> &[Switch] {
+        &self.options().switches
+    }
+
+    pub(super) fn switch(&self, name: &str) -> Option<&Switch> {
+        let Options { switches, by_name } = self.options();
+        by_name.get(name).map(|at| &switches[*at])
+    }
+
+    /// Fails if the notation of an option, its own or a subcommand's, is wrong.
+    fn check(&self) -> Result<(), String> {
+        self.notation.split_ascii_whitespace().try_for_each(|token| Switch::parse(token).map(drop))?;
+        self.subcommands.iter().try_for_each(|(_, usage)| usage.check())
+    }
+
     pub(super) fn has_subcommands(&self) -> bool {
         !self.subcommands.is_empty()
     }
 
     pub(super) fn subcommand(&self, word: &str) -> Option<(&CompactString, &Self)> {
-        let (names, usage) = self.subcommands.iter().find(|(names, _)| names.iter().any(|name| name == word))?;
+        let (names, usage) = self.subcommands.iter().find(|(names, _)| names.iter().any(|name| is_same(name, word)))?;
         Some((names.first()?, usage))
     }
 
@@ -122,11 +164,13 @@ impl Usage {
             return step.split(',').try_for_each(|names| self.subcommand_mut(names.trim()).define(deeper, notation));
         }
         let mut operands = Vec::new();
-        for token in notation.split_whitespace() {
+        for token in notation.split_ascii_whitespace() {
             if let Some(twin) = token.strip_prefix("like=") {
                 self.twin = Some(twin.into());
             } else if token.starts_with(['-', '+']) {
-                self.options.insert(0, Switch::parse(token)?);
+                self.notation.push_str(token);
+                self.notation.push(' ');
+                self.options.take();
             } else if let Some(role) = token.strip_prefix("stdin=") {
                 self.stdin = Some(Role::named(role)?);
             } else if let Some(habit) = token.strip_prefix('@') {
@@ -193,9 +237,14 @@ static BUILT_IN: LazyLock<Table> = LazyLock::new(|| {
     table.names.reserve(starts.len() * 4);
     for (index, start) in starts.iter().enumerate() {
         let block = &TABLE[*start..starts.get(index + 1).copied().unwrap_or(TABLE.len())];
-        for spellings in block.split(':').next().unwrap_or_default().split(", ") {
-            let usual = spellings.split('|').next().unwrap_or_default();
-            table.names.extend(spellings.split('|').map(|name| (name, (usual, index))));
+        let (mut usual, mut from) = (None, 0);
+        for (at, mark) in block.bytes().enumerate().filter(|(_, byte)| matches!(byte, b'|' | b',' | b':')) {
+            let name = block[from..at].trim_ascii_start();
+            table.names.insert(name, (*usual.get_or_insert(name), index));
+            (usual, from) = (usual.filter(|_| mark == b'|'), at + 1);
+            if mark == b':' {
+                break;
+            }
         }
         table.blocks.push((block, OnceLock::new()));
     }
@@ -216,6 +265,7 @@ impl Programs {
         let (program, known) = self.lookup(program);
         let mut usage = known.cloned().unwrap_or_default();
         usage.define(path, notation)?;
+        usage.check()?;
         self.added.insert(program, Arc::new(usage));
         Ok(())
     }
@@ -238,12 +288,18 @@ impl Programs {
     }
 
     pub(crate) fn runs_scripts(&self, word: &str) -> bool {
-        self.lookup(word).1.is_some_and(|usage| usage.operands.contains(&Role::Script))
+        self.may_say(word, " script") && self.lookup(word).1.is_some_and(|usage| usage.operands.contains(&Role::Script))
+    }
+
+    /// Whether a program's usage may hold this text. That is far quicker to tell than to read the usage.
+    fn may_say(&self, word: &str, text: &str) -> bool {
+        let (name, block) = Self::listed(word);
+        self.added.contains_key(&name) || block.is_some_and(|block| BUILT_IN.blocks[block].0.contains(text))
     }
 
     /// `docker-compose` is `docker compose`: the program, and the subcommand with its usage.
     pub(super) fn hyphenated(&self, name: &str) -> Option<(CompactString, &CompactString, &Usage)> {
-        let (program, subcommand) = name.split_once('-')?;
+        let (program, subcommand) = name.split_once('-').filter(|(program, rest)| self.may_say(program, rest))?;
         let (program, usage) = self.lookup(program);
         usage?.subcommand(subcommand).map(|(subcommand, usage)| (program, subcommand, usage))
     }
@@ -254,9 +310,9 @@ impl Programs {
         if let Some((usual, block)) = BUILT_IN.names.get(word) {
             return (CompactString::const_new(usual), Some(*block));
         }
-        let file = word.rsplit(['/', '\\']).next().unwrap_or(word);
+        let file = &word[word.bytes().rposition(|byte| matches!(byte, b'/' | b'\\')).map_or(0, |at| at + 1)..];
         // `npx prisma@latest`.
-        let file = file.split_once('@').map_or(file, |(name, _)| name);
+        let file = &file[..file.bytes().position(|byte| byte == b'@').unwrap_or(file.len())];
         let mut name = CompactString::from(crate::text::head(file, 255));
         // `RM` runs `rm` where the file system ignores case.
         name.make_ascii_lowercase();
@@ -287,7 +343,7 @@ mod tests {
     #[test]
     fn every_block_of_the_table_parses() {
         for (block, _) in &BUILT_IN.blocks {
-            assert_eq!(Usage::parse(block).err(), None, "{block}");
+            assert_eq!(Usage::parse(block).and_then(|usage| usage.check()).err(), None, "{block}");
         }
     }
 

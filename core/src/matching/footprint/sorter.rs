@@ -1,6 +1,7 @@
 //! Sorts a command's words into subcommands, flags and operands, by what the table says of its program.
 
-use compact_str::{CompactString, ToCompactString};
+use compact_str::CompactString;
+use smallvec::SmallVec;
 
 use super::invocation::{Flag, Invocation, Operand, Plan, Use};
 use super::programs::{Habits, Switch, Usage};
@@ -18,10 +19,10 @@ pub(super) fn sort(words: &[CompactString], usage: &Usage, invocation: Invocatio
         words,
         at: 1,
         usage,
-        inherited: Vec::new(),
+        inherited: SmallVec::new(),
         invocation,
         plan,
-        operands: Vec::new(),
+        operands: SmallVec::new(),
         supplied: false,
         turned: None,
         doubtful: false,
@@ -35,11 +36,11 @@ struct Sorter<'a> {
     words: &'a [CompactString],
     at: usize,
     usage: &'a Usage,
-    inherited: Vec<&'a Usage>,
+    inherited: SmallVec<[&'a Usage; 2]>,
     invocation: Invocation,
     plan: Plan,
     /// The words that are operands of the innermost subcommand.
-    operands: Vec<usize>,
+    operands: SmallVec<[usize; 8]>,
     supplied: bool,
     turned: Option<Role>,
     doubtful: bool,
@@ -145,17 +146,18 @@ impl<'a> Sorter<'a> {
     }
 
     fn switches(&self) -> impl Iterator<Item = &'a Switch> {
-        std::iter::once(self.usage).chain(self.inherited.iter().rev().copied()).flat_map(|usage| &usage.options)
+        std::iter::once(self.usage).chain(self.inherited.iter().rev().copied()).flat_map(Usage::switches)
     }
 
     fn switch(&self, name: &str) -> Option<&'a Switch> {
-        self.switches().find(|switch| switch.names.iter().any(|known| known == name))
+        self.usage.switch(name).or_else(|| self.inherited.iter().rev().find_map(|usage| usage.switch(name)))
     }
 
     /// Most programs accept any unambiguous start of a long option.
     fn abbreviated(&self, name: &str) -> Option<&'a Switch> {
+        let name = Some(name).filter(|name| name.len() > 4 && name.starts_with("--"))?;
         let mut fitting = self.switches().filter(|switch| switch.names.iter().any(|known| known.starts_with(name)));
-        fitting.next().filter(|_| name.len() > 4 && name.starts_with("--") && fitting.next().is_none())
+        fitting.next().filter(|_| fitting.next().is_none())
     }
 
     /// An option of a cmdlet or a Windows program: in any case, by any start of its name, with a value after a colon.
@@ -214,8 +216,9 @@ impl<'a> Sorter<'a> {
                 continue;
             }
             seen |= 1 << letter as u8;
-            let name = compact_str::format_compact!("-{letter}");
-            let switch = self.switch(&name);
+            let name = [b'-', letter as u8];
+            let name = str::from_utf8(&name).unwrap_or_default();
+            let switch = self.switch(name);
             self.doubtful = switch.is_none();
             self.plan.has_unknown_options |= self.doubtful;
             match switch {
@@ -223,7 +226,7 @@ impl<'a> Sorter<'a> {
                     return self.known_option(switch, Some(at + 1).filter(|end| *end < word.len()));
                 }
                 Some(switch) => self.known_option(switch, None),
-                None => self.flag(&name, None),
+                None => self.flag(name, None),
             }
         }
     }
@@ -279,7 +282,7 @@ impl<'a> Sorter<'a> {
     }
 
     fn flag(&mut self, name: &str, value: Option<&str>) {
-        let name = name.trim_start_matches('-').to_compact_string();
+        let name = name.trim_start_matches('-').into();
         self.invocation.flags.push(Flag { name, value: value.map(CompactString::from), makes_it_write: false });
     }
 }

@@ -2,8 +2,9 @@
 
 use std::sync::LazyLock;
 
-use compact_str::{CompactString, format_compact};
+use compact_str::CompactString;
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use super::role::Role;
 use crate::matching::wildcard::Wildcard;
@@ -33,18 +34,21 @@ static BUILT_IN: LazyLock<Result<Tools, String>> = LazyLock::new(|| {
 
 /// `filePath`, `file_path` and `FILE-PATH` are one name.
 fn plain(name: &str) -> CompactString {
-    let mut plain: CompactString = crate::text::head(name, 128).split(['_', '-', ' ']).collect();
-    plain.make_ascii_lowercase();
-    plain
+    let (mut letters, mut length) = ([0; 128], 0);
+    for byte in crate::text::head(name, letters.len()).bytes().filter(|byte| !matches!(byte, b'_' | b'-' | b' ')) {
+        letters[length] = byte.to_ascii_lowercase();
+        length += 1;
+    }
+    CompactString::from_utf8(&letters[..length]).unwrap_or_default()
 }
 
 /// The rows of the tables that apply to one tool, the most particular first.
-pub(super) struct Roles<'t>(Vec<&'t Tool>);
+pub(super) struct Roles<'t>(SmallVec<[&'t Tool; 4]>);
 
 impl Tools {
     pub(crate) fn define(&mut self, names: &str, notation: &str) -> Result<(), String> {
         let mut given = Tool::default();
-        for token in notation.split_whitespace() {
+        for token in notation.split_ascii_whitespace() {
             match token.split_once('=') {
                 Some((field, role)) => _ = given.fields.insert(plain(field), Role::named(role)?),
                 None => given.role = Some(Role::named(token)?),
@@ -71,13 +75,16 @@ impl Tools {
     /// `command` is the call's argument of that name, which some tools take to say what they are to do.
     pub(super) fn roles(&self, tool_name: &str, command: Option<&str>) -> Roles<'_> {
         let name = plain(tool_name);
-        let mode =
-            command.filter(|command| command.len() <= 12).map(|command| format_compact!("{name}/{}", plain(command)));
-        let tables = [self].into_iter().chain(BUILT_IN.as_ref().ok());
-        let named =
-            tables.clone().flat_map(|table| mode.iter().chain([&name]).filter_map(|name| table.by_name.get(name)));
-        let fitting = tables.flat_map(|table| &table.by_pattern).filter(|(_, pattern, _)| pattern.matches(&name));
-        Roles(named.chain(fitting.map(|(.., tool)| tool)).collect())
+        let mode = command.filter(|command| command.len() <= 12).map(|command| name.clone() + "/" + &plain(command));
+        let (tables, mut rows) = ([self].into_iter().chain(BUILT_IN.as_ref().ok()), SmallVec::new());
+        for table in tables.clone() {
+            rows.extend(mode.iter().chain([&name]).filter_map(|name| table.by_name.get(name)));
+        }
+        for table in tables {
+            let fitting = table.by_pattern.iter().filter(|(_, pattern, _)| pattern.matches(&name));
+            rows.extend(fitting.map(|(.., tool)| tool));
+        }
+        Roles(rows)
     }
 }
 

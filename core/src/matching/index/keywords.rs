@@ -8,10 +8,22 @@ use compact_str::CompactString;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
+use crate::matching::matcher::{Domain, Key};
+
 /// Bytes searched before a full transition table repays the time that it takes to build.
 const WARM_AFTER: usize = 32 << 10;
 /// Bytes of literals beyond which that table is too large.
 const MOST_FOR_TABLE: usize = 48 << 10;
+
+/// Hooks, by the text that they are filed under.
+pub(super) type Filing = HashMap<CompactString, Vec<u32>>;
+
+impl Key {
+    pub(super) fn file(&self, hook: u32, filing: &mut Filing) {
+        let text = if self.domain.is_caseless() { self.text.to_ascii_lowercase() } else { self.text.clone() };
+        filing.entry(text).or_default().push(hook);
+    }
+}
 
 pub(super) struct Keywords {
     literals: Vec<CompactString>,
@@ -31,17 +43,22 @@ fn automaton(literals: &[CompactString], kind: AhoCorasickKind) -> Option<AhoCor
 }
 
 impl Keywords {
-    pub(super) fn new(filed: &HashMap<CompactString, Vec<u32>>, caseless: bool) -> Option<Self> {
+    /// If the literals are too many to search for, their hooks are added to `always`.
+    pub(super) fn new(filed: Filing, domain: Domain, always: &mut Vec<u32>) -> Option<Self> {
         let literals: Vec<_> = filed.keys().cloned().collect();
+        let Some(cold) = automaton(&literals, AhoCorasickKind::NoncontiguousNFA) else {
+            always.extend(filed.into_values().flatten());
+            return None;
+        };
         let with_starts = |literal: &CompactString| {
             let starts = (1..=literal.len()).filter_map(|end| filed.get(literal.get(..end)?));
             starts.flatten().copied().collect()
         };
         Some(Self {
             hooks: literals.iter().map(with_starts).collect(),
-            cold: automaton(&literals, AhoCorasickKind::NoncontiguousNFA)?,
+            cold,
             literals,
-            caseless,
+            caseless: domain.is_caseless(),
             warm: OnceLock::new(),
             searched: AtomicUsize::new(0),
         })
@@ -60,6 +77,9 @@ impl Keywords {
 
     /// Adds the hooks whose literals occur in `text`.
     pub(super) fn search(&self, text: &str, found: &mut Found) {
+        if text.len() < self.cold.min_pattern_len() {
+            return;
+        }
         // The literals are in lower case. An automaton that ignores case is slow to build, and has no vector search.
         let lowered =
             (self.caseless && text.bytes().any(|byte| byte.is_ascii_uppercase())).then(|| text.to_ascii_lowercase());

@@ -90,7 +90,7 @@ proptest! {
         let (hooks, diagnostics) = loaded.session_hooks(rules.iter().map(|rule| (rule, None)));
         prop_assert!(diagnostics.iter().all(|it| it.code == "never-fires"), "{diagnostics:?}");
         let policy = Policy::new(Arc::new(loaded), Arc::new(watch), hooks.into_iter().flatten().map(Arc::new), Default::default());
-        let configs = |selection: Selection| selection.hooks.iter().map(|it| &policy.hooks[it.at].config).collect::<Vec<_>>();
+        let configs = |selection: Selection| selection.hooks.iter().map(|it| policy.hooks[it.at].config.text()).collect::<Vec<_>>();
         for call in calls {
             prop_assert_eq!(configs(policy.with_subject(&call, Default::default(), |it| policy.select(it))), configs(policy.select_without_index(&call)), "{:?}", call);
         }

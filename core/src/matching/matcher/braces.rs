@@ -57,26 +57,27 @@ pub(super) fn first_line(line: &str) -> String {
     line
 }
 
-fn spell_out(line: &str, goes_on_after: impl Fn(&str) -> bool) -> Vec<String> {
-    let (mut pending, mut lines) = (vec![line.to_owned()], Vec::new());
-    while let Some(next) = pending.pop() {
-        let may_choose = next.split_once('{').is_some_and(|(before, _)| goes_on_after(before));
-        match may_choose.then(|| first_choice(&next)).flatten() {
-            Some((before, choices, after)) => {
-                pending.extend(choices.into_iter().rev().map(|choice| [before, choice, after].concat()));
-            }
-            None => lines.push(next),
+/// Adds the lines that `line` stands for. Only braces for which `goes_on_after` holds of the text before are opened.
+fn spell_out(line: String, goes_on_after: &impl Fn(&str) -> bool, lines: &mut Vec<String>) {
+    let may_choose = line.bytes().position(|byte| byte == b'{').is_some_and(|at| goes_on_after(&line[..at]));
+    match may_choose.then(|| first_choice(&line)).flatten() {
+        Some((before, choices, after)) => {
+            choices.into_iter().for_each(|choice| spell_out([before, choice, after].concat(), goes_on_after, lines));
         }
+        None => lines.push(line),
     }
-    lines
 }
 
 /// All the lines that one which has been checked stands for.
 pub(super) fn lines(line: &str) -> Vec<String> {
-    spell_out(line, |_| true)
+    let mut lines = Vec::new();
+    spell_out(line.into(), &|_| true, &mut lines);
+    lines
 }
 
 /// The same, but only as far as it takes for each line to start with one program.
 pub(super) fn by_program(line: &str) -> Vec<String> {
-    spell_out(line, |before| !before.trim_start_matches(['!', ' ']).contains(' '))
+    let mut lines = Vec::new();
+    spell_out(line.into(), &|before| !before.trim_start_matches(['!', ' ']).contains(' '), &mut lines);
+    lines
 }

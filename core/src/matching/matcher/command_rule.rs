@@ -2,48 +2,67 @@
 
 use std::sync::OnceLock;
 
-use compact_str::CompactString;
-use foldhash::HashMap;
-
-use super::key::{Domain, Key, Keys, either};
+use super::command_lines::{Lines, Notation};
+use super::key::Keys;
 use super::shape::Shape;
 use super::{CommandPattern, Fit, Stance, Subject, braces, evidence};
-use crate::matching::footprint::{Footprint, Gap, Programs, Sought, Unparsed};
-use crate::matching::wildcard::Wildcard;
+use crate::matching::footprint::{Footprint, Gap, Programs, Sought};
 use crate::run::verdict::Match;
 
 /// A `command` condition: its patterns, any of which may fit, and their exemptions.
 #[derive(Debug, Default)]
 pub(crate) struct CommandRule {
-    patterns: Vec<CommandPattern>,
-    /// A pack, or a line with alternatives, can stand for hundreds of commands. A call needs those of its own programs only.
-    by_program: HashMap<CompactString, Deferred>,
-    /// Exemptions for any program, such as `!* --help`, which few calls get as far as.
-    for_any_program: Deferred,
-    programs: Programs,
-    home: String,
+    lines: OnceLock<Lines>,
+    /// A built-in rule's text, which is not read until a call runs a program that it mentions.
+    built_in: Option<Box<(String, Notation)>>,
     /// Without one, the rule is an allowlist: it holds for any command that is not exempt.
     names_a_command: bool,
     /// It holds only for a command whose output is run as code.
     pub(crate) needs_output_run: bool,
 }
 
-#[derive(Debug, Default)]
-struct Deferred {
-    lines: Vec<String>,
-    patterns: OnceLock<Vec<CommandPattern>>,
+fn names_a_command(texts: &[&str]) -> bool {
+    texts.iter().any(|text| !text.starts_with('!'))
+}
+
+fn is_in_name(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+/// Whether a rule's text has the program as a word, or has its start before a `*`.
+fn mentions(text: &str, program: &str) -> bool {
+    let (text, program) = (text.as_bytes(), program.as_bytes());
+    let is_word = |at: usize| {
+        let around = [at.checked_sub(1).map(|before| text[before]), text.get(at + program.len()).copied()];
+        !around.into_iter().flatten().any(is_in_name)
+    };
+    let is_start = |star: usize| {
+        let start = text[..star].rsplit(|byte| b" \n{,".contains(byte)).next().unwrap_or_default();
+        !start.is_empty() && program.starts_with(start)
+    };
+    memchr::memmem::find_iter(text, program).any(is_word) || memchr::memchr_iter(b'*', text).any(is_start)
 }
 
 impl FromIterator<CommandPattern> for CommandRule {
     fn from_iter<I: IntoIterator<Item = CommandPattern>>(patterns: I) -> Self {
         let patterns: Vec<_> = patterns.into_iter().collect();
-        Self { names_a_command: patterns.iter().any(|it| it.exempt().is_none()), patterns, ..Self::default() }
+        let names_a_command = patterns.iter().any(|it| it.exempt().is_none());
+        Self { names_a_command, lines: Lines::new(Notation::default(), patterns).into(), ..Self::default() }
     }
 }
 
 impl CommandRule {
-    pub(crate) fn new(programs: &Programs, home: &str) -> Self {
-        Self { programs: programs.clone(), home: home.into(), ..Self::default() }
+    /// The error has the position of the line that is bad.
+    pub(crate) fn new(texts: &[&str], programs: &Programs, home: &str) -> Result<Self, (usize, String)> {
+        let mut lines = Lines::new(Notation { programs: programs.clone(), home: home.into() }, Vec::new());
+        texts.iter().enumerate().try_for_each(|(at, text)| lines.add(text).map_err(|why| (at, why)))?;
+        Ok(Self { lines: lines.into(), names_a_command: names_a_command(texts), ..Self::default() })
+    }
+
+    /// A rule whose lines are valid, and name each program as the table does. The tests of the packs see to both.
+    pub(crate) fn built_in(texts: &[&str], programs: &Programs, home: &str) -> Self {
+        let built_in = (texts.join("\n"), Notation { programs: programs.clone(), home: home.into() });
+        Self { built_in: Some(Box::new(built_in)), names_a_command: names_a_command(texts), ..Self::default() }
     }
 
     /// The first of the lines that a rule's line stands for.
@@ -51,88 +70,45 @@ impl CommandRule {
         braces::first_line(line)
     }
 
-    pub(crate) fn add(&mut self, line: &str) -> Result<(), String> {
-        if braces::has_choice(line) {
-            braces::check(line)?;
-            Shape::check_words(line.trim_start_matches('!'))?;
-            return self.add_checked(line);
-        }
-        self.names_a_command |= !line.starts_with('!');
-        self.patterns.push(CommandPattern::shape(line, &self.programs, &self.home)?);
-        Ok(())
-    }
-
-    /// Adds a line that is known to be valid. It is compiled when a call first runs its program.
-    pub(crate) fn add_checked(&mut self, line: &str) -> Result<(), String> {
-        self.names_a_command |= !line.starts_with('!');
-        for line in braces::by_program(line) {
-            let (program, rest) = line.trim_start_matches(['!', ' ']).split_once(' ').unwrap_or((&line, ""));
-            let program = program.trim_start_matches('!');
-            if program == "*" && line.starts_with('!') {
-                self.for_any_program.lines.push(line);
-                continue;
-            }
-            // A script's name among its words makes it a rule for that script too.
-            let may_name_script = rest.contains(['.', '/']) && self.programs.runs_scripts(program);
-            if program.is_empty() || program.contains(['*', '"', '\'', '=', '$']) || may_name_script {
-                for line in braces::lines(&line) {
-                    self.patterns.push(CommandPattern::shape(&line, &self.programs, &self.home)?);
-                }
-            } else {
-                self.by_program.entry(self.programs.usual_name(program)).or_default().lines.push(line);
-            }
-        }
-        Ok(())
-    }
-
-    fn compiled<'r>(&self, deferred: &'r Deferred) -> &'r [CommandPattern] {
-        deferred.patterns.get_or_init(|| {
-            let lines = deferred.lines.iter().flat_map(|line| braces::lines(line));
-            // What is not one plain command, such as `sh -c 'a; b'`, is compared as it is written.
-            let as_written = |line: &str| CommandPattern::Line(Wildcard::stars(line));
+    fn lines(&self) -> &Lines {
+        self.lines.get_or_init(|| {
+            let Some((text, notation)) = self.built_in.as_deref() else { return Lines::default() };
+            let mut lines = Lines::new(notation.clone(), Vec::new());
+            text.lines().for_each(|line| drop(lines.defer(line)));
             lines
-                .map(|it| CommandPattern::shape(&it, &self.programs, &self.home).unwrap_or_else(|_| as_written(&it)))
-                .collect()
         })
     }
 
-    fn exemptions<'r>(&'r self, footprint: &'r Footprint, at: usize) -> impl Iterator<Item = &'r Shape> + Clone {
-        self.about(footprint, at).chain(self.compiled(&self.for_any_program)).filter_map(CommandPattern::exempt)
-    }
-
-    /// The patterns that can be about this command, or about one that wraps it.
-    fn about<'r>(&'r self, footprint: &'r Footprint, at: usize) -> impl Iterator<Item = &'r CommandPattern> + Clone {
-        let deferred =
-            footprint.around(at).filter_map(|at| self.by_program.get(&footprint.commands[at].invocation.program));
-        self.patterns.iter().chain(deferred.flat_map(|deferred| self.compiled(deferred)))
+    /// False only if the rule is sure not to hold for any command of the call.
+    fn may_be_about(&self, footprint: &Footprint) -> bool {
+        let unread = self.built_in.as_deref().filter(|_| self.names_a_command && self.lines.get().is_none());
+        unread.is_none_or(|(text, _)| footprint.commands.iter().any(|it| mentions(text, &it.invocation.program)))
     }
 
     pub(super) fn keys(&self) -> Vec<Keys> {
-        let of = |pattern: &CommandPattern| match pattern {
-            CommandPattern::Shape(shape) | CommandPattern::Whole(shape) => Some(shape.keys()),
-            CommandPattern::Exempt(_) => None,
-            CommandPattern::Line(_) => Some(Vec::new()),
-        };
-        let named = self.by_program.iter().filter(|(_, it)| it.lines.iter().any(|line| !line.starts_with('!')));
-        let programs: Keys = named.map(|(program, _)| Key { domain: Domain::Program, text: program.clone() }).collect();
-        either(self.patterns.iter().filter_map(of).chain((!programs.is_empty()).then(|| vec![programs])))
+        self.lines().keys()
+    }
+
+    pub(super) fn words_after(&self, program: &str) -> Vec<Vec<&str>> {
+        self.lines().words_after(program)
     }
 
     /// Whether an approval with this rule covers the command. Whatever may be exempt is.
     pub(super) fn covers(&self, footprint: &Footprint, at: usize) -> bool {
-        (!self.names_a_command || self.about(footprint, at).any(|pattern| pattern.spells(footprint, at)))
-            && !self.exemptions(footprint, at).any(|shape| shape.fits(footprint, at))
+        (!self.names_a_command || self.lines().about(footprint, at).any(|pattern| pattern.spells(footprint, at)))
+            && !self.lines().exemptions(footprint, at).any(|shape| shape.fits(footprint, at))
     }
 
     /// The positions of the commands for which it holds.
     pub(super) fn fitting<'f>(&'f self, footprint: &'f Footprint, stance: Stance) -> impl Iterator<Item = usize> + 'f {
-        (0..footprint.commands.len()).filter(move |&at| {
+        let count = if self.may_be_about(footprint) { footprint.commands.len() } else { 0 };
+        (0..count).filter(move |&at| {
             let command = &footprint.commands[at];
             let is_listed = || match self.names_a_command {
-                true => self.about(footprint, at).any(|pattern| pattern.fits(footprint, at)),
+                true => self.lines().about(footprint, at).any(|pattern| pattern.fits(footprint, at)),
                 false => super::approval::needs_cover(command),
             };
-            let exempt = || self.exemptions(footprint, at);
+            let exempt = || self.lines().exemptions(footprint, at);
             // An exemption errs the other way.
             let is_exempt = |shape: &Shape| match stance {
                 Stance::Wary => shape.exempts(footprint, at, exempt(), !self.names_a_command),
@@ -152,12 +128,7 @@ impl CommandRule {
         }
         // Where its output goes cannot be told, but prose runs nothing.
         let texts = footprint.unparsed.iter().filter(|_| footprint.has_unparsed_shell || !self.needs_output_run);
-        let find = |text: &Unparsed| {
-            let deferred = self.by_program.iter().filter(|(program, _)| text.names(program, programs));
-            let mut patterns = self.patterns.iter().chain(deferred.flat_map(|(_, deferred)| self.compiled(deferred)));
-            patterns.find_map(|pattern| pattern.find_loosely(text, programs))
-        };
-        Ok(texts.filter_map(find).next().map(|word| Match {
+        Ok(texts.filter_map(|text| self.lines().find_loosely(text, programs)).next().map(|word| Match {
             word: super::shown(&word),
             through: vec!["shell that could not be parsed".into()],
             ..Match::default()
@@ -176,5 +147,31 @@ impl CommandRule {
                 None => Ok(None),
             }
         })?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::policy::load::packs::Pack;
+
+    /// Otherwise a one-shot process would pass the rule over.
+    #[test]
+    fn a_pack_mentions_each_program_that_it_is_about() {
+        let (programs, mut count) = (Programs::default(), 0);
+        for pack in Pack::ALL {
+            let document = crate::read_document(pack.rules().as_bytes()).unwrap();
+            for command in document["hooks"].as_array().unwrap().iter().map(|hook| &hook["match"]["command"]) {
+                let texts = command.as_array().map_or(std::slice::from_ref(command), Vec::as_slice);
+                let texts: Vec<_> = texts.iter().filter_map(|text| text.as_str()).collect();
+                for line in texts.iter().filter(|text| !text.starts_with('!')).flat_map(|text| braces::lines(text)) {
+                    for program in Shape::new(&line, &programs, "/home/me").unwrap().programs() {
+                        assert!(mentions(&texts.join("\n"), &program), "{}: `{line}` is about `{program}`", pack.name);
+                        count += 1;
+                    }
+                }
+            }
+        }
+        assert!(count > 1000);
     }
 }

@@ -113,7 +113,7 @@ impl HostRule {
 
     pub(super) fn keys(&self) -> Vec<Keys> {
         either(self.patterns.iter().map(|pattern| match pattern {
-            HostPattern::Name(name) => keys(Domain::Footprint, [name.literal()]).into_iter().collect(),
+            HostPattern::Name(name) => keys(Domain::InHost, [name.literal()]).into_iter().collect(),
             HostPattern::Range(_) | HostPattern::Private => Vec::new(),
         }))
     }

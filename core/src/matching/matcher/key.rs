@@ -19,13 +19,39 @@ pub(crate) enum Domain {
     Text,
     /// The same, without regard to ASCII case.
     CaselessText,
-    /// Programs, operands, paths and hosts, without regard to ASCII case.
-    Footprint,
-    /// The usual name of a command's program, as a whole.
-    Program,
     ToolName,
     /// The arguments as JSON text.
     Json,
+    /// The usual name of a command's program, as a whole.
+    Program,
+    InProgram,
+    /// Part of an operand or a flag.
+    InWord,
+    /// One whole name in a path.
+    Name,
+    InPath,
+    InHost,
+    /// Any folder that is taken whole. The key has no text.
+    Sweep,
+}
+
+impl Domain {
+    pub(crate) fn is_caseless(self) -> bool {
+        matches!(self, Self::CaselessText | Self::InHost)
+    }
+
+    fn is_whole(self) -> bool {
+        matches!(self, Self::Program | Self::Name | Self::Sweep)
+    }
+}
+
+/// What a matcher's keys may be about.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum KeyedBy {
+    Nothing,
+    Footprint,
+    /// Some text of the event, and perhaps the footprint too.
+    Text,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -36,7 +62,18 @@ pub(crate) struct Key {
 
 impl Key {
     pub(crate) fn needs_footprint(&self) -> bool {
-        matches!(self.domain, Domain::Footprint | Domain::Program)
+        !matches!(self.domain, Domain::Text | Domain::CaselessText | Domain::ToolName | Domain::Json)
+    }
+
+    /// How much it takes to look for, and how often it will be found by chance.
+    pub(crate) fn cost(&self) -> usize {
+        let shortness = 1 + (1024 >> self.text.len().min(16));
+        match self.domain {
+            Domain::Program | Domain::Sweep => 1,
+            Domain::Name => 16,
+            Domain::Text | Domain::CaselessText | Domain::ToolName | Domain::InProgram => 16 * shortness,
+            Domain::Json | Domain::InWord | Domain::InPath | Domain::InHost => 64 * shortness,
+        }
     }
 }
 
@@ -45,8 +82,11 @@ pub(crate) type Keys = Box<[Key]>;
 
 /// One set of keys, unless one of them is too short to rule anything out.
 pub(super) fn keys<'t>(domain: Domain, texts: impl IntoIterator<Item = &'t str>) -> Option<Keys> {
-    let key = |text: &str| {
-        (text.len() > 1 || text.starts_with(UNKNOWN)).then(|| Key { domain, text: head(text, LONGEST).into() })
+    let key = |text: &str| match domain.is_whole() {
+        true => Some(Key { domain, text: text.into() }),
+        false => {
+            (text.len() > 1 || text.starts_with(UNKNOWN)).then(|| Key { domain, text: head(text, LONGEST).into() })
+        }
     };
     texts.into_iter().map(key).collect()
 }
@@ -58,7 +98,8 @@ pub(super) fn either(alternatives: impl Iterator<Item = Vec<Keys>>) -> Vec<Keys>
     if others.peek().is_none() {
         return first;
     }
-    let best = |sets: Vec<Keys>| sets.into_iter().max_by_key(|set| set.iter().map(|key| key.text.len()).min());
+    let rank = |key: &Key| (key.domain.is_whole(), key.domain == Domain::InProgram, key.text.len());
+    let best = |sets: Vec<Keys>| sets.into_iter().max_by_key(|set| set.iter().map(rank).min());
     let all =
         [first].into_iter().chain(others).map(best).collect::<Option<Vec<_>>>().map(|sets| Keys::from(sets.concat()));
     all.filter(|all| all.len() <= WIDEST).into_iter().collect()
@@ -110,6 +151,25 @@ impl Matcher {
         self.conditions.iter().flat_map(|condition| self.keys_of(condition)).collect()
     }
 
+    pub(crate) fn keyed_by(&self) -> KeyedBy {
+        let has_footprint = self.conditions.iter().any(Condition::reads_footprint);
+        let of = |condition: &Condition| match condition {
+            Condition::Field("tool_name", _) if self.tools().is_none() => KeyedBy::Text,
+            Condition::Pattern(all) if has_footprint && all.iter().any(|it| it.keys().is_empty()) => KeyedBy::Nothing,
+            Condition::Args(_) | Condition::Pattern(_) | Condition::JsonPattern(_) => KeyedBy::Text,
+            Condition::WritesMask(_) | Condition::AnyOf(_) => KeyedBy::Text,
+            _ if condition.reads_footprint() => KeyedBy::Footprint,
+            _ => KeyedBy::Nothing,
+        };
+        self.conditions.iter().map(of).max().unwrap_or(KeyedBy::Nothing)
+    }
+
+    /// For each spelling of a command that has this program, the whole words that a command must have to fit it.
+    pub(crate) fn words_after(&self, program: &str) -> Vec<Vec<&str>> {
+        let rules = self.leaves().filter_map(|it| if let Condition::Command(rule) = it { Some(rule) } else { None });
+        rules.flat_map(|rule| rule.words_after(program)).collect()
+    }
+
     fn keys_of(&self, condition: &Condition) -> Vec<Keys> {
         match condition {
             Condition::AnyOf(conditions) => either(conditions.iter().map(|it| self.keys_of(it))),
@@ -133,12 +193,21 @@ impl Matcher {
         }
     }
 
+    /// Its conditions, with each `AnyOf` opened.
+    fn leaves(&self) -> impl Iterator<Item = &Condition> {
+        let mut pending: Vec<_> = self.conditions.iter().collect();
+        std::iter::from_fn(move || {
+            loop {
+                match pending.pop()? {
+                    Condition::AnyOf(conditions) => pending.extend(conditions),
+                    leaf => return Some(leaf),
+                }
+            }
+        })
+    }
+
     fn path_rules(&self) -> impl Iterator<Item = &super::PathRule> {
-        let all = self.conditions.iter().flat_map(|condition| match condition {
-            Condition::AnyOf(conditions) => conditions.as_slice(),
-            _ => std::slice::from_ref(condition),
-        });
-        all.filter_map(|condition| if let Condition::Path(rule) = condition { Some(rule) } else { None })
+        self.leaves().filter_map(|condition| if let Condition::Path(rule) = condition { Some(rule) } else { None })
     }
 
     /// Regexes of which one must be found in the text.
@@ -160,6 +229,6 @@ impl Matcher {
 
     /// Whether it guards a name wherever that is, so that the folders that a call removes have to be searched.
     pub(crate) fn is_floating(&self) -> bool {
-        self.conditions.iter().any(|condition| matches!(condition, Condition::Path(rule) if rule.is_floating()))
+        self.path_rules().any(super::PathRule::is_floating)
     }
 }

@@ -4,6 +4,7 @@ mod approval;
 mod backtracking;
 mod braces;
 mod command;
+mod command_lines;
 mod command_rule;
 mod field;
 mod findings;
@@ -24,12 +25,13 @@ pub(crate) use command::CommandPattern;
 pub(crate) use command_rule::CommandRule;
 pub(crate) use field::{FieldTest, Test};
 pub(crate) use host::HostRule;
-pub(crate) use key::{Domain, Key, Keys};
+pub(crate) use key::{Domain, Key, KeyedBy, Keys};
 pub(crate) use name::Name;
-pub(crate) use path::{PathPattern, PathRule, Reach};
+pub(crate) use path::{PathPattern, PathRule, Reach, folded};
 pub(crate) use pattern::Pattern;
 pub(crate) use searched::mask_protected_lines;
 use serde_json::{Map, Value};
+pub(crate) use spelling::words_of;
 pub(crate) use subject::{Occasion, Recollection, Subject, Surroundings};
 
 use crate::event::{Event, EventKind};
@@ -147,6 +149,8 @@ impl Matcher {
             };
             match fit {
                 Ok(None) => return Ok(None),
+                // A command, a host or a path says more than a piece of text.
+                Ok(Some(_)) if matches!(condition, Condition::Pattern(_)) && !evidence.word.is_empty() => {}
                 Ok(Some(found)) if !found.word.is_empty() => evidence = found,
                 Ok(Some(_)) => {}
                 // A later condition may still rule the hook out.
@@ -247,11 +251,17 @@ impl Condition {
         match self {
             Self::Field(..) | Self::NotReadOnly | Self::Annotations(_) => 0,
             Self::Args(_) => 1,
-            Self::Pattern(_) | Self::JsonPattern(_) | Self::Secret(_) => 2,
+            Self::Secret(_) => 2,
             Self::Command(_) | Self::Host(_) => 3,
             Self::Path(_) | Self::AnyOf(_) | Self::WritesMask(_) => 4,
-            Self::When(_) | Self::NotFrom(..) => 5,
+            // A regex is compiled when it is first used, which takes longer than reading a call.
+            Self::Pattern(_) | Self::JsonPattern(_) => 5,
+            Self::When(_) | Self::NotFrom(..) => 6,
         }
+    }
+
+    fn reads_footprint(&self) -> bool {
+        matches!(self, Self::Command(_) | Self::Host(_) | Self::Path(_))
     }
 
     fn test(&self, subject: &Subject<'_>, setting: Setting, stance: Stance) -> Fit {

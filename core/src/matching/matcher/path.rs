@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::key::{Domain, Keys, either, keys};
 use super::{CommandRule, Fit, Stance, Subject, Surroundings, evidence, shown};
 use crate::matching::footprint::{self, Access, Footprint, Gap, NUMBER, Sought, Touch, UNKNOWN};
-use crate::matching::paths::{self, Anchor, Resolver};
+use crate::matching::paths::{self, Anchor, Resolver, names_in};
 use crate::matching::wildcard::{Wildcard, without_numbers};
 use crate::run::verdict::Match;
 
@@ -36,7 +36,8 @@ pub(crate) struct PathPattern {
     names: Box<[Option<Wildcard>]>,
 }
 
-fn folded(text: &str, ignores_case: bool) -> Cow<'_, str> {
+/// A path or a name as patterns have it.
+pub(crate) fn folded(text: &str, ignores_case: bool) -> Cow<'_, str> {
     if ignores_case { text.to_lowercase().into() } else { text.into() }
 }
 
@@ -58,8 +59,9 @@ impl PathPattern {
             _ if paths::is_absolute(&pattern) => (Some("/"), pattern.as_str()),
             _ => (None, pattern.as_str()),
         };
-        let all: Vec<_> = rest.split('/').filter(|name| !matches!(*name, "" | ".")).collect();
-        let fixed = all.iter().take_while(|name| start.is_some() && !name.contains(['*', '?', '[', '{'])).count();
+        let all: Vec<_> = names_in(rest).filter(|name| *name != ".").collect();
+        let fixed =
+            all.iter().take_while(|name| start.is_some() && !name.bytes().any(|byte| b"*?[{".contains(&byte))).count();
         if all.is_empty() && start.is_none() {
             return Err("a path cannot be empty".into());
         }
@@ -78,8 +80,8 @@ impl PathPattern {
             names.insert(0, None);
         }
         // The slash in front is what makes `/c/` a drive on Windows.
-        let fixed = format!("{}{}", if start == Some("/") { "/" } else { "" }, all[..fixed].join("/"));
-        let anchor = start.map(|start| Self::anchor(&paths::absolute(start, &fixed), around, links));
+        let fixed = |start| [if start == "/" { "/" } else { "" }, &all[..fixed].join("/")].concat();
+        let anchor = start.map(|start| Self::anchor(&paths::absolute(start, &fixed(start)), around, links));
         Ok(Self { anchor, names: names.into() })
     }
 
@@ -142,18 +144,14 @@ impl PathPattern {
     }
 
     fn keys(&self) -> Vec<Keys> {
-        fn last(path: &str) -> &str {
-            path.rsplit('/').next().unwrap_or_default()
-        }
-        let anchor = self.anchor.as_ref().and_then(|it| keys(Domain::Footprint, [last(&it.named), last(&it.real)]));
-        let names = self.names.iter().flatten().filter_map(|name| keys(Domain::Footprint, [name.literal()]));
-        // The index folds ASCII case only.
-        anchor.into_iter().chain(names).filter(|set| set.iter().all(|key| key.text.is_ascii())).collect()
+        let anchor = self.anchor.as_ref().and_then(|Anchor { named, real }| {
+            let (named, real) = (names_in(named).next_back()?, names_in(real).next_back()?);
+            keys(Domain::Name, [named].into_iter().chain((real != named).then_some(real)))
+        });
+        let domain = |name: &Wildcard| if name.exact().is_some() { Domain::Name } else { Domain::InPath };
+        let names = self.names.iter().flatten().filter_map(|name| keys(domain(name), [name.literal()]));
+        anchor.into_iter().chain(names).collect()
     }
-}
-
-fn names_in(path: &str) -> impl Iterator<Item = &str> + Clone {
-    path.split('/').filter(|name| !name.is_empty())
 }
 
 /// Wildcard matching over names: on a mismatch, the latest `**` takes one more.
@@ -333,6 +331,7 @@ impl PathRule {
     }
 
     pub(super) fn keys(&self) -> Vec<Keys> {
-        either(self.patterns.iter().map(PathPattern::keys))
+        let sweep = keys(Domain::Sweep, [""]).filter(|_| self.access.contains(Access::SWEEP));
+        either(self.patterns.iter().map(PathPattern::keys)).into_iter().chain(sweep).collect()
     }
 }

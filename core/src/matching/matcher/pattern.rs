@@ -78,6 +78,11 @@ impl Pattern {
         Ok(Self { source: source.into(), method })
     }
 
+    /// A regex that is known to be valid, small and linear. It is not read until it is used, and so has no keys.
+    pub(crate) fn built_in(source: &str) -> Self {
+        Self { source: source.into(), method: Method::Linear(OnceLock::new(), Box::default()) }
+    }
+
     /// A regex that must cover the whole text.
     pub(crate) fn whole(source: &str) -> Result<Self, String> {
         Self::new(source)?;
@@ -113,8 +118,8 @@ impl Pattern {
         let compiled = compiled.get_or_init(|| {
             let hir = regex_syntax::parse(&self.source).map_err(|it| it.to_string())?;
             let hir = if only_ascii { map_leaves(hir, &within_ascii) } else { hir };
-            // Its size was checked at load.
-            let config = meta::Config::new().nfa_size_limit(None);
+            // Its size was checked at load. The automata that are left out take long to build, for little gain.
+            let config = meta::Config::new().nfa_size_limit(None).dfa(false).onepass(false);
             meta::Builder::new().configure(config).build_from_hir(&hir).map_err(|it| it.to_string())
         });
         Ok(compiled

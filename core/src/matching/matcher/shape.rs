@@ -161,6 +161,20 @@ impl Shape {
         self.written.surely_fits(command) && vet(self, command) && self.inner.as_deref().is_none_or(wraps_only)
     }
 
+    /// For each of its spellings, a program that fits.
+    #[cfg(test)]
+    pub(super) fn programs(&self) -> Vec<String> {
+        let example =
+            |program: &Wildcard| program.exact().map_or_else(|| format!("{}zz", program.start()), String::from);
+        self.spellings().map(|spelling| example(&spelling.program)).collect()
+    }
+
+    /// The words of each of its spellings that has this program.
+    pub(super) fn words_after(&self, program: &str) -> Vec<Vec<&str>> {
+        let spellings = self.levels().flat_map(Self::spellings);
+        spellings.filter(|it| it.program.exact() == Some(program)).map(Spelling::words).collect()
+    }
+
     pub(super) fn keys(&self) -> Vec<Keys> {
         self.levels().flat_map(|shape| either(shape.spellings().map(Spelling::keys))).collect()
     }

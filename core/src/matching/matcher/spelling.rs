@@ -164,12 +164,24 @@ impl Spelling {
             .all(|operand| lasts.iter().any(|last| surely_is(last, command, &operand.text)))
     }
 
-    pub(super) fn keys(&self) -> Vec<Keys> {
-        let operands =
-            self.operands.iter().map(|it| it.literal().trim_end_matches('/').rsplit('/').next().unwrap_or_default());
+    /// Some of the [`words_of`] every command that fits.
+    pub(super) fn words(&self) -> Vec<&str> {
         let flags = self.flags.iter().map(|(name, _)| name.as_str());
-        let domain = if self.program.exact().is_some() { Domain::Program } else { Domain::Footprint };
-        let words = operands.chain(flags).filter_map(|word| keys(Domain::Footprint, [word]));
-        keys(domain, [self.program.literal()]).into_iter().chain(words).collect()
+        self.operands.iter().filter_map(Wildcard::exact).chain(flags).collect()
     }
+
+    /// The index tells one program's hooks apart by their [`Self::words`], so those need no keys of their own.
+    pub(super) fn keys(&self) -> Vec<Keys> {
+        let is_named = self.program.exact().is_some();
+        let partial = self.operands.iter().filter(|it| it.exact().is_none()).map(Wildcard::literal);
+        let words = partial.chain(if is_named { Vec::new() } else { self.words() });
+        let program = keys(if is_named { Domain::Program } else { Domain::InProgram }, [self.program.literal()]);
+        program.into_iter().chain(words.filter_map(|word| keys(Domain::InWord, [word]))).collect()
+    }
+}
+
+/// A command's operands and flags, as spellings compare them.
+pub(crate) fn words_of(command: &Invocation) -> impl Iterator<Item = Cow<'_, str>> {
+    let operands = command.operands.iter().map(|operand| &operand.text).chain(&command.implied);
+    operands.map(|operand| tidy(operand)).chain(command.flags.iter().map(|flag| flag.name.as_str().into()))
 }

@@ -1,6 +1,6 @@
 //! What a name says of the value that it is given.
 
-use compact_str::CompactString;
+use smallvec::SmallVec;
 
 use super::random::{is_random, may_be_random};
 use super::value::{
@@ -51,11 +51,14 @@ pub(super) fn is_constant(name: &str) -> bool {
 
 impl Name {
     pub(super) fn of(name: &str) -> Option<Self> {
+        if name.is_empty() {
+            return None;
+        }
         let is_variant = |last: &str| VARIANTS.split(' ').any(|variant| last.eq_ignore_ascii_case(variant));
         let name = name.rsplit_once('_').filter(|(_, last)| is_variant(last)).map_or(name, |(name, _)| name);
         let letters = name.bytes().take(128).filter(u8::is_ascii_alphanumeric);
-        let plain: CompactString = letters.map(|byte| char::from(byte.to_ascii_lowercase())).collect();
-        let plain = plain.trim_end_matches(|c: char| c.is_ascii_digit());
+        let plain: SmallVec<[u8; 32]> = letters.map(|byte| byte.to_ascii_lowercase()).collect();
+        let plain = str::from_utf8(&plain).ok()?.trim_end_matches(|c: char| c.is_ascii_digit());
         let ends = |endings: &[&str]| endings.iter().any(|ending| plain.ends_with(ending));
         let follows = |words: &str, last: &str| {
             plain.strip_suffix(last).is_some_and(|first| words.split(' ').any(|word| first.ends_with(word)))

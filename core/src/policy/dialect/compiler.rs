@@ -1,6 +1,6 @@
 //! One file while it is compiled: where it is, and the hooks and diagnostics that it has given so far.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,6 +12,7 @@ use crate::matching::footprint::Access;
 use crate::matching::matcher::{Condition, Matcher, PathPattern, PathRule, Reach, Surroundings};
 use crate::matching::paths::{self, Anchor, Resolver};
 use crate::matching::secret;
+use crate::policy::config::Config;
 use crate::policy::diagnostic::{Diagnostic, Severity, suggestion};
 use crate::policy::document::{Checked, Node, Problem};
 use crate::policy::hook::{Dialect, Effect, Evaluator, Hook, Origin, Scope};
@@ -37,6 +38,8 @@ pub(crate) struct Compiler<'a> {
     pub(super) folder: String,
     /// By the calls and the field that it is for, the first `retry` rule and its value.
     pub(super) corrections: foldhash::HashMap<String, (Arc<str>, serde_json::Value)>,
+    /// For the next hook, if its entry is one of a native file's.
+    pub(super) entry: Cell<Option<Config>>,
     text: &'a str,
     lines: OnceCell<Vec<&'a str>>,
     links: Resolver<'a>,
@@ -70,6 +73,7 @@ impl<'a> Compiler<'a> {
             hooks: Vec::new(),
             diagnostics: Vec::new(),
             corrections: foldhash::HashMap::default(),
+            entry: Cell::default(),
             text,
             lines: OnceCell::new(),
             links: Resolver::new(Some(&around.root)),
@@ -159,7 +163,7 @@ impl<'a> Compiler<'a> {
             origin: Arc::clone(&self.origin),
             line: node.line,
             scope: self.scope,
-            config: node.to_json(),
+            config: self.entry.take().unwrap_or_else(|| Config::of(node.to_json())),
             identity: None,
             yields_to: None,
         }

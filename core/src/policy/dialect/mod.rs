@@ -17,6 +17,8 @@ mod script;
 mod script_files;
 pub(crate) mod settings;
 
+use std::sync::Arc;
+
 pub(crate) use compiler::Compiler;
 pub(crate) use reply::{read_callback, read_output};
 use serde_json::Value;
@@ -40,7 +42,7 @@ impl Dialect {
         }
     }
 
-    pub(crate) fn compile(self, document: &Node, compiler: &mut Compiler<'_>) {
+    pub(crate) fn compile(self, document: &Arc<Node>, compiler: &mut Compiler<'_>) {
         match self {
             Self::Native => native::compile(document, compiler),
             Self::Neo => neo::compile(document, compiler),

@@ -37,7 +37,7 @@ pub(super) struct File {
     pub(super) scope: Scope,
     pub(super) terms: Terms,
     pub(super) text: Arc<str>,
-    pub(super) document: Node,
+    pub(super) document: Arc<Node>,
     /// What was wrong with reading it. An error here fails the load in every dialect.
     pub(super) problems: Vec<(Severity, Problem)>,
 }
@@ -114,7 +114,7 @@ impl File {
             scope: wanted.scope,
             terms: wanted.terms.clone(),
             text: Arc::default(),
-            document: Node::default(),
+            document: Arc::default(),
             problems: Vec::new(),
         }
     }
@@ -143,7 +143,7 @@ impl File {
                 let empty = "the file is empty, so it guards nothing; if it is to hold no hooks, write `{}` in it";
                 let warnings = warnings.into_iter().chain(is_empty.then(|| problem("empty-file", empty)));
                 let problems = warnings.map(|warning| (Severity::Warning, warning)).collect();
-                Self { text, document, problems, ..file }
+                Self { text, document: document.into(), problems, ..file }
             }
             Err(problem) => Self { text, ..Self::failed(wanted, problem) },
         }
@@ -151,7 +151,7 @@ impl File {
 
     /// A plugin brings hooks. It has no say in permissions, switches or other hooks' variables.
     fn drop_settings(&mut self) {
-        if let Shape::Map(entries) = &mut self.document.shape {
+        if let Shape::Map(entries) = &mut Arc::make_mut(&mut self.document).shape {
             entries.retain(|entry| entry.key != "env" && !settings::KEYS.contains(&entry.key.as_str()));
         }
     }
@@ -289,7 +289,7 @@ impl<'e> Files<'e> {
         if self.read.iter().any(|file| is_known(file) && file.origin.project == parent.project) {
             return Ok(());
         }
-        let (text, document) = (pack.rules().into(), (pack.document)());
+        let (text, document) = (pack.rules().into(), (pack.document)().into());
         self.read.push(File {
             origin: Arc::new(origin),
             scope: parent.scope,

@@ -167,7 +167,7 @@ impl Loaded {
             let kin: Vec<_> = all
                 .iter()
                 .filter(|it| it.origin.dialect == dialect && !it.terms.observes)
-                .map(|it| (it.scope, &it.document))
+                .map(|it| (it.scope, &*it.document))
                 .collect();
             (compiler.vocabulary, compiler.evaluator) = (context.vocabulary, context.evaluator.clone());
             compiler.observes = file.terms.observes;
@@ -204,7 +204,7 @@ impl Loaded {
         let compile = |(entry, callback): (&Value, _)| {
             let node = Node::from(entry);
             if node.has("event") && node.has("action") {
-                Dialect::Neo.compile(&node, &mut neo);
+                Dialect::Neo.compile(&node.into(), &mut neo);
                 return neo.hooks.pop();
             }
             own.observes = false;

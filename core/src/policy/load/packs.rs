@@ -54,7 +54,7 @@ impl Pack {
 
     /// The file without its examples.
     pub(crate) fn rules(self) -> &'static str {
-        self.text.split_once("\nexamples:").map_or(self.text, |(rules, _)| rules)
+        &self.text[..memchr::memmem::find(self.text.as_bytes(), b"\nexamples:").unwrap_or(self.text.len())]
     }
 
     #[cfg(feature = "cli")]

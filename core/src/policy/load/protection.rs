@@ -11,6 +11,7 @@ use crate::matching::footprint::{Access, Programs};
 use crate::matching::matcher::{CommandRule, Condition, PathPattern, PathRule, Reach, Surroundings};
 use crate::matching::paths::{self, Resolver};
 use crate::matching::secret::Redaction;
+use crate::policy::config::Config;
 use crate::policy::dialect::Compiler;
 use crate::policy::document::Node;
 use crate::policy::hook::{Dialect, Effect, Hook, Origin, Scope};
@@ -26,7 +27,7 @@ fn built_in(id: &str, condition: Condition, effect: Effect, around: &Surrounding
     Arc::new(Hook {
         id: id.into(),
         is_named: true,
-        config: "{}".into(),
+        config: Config::default(),
         ..compiler.hook(&Node::default(), events, vec![condition], effect)
     })
 }
@@ -65,9 +66,7 @@ pub(super) fn hooks<'p>(
     // A new file nearer to the agent would apply too.
     let nearer = PROJECT_FILES.into_iter().chain(["hookline.yml", "hookline.json"]).filter(|_| discovers);
     patterns.extend(nearer.filter_map(|name| PathPattern::new(name, Reach::Itself, &around.root, around, &links).ok()));
-    let mut commands = CommandRule::new(&Programs::default(), "");
-    // Only a line that names no program can fail here.
-    let _ = commands.add_checked(SUBCOMMANDS);
+    let commands = CommandRule::built_in(&[SUBCOMMANDS], &Programs::default(), "");
 
     let rule = |id, condition, reason: &str| built_in(id, condition, Effect::Ask(reason.into()), around);
     let base = Arc::new(around.root.clone());

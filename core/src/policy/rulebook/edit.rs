@@ -200,7 +200,7 @@ impl<'d> Draft<'d> {
         let dialect = Dialect::of(document, self.path);
         let origin = Arc::new(Origin { file: Some(self.path.into()), ..Origin::in_code(dialect) });
         let mut compiler = Compiler::new(origin, Scope::Project, text, &self.loaded.around);
-        dialect.compile(document, &mut compiler);
+        dialect.compile(&Arc::new(document.clone()), &mut compiler);
         compiler.check_ids();
         compiler.diagnostics
     }

@@ -18,7 +18,7 @@ pub(super) struct Place {
 
 impl Place {
     pub(super) fn of(hook: &Hook) -> Option<Self> {
-        Some(Self { file: hook.origin.file.clone()?, line: hook.line, config: hook.config.clone() })
+        Some(Self { file: hook.origin.file.clone()?, line: hook.line, config: hook.config.text().to_owned() })
     }
 
     /// The position of this entry in a file's list.
@@ -82,7 +82,7 @@ fn written_in(path: &Path, id: &str, loaded: &Loaded) -> Option<Place> {
     let line = id.rsplit_once(':').filter(|(name, _)| path.ends_with(name)).and_then(|(_, line)| line.parse().ok());
     let spans = |entry: &&Node| line.is_some_and(|line| (entry.line..=last_line(entry)).contains(&line));
     let is_loaded =
-        |entry: &Node| loaded.hooks.iter().any(|hook| hook.line == entry.line && hook.config == entry.to_json());
+        |entry: &Node| loaded.hooks.iter().any(|hook| hook.line == entry.line && hook.config.text() == entry.to_json());
     let entry = entries.iter().filter(|it| it.get("id").text() == Some(id) || spans(it)).find(|it| !is_loaded(it))?;
     Some(Place { file: path.into(), line: entry.line, config: entry.to_json() })
 }

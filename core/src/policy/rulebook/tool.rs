@@ -153,7 +153,7 @@ impl Engine {
         let owned = self.owned_rules().into_iter().find(|(rule, owner)| *rule.id == id && **owner == *session);
         let (hook, work) = match (owned, policy.loaded.hooks.iter().find(|hook| *hook.id == id)) {
             (Some((hook, _)), other) if other.is_none() || request.scope != Some(Scope::User) => {
-                let mut rule: Value = serde_json::from_str(&hook.config).unwrap_or_default();
+                let mut rule: Value = serde_json::from_str(hook.config.text()).unwrap_or_default();
                 rule["enabled"] = json!(request.action == Verb::Enable);
                 (
                     hook,
@@ -171,7 +171,7 @@ impl Engine {
             _ => return refusal(format!("neither this session nor the user has set a rule `{id}`")),
         };
         let scope = if matches!(work, Work::User(_)) { Scope::User } else { Scope::Session };
-        let rule: Value = serde_json::from_str(&hook.config).unwrap_or_default();
+        let rule: Value = serde_json::from_str(hook.config.text()).unwrap_or_default();
         Ok(Proposal { question: json!({"action": request.action, "scope": scope, "id": id, "rule": rule}), work })
     }
 

@@ -32,7 +32,6 @@ pub(crate) struct Target {
     user: bool,
 }
 
-/// Put the policy in front of a coding agent
 #[derive(clap::Args)]
 #[command(
     after_help = "The policy options given here become part of the line that the agent runs. A later install keeps \

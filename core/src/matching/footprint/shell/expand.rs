@@ -28,10 +28,33 @@ const SEQUENCE: usize = 1_000;
 /// A sequence's items may take this part of the budget that is left, so that nested loops still end within it.
 const SEQUENCE_SHARE: usize = 8 << 10;
 
+fn is_special(byte: &u8) -> bool {
+    (SPLIT as u8..=CLOSE as u8).contains(byte) | (*byte == KEEP as u8)
+}
+
+/// Whether a text has no control character of the reader's. With no branch, the compiler tests many bytes at once.
+fn is_ordinary(text: &str) -> bool {
+    !text
+        .bytes()
+        .fold(false, |found, byte| found | is_special(&byte) | (byte == UNKNOWN as u8) | (byte == NUMBER as u8))
+}
+
+/// The text of a word that is only quoted, and so stands for itself.
+fn only_quoted<'p>(parts: &'p [Part<'_>]) -> Option<&'p str> {
+    match parts {
+        [Part::Quoted(text)] => Some(&**text),
+        [Part::Quoted(opening), Part::Quoted(text)] if opening.is_empty() => Some(&**text),
+        _ => None,
+    }
+    .filter(|text| is_ordinary(text))
+}
+
 /// `text` with its special characters as themselves again.
 pub(super) fn restore(text: &str) -> CompactString {
     let plain = |c| SPECIAL.iter().find(|(_, special)| *special == c).map_or(c, |(plain, _)| *plain);
-    let is_special = |byte: &u8| (SPLIT as u8..=CLOSE as u8).contains(byte) || *byte == KEEP as u8;
+    if is_ordinary(text) {
+        return text.into();
+    }
     let (mut restored, mut rest) = (CompactString::with_capacity(text.len()), text);
     while let Some(at) = rest.as_bytes().iter().position(is_special) {
         restored.push_str(&rest[..at]);
@@ -54,11 +77,18 @@ impl Reader<'_> {
     pub(super) fn expand(&mut self, words: &[Word<'_>], world: World) -> Vec<Arg> {
         let mut args = Vec::with_capacity(words.len());
         for word in words {
-            match word {
-                Word::Plain(text) if self.afford(text.len() + 16) => args.push(CompactString::from(*text).into()),
-                Word::Plain(_) => break,
-                Word::Parts(parts) => self.fields(parts, world, &mut args),
+            let text = match word {
+                Word::Plain(text) => *text,
+                Word::Parts(parts) if let Some(text) = only_quoted(parts) => text,
+                Word::Parts(parts) => {
+                    self.fields(parts, world, &mut args);
+                    continue;
+                }
+            };
+            if !self.afford(text.len() + 16) {
+                break;
             }
+            args.push(CompactString::from(text).into());
         }
         args
     }

@@ -219,7 +219,7 @@ impl Reader<'_> {
 
     fn simple(&mut self, assignments: &[Assignment<'_>], words: &[Word<'_>], world: World) -> Flow {
         let was_prose = self.is_prose;
-        self.is_prose &= !matches!(words.first(), Some(Word::Plain(program)) if self.is_program(program));
+        self.is_prose = was_prose && !matches!(words.first(), Some(Word::Plain(program)) if self.is_program(program));
         let args = self.expand(words, world);
         self.is_prose = was_prose;
         let persists = args.first().is_none_or(|program| super::declares(&program.text));

@@ -84,7 +84,7 @@ impl Reader<'_> {
         // And so is `cd / && rm -r home/me`.
         let swept = plan.uses.iter().filter(|used| used.role == Role::Path(Access::WRITE | Access::SWEEP));
         let swept = swept.map(|used| paths::absolute(&self.worlds.folder(world), &args[used.word].text).into());
-        invocation.implied.extend(folders.chain(swept));
+        folders.chain(swept).for_each(|path| invocation.implied.push(path));
         invocation.stays_inside = invocation.implied.iter().all(|path| self.worlds.is_inside(path));
         let program = invocation.program.clone();
         let call = SimpleCommand { args: &args, plan: &plan, program: &program };

@@ -58,7 +58,8 @@ impl Reader<'_> {
             && self.afford(printed.len())
             && let Some(stdout) = &mut self.stdout
         {
-            stdout.extend([&printed, "\n"]);
+            stdout.push_str(&printed);
+            stdout.push('\n');
         }
     }
 
@@ -71,7 +72,7 @@ impl Reader<'_> {
         let words = || call.words().into_iter().skip_while(|word| word.len() <= 3 && word.starts_with('-'));
         Some(match call.program {
             "cd" | "true" | "test" | "[" => return None,
-            "git" if call.words() == ["rev-parse", "--show-toplevel"] => {
+            "git" if call.args[1..].iter().map(|arg| &arg.text).eq(&["rev-parse", "--show-toplevel"]) => {
                 let folder = self.worlds.folder(world);
                 git::root(folder.as_ref().as_ref()).map_or(UNKNOWN.into(), paths::text)
             }

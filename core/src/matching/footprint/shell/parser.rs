@@ -62,7 +62,7 @@ pub(super) fn parse(text: &str, depth: u8) -> (List<'_>, Option<(&str, Unreadabl
     (list, Some((&text[line.1..], why)))
 }
 
-pub(super) fn ends_word(byte: u8) -> bool {
+pub(super) const fn ends_word(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\n' | b'\r' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>')
 }
 
@@ -84,6 +84,7 @@ impl<'t> Parser<'t> {
         self.text.as_bytes().get(self.at).copied()
     }
 
+    #[inline]
     pub(super) fn eat(&mut self, token: &str) -> bool {
         let found = self.text.as_bytes()[self.at..].starts_with(token.as_bytes());
         self.at += if found { token.len() } else { 0 };
@@ -111,8 +112,8 @@ impl<'t> Parser<'t> {
 
     /// The next word, if it is short enough to be a keyword.
     fn keyword(&self) -> &'t str {
-        let length = self.rest().bytes().take(10).take_while(|byte| !ends_word(*byte)).count();
-        self.rest().get(..length).unwrap_or_default()
+        let rest = self.rest();
+        rest.get(..rest.bytes().take(10).position(ends_word).unwrap_or(rest.len())).unwrap_or_default()
     }
 
     fn eat_keyword(&mut self, keyword: &str) -> bool {
@@ -401,6 +402,9 @@ impl<'t> Parser<'t> {
     fn redirect(&mut self, redirects: &mut Vec<Redirect<'t>>) -> Parsed<bool> {
         const OPERATORS: [&str; 12] = ["<<<", "<<-", "<<", "<>", "<&", "<", "&>>", "&>", ">>", ">|", ">&", ">"];
         self.blanks();
+        if !matches!(self.peek(), Some(b'0'..=b'9' | b'<' | b'>' | b'&')) {
+            return Ok(false);
+        }
         let rest = self.rest().trim_start_matches(|c: char| c.is_ascii_digit());
         if !rest.starts_with(['<', '>', '&']) || rest[1..].starts_with('(') {
             return Ok(false);

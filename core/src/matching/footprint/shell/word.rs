@@ -5,16 +5,26 @@ use std::borrow::Cow;
 use super::parser::{Parsed, Parser, Unreadable, ends_word, name_length};
 use super::syntax::{Part, Word};
 
-fn starts_quoting(byte: u8) -> bool {
+const fn starts_quoting(byte: u8) -> bool {
     matches!(byte, b'\'' | b'"' | b'\\' | b'$' | b'`')
 }
+
+/// For each byte, whether it stands for itself in a word.
+static IS_PLAIN: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0_u8);
+    while byte < u8::MAX {
+        let is_pattern = matches!(byte, b'*' | b'?' | b'[' | b'{' | b'~');
+        table[byte as usize] = !ends_word(byte) && !starts_quoting(byte) && !is_pattern;
+        byte += 1;
+    }
+    table
+};
 
 impl<'t> Parser<'t> {
     pub(super) fn word(&mut self) -> Parsed<Word<'t>> {
         self.count_word()?;
         let rest = self.rest();
-        let is_plain = |byte: &u8| !ends_word(*byte) && !starts_quoting(*byte) && !b"*?[{~".contains(byte);
-        let length = rest.bytes().take_while(is_plain).count();
+        let length = rest.bytes().position(|byte| !IS_PLAIN[usize::from(byte)]).unwrap_or(rest.len());
         let next = rest.as_bytes().get(length);
         if length > 0 && next.is_none_or(|byte| ends_word(*byte)) && !opens_extglob(&rest[..length], next.copied()) {
             self.at += length;
@@ -50,7 +60,12 @@ impl<'t> Parser<'t> {
     }
 
     fn take_until(&mut self, stops: impl Fn(u8) -> bool) -> &'t str {
-        let text = &self.rest()[..self.rest().bytes().take_while(|byte| !stops(*byte)).count()];
+        self.take(self.rest().bytes().position(stops))
+    }
+
+    /// The text up to this place in the rest, or all of it.
+    fn take(&mut self, end: Option<usize>) -> &'t str {
+        let text = &self.rest()[..end.unwrap_or(self.rest().len())];
         self.at += text.len();
         text
     }
@@ -61,7 +76,7 @@ impl<'t> Parser<'t> {
             match byte {
                 b'\'' => {
                     self.at += 1;
-                    parts.push(Part::Quoted(self.take_until(|byte| byte == b'\'').into()));
+                    parts.push(Part::Quoted(self.take(memchr::memchr(b'\'', self.rest().as_bytes())).into()));
                     self.expect("'")?;
                 }
                 b'"' | b'$' if self.eat("\"") || self.eat("$\"") => {

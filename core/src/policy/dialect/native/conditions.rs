@@ -127,10 +127,12 @@ impl MatchSpec<'_> {
         }
         if let Some(lines) = &self.command {
             let programs = &compiler.around.vocabularies[compiler.vocabulary].programs;
-            let mut rule = CommandRule::new(programs, &compiler.around.home);
-            each(node.get("command"), lines, "bad-command", |line| {
-                if compiler.is_pack { rule.add_checked(line) } else { rule.add(line) }
-            })?;
+            let (node, home) = (node.get("command"), &compiler.around.home);
+            let bad = |(at, why): (usize, String)| node.items().get(at).unwrap_or(node).problem("bad-command", why);
+            let mut rule = match compiler.is_pack {
+                true => CommandRule::built_in(lines, programs, home),
+                false => CommandRule::new(lines, programs, home).map_err(bad)?,
+            };
             rule.needs_output_run = self.output.is_some();
             conditions.push(Condition::Command(rule));
         } else if self.output.is_some() {
@@ -143,7 +145,9 @@ impl MatchSpec<'_> {
         }
         if let Some(patterns) = &self.pattern {
             compiler.check_escapes(node.get("pattern"));
-            conditions.push(Condition::Pattern(each(node.get("pattern"), patterns, "bad-regex", regex)?));
+            let is_a_detail = compiler.is_pack && (self.path.is_some() || self.command.is_some());
+            let compile = |text: &str| if is_a_detail { Ok(Pattern::built_in(text)) } else { regex(text) };
+            conditions.push(Condition::Pattern(each(node.get("pattern"), patterns, "bad-regex", compile)?));
         }
         for field in node.get("args").entries() {
             compiler.check_field_path(&field.value, &field.key);

@@ -22,19 +22,22 @@ use super::script::Launch;
 use crate::event::EventKind;
 use crate::event::limits::Limits;
 use crate::matching::footprint::Vocabulary;
+use crate::policy::config::Config;
 use crate::policy::document::{Checked, Node, OneOrMany};
 use crate::policy::hook::{Effect, Evaluator, FunctionId, Hook, Http, Judge, Script, Via};
 
 const ACTIONS: [&str; 11] =
     ["deny", "ask", "approve", "context", "modify", "retry", "redact", "run", "http", "judge", "remember"];
 
-pub(super) fn compile(document: &Node, compiler: &mut Compiler<'_>) {
+pub(super) fn compile(document: &Arc<Node>, compiler: &mut Compiler<'_>) {
     if !document.is_null() {
         compiler.attempt(|_| document.read::<PolicySpec<'_>>());
     }
     let is_on_trial = matches!(document.get("mode").read(), Ok(Some(Mode::Observe)));
     let is_forced = compiler.observes;
-    for node in Some(document.get("hooks")).filter(|hooks| hooks.is_list()).into_iter().flat_map(Node::items) {
+    let entries = Some(document.get("hooks")).filter(|hooks| hooks.is_list()).into_iter().flat_map(Node::items);
+    for (position, node) in entries.enumerate() {
+        compiler.entry.set(Some(Config::in_file(document, position)));
         // A hook may opt out of its own file's mode, but not out of that of the entry that includes the file.
         compiler.observes = is_forced || is_on_trial && !node.has("mode");
         let compiled = compiler.attempt(|compiler| hook(node, None, compiler));

@@ -9,6 +9,7 @@ use super::{command, matcher, permission};
 use crate::event::{EventKind, Traits};
 use crate::matching::matcher::{Condition, Name};
 use crate::matching::wildcard::Wildcard;
+use crate::policy::config::Config;
 use crate::policy::diagnostic::Severity;
 use crate::policy::dialect::Compiler;
 use crate::policy::dialect::compiler::{flag, number, required, seconds};
@@ -127,7 +128,7 @@ fn hook(node: &Node, group: Group<'_>, rule: Option<&str>, compiler: &mut Compil
             || matches!(kind, EventKind::WorktreeCreate | EventKind::PreModelSwitch),
         is_async,
         identity: Some(identity(node, compiler)),
-        config: config.to_string(),
+        config: Config::of(config.to_string()),
         ..compiler.hook(node, vec![kind], conditions, effect)
     };
     compiler.check_async(node, &hook);
