@@ -73,6 +73,21 @@ def test_nested_and_typed_values(run):
 
 
 @each
+def test_a_field_named_keys_does_not_keep_the_others_from_being_coerced(run):
+    class Batch(BaseModel):
+        keys: list[str]
+        live: bool = True
+
+    def drop(keys: list[str], batch: Batch, force: bool = False):
+        """Drop."""
+
+    seen = seen_by(hooks := Hooks())
+    script([("drop", {"keys": ["a"], "batch": {"keys": ["b"]}, "force": "yes"})])
+    run(hooks, drop)
+    assert seen == [{"keys": ["a"], "batch": {"keys": ["b"], "live": True}, "force": True}]
+
+
+@each
 def test_a_rewrite_does_not_apply_a_validator_twice(run):
     def pay(to: str, cents: Annotated[int, AfterValidator(lambda dollars: dollars * 100)]):
         """Pay."""

@@ -6,6 +6,7 @@ import contextlib
 import decimal
 import functools
 import json
+import operator
 from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass
 from typing import Any
@@ -15,9 +16,11 @@ from .._values import plain
 Json = dict[str, Any]
 
 _SCALARS = {"boolean": bool, "integer": int, "number": float}
+#: A test for `Mapping` alone would run Python code, also for a dict.
+_MAPPINGS = (dict, Mapping)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Schema:
     """What is known of a tool's parameters: the `validate` that it will apply, or else its JSON schema."""
 
@@ -96,9 +99,12 @@ def _fields(parsed: Any, given: Json) -> Json:
 
 def _named(value: Any, given: Json) -> Json:
     """A pydantic model's fields go by their aliases, as the tool's schema shows them."""
+    if type(value) is dict:
+        return value
     declared = getattr(type(value), "model_fields", {})
     aliases = {name: field.alias for name, field in declared.items() if field.alias and name not in given}
-    return {aliases.get(name, name): field for name, field in dict(value).items()}
+    # `dict` would look for a method `keys` on a model, which is slow, and might find a field.
+    return {aliases.get(name, name): field for name, field in (value if declared else dict(value).items())}
 
 
 def _as_json(value: Any, *, is_given: bool) -> object:
@@ -121,15 +127,20 @@ def _as_json(value: Any, *, is_given: bool) -> object:
 def _conformed(value: object, schema: Any, root: Any, *, has_defaults: bool) -> object:
     """`value` with the types, and if asked the defaults, that a JSON schema gives its parts."""
     schema = _resolved(schema, root)
-    if not schema:
+    if not schema or (schema.get("type") == "string" and isinstance(value, str)):
         return value
     if isinstance(value, list):
         return [_conformed(item, schema.get("items"), root, has_defaults=has_defaults) for item in value]
     if isinstance(value, dict):
         parts = schema.get("properties") or {}
-        defaults = {name: it["default"] for name, it in parts.items() if isinstance(it, dict) and "default" in it}
         fields = {name: _conformed(it, parts.get(name), root, has_defaults=has_defaults) for name, it in value.items()}
-        return {**fields, **{name: it for name, it in defaults.items() if has_defaults and name not in fields}}
+        if not has_defaults:
+            # An adapter need not rebuild a request whose arguments are the same object.
+            return value if all(map(operator.is_, fields.values(), value.values())) else fields
+        for name, part in parts.items():
+            if isinstance(part, dict) and "default" in part:
+                fields.setdefault(name, part["default"])
+        return fields
     kinds = [kind for kind in _listed(schema.get("type")) if kind != "null"]
     if len(kinds) == 1 and kinds[0] in _SCALARS and (isinstance(value, str) or kinds[0] == "boolean"):
         with contextlib.suppress(ValueError):
@@ -139,14 +150,15 @@ def _conformed(value: object, schema: Any, root: Any, *, has_defaults: bool) -> 
 
 def _resolved(schema: Any, root: Any) -> Mapping[str, Any]:
     """The schema behind an optional value and a local reference."""
-    if not isinstance(schema, Mapping):
+    if not isinstance(schema, _MAPPINGS):
         return {}
-    choices = [it for it in schema.get("anyOf", ()) if it != {"type": "null"}]
-    schema = choices[0] if len(choices) == 1 and isinstance(choices[0], Mapping) else schema
-    if str(schema.get("$ref")).startswith("#/"):
+    if "anyOf" in schema:
+        choices = [it for it in schema["anyOf"] if it != {"type": "null"}]
+        schema = choices[0] if len(choices) == 1 and isinstance(choices[0], _MAPPINGS) else schema
+    if "$ref" in schema and str(schema["$ref"]).startswith("#/"):
         path = schema["$ref"].split("/")[1:]
         schema = functools.reduce(lambda part, name: part.get(name) if isinstance(part, Mapping) else None, path, root)
-    return schema if isinstance(schema, Mapping) else {}
+    return schema if isinstance(schema, _MAPPINGS) else {}
 
 
 def _listed(value: object) -> list[Any]:
