@@ -69,6 +69,10 @@ impl Host {
         hooks.get().change(hooks.py(), |_| self.host.offer(tools))
     }
 
+    fn knows_tool(&self, name: &str) -> bool {
+        self.host.knows_tool(name)
+    }
+
     fn reads_result(&self, tool: &str) -> bool {
         self.host.reads_result(tool)
     }

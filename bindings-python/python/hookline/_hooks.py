@@ -50,7 +50,8 @@ class Hooks(Callbacks):
         return await _drive(self._begin_event(event, fields))
 
     async def _perform(self, operation: Operation[T], *, blocks: bool) -> T:
-        return self._finish(operation) if blocks else await _drive(self._begin(operation))
+        progress = self._finish(operation) if blocks else self._begin(operation)
+        return await _drive(progress) if isinstance(progress, tuple) else progress
 
     @property
     def _hosts(self) -> dict[object, Host]:

@@ -161,6 +161,11 @@ impl Host {
         Ok(())
     }
 
+    /// Whether a tool of this name has been offered, so that its schema need not be built again.
+    pub fn knows_tool(&self, name: &str) -> bool {
+        self.state().tools.iter().any(|known| known.name == name)
+    }
+
     /// Whether some hook may read or change this tool's result, so that a stream has to be gathered for it.
     pub fn reads_result(&self, tool: &str) -> bool {
         coverage::live_hooks(self.engine()).iter().any(|hook| {
@@ -173,9 +178,11 @@ impl Host {
 
     /// Whether [`Self::recall`] has anything to do, so that a history is worth converting.
     pub fn wants_history(&self, session_id: &str) -> bool {
+        if self.session(session_id).is_recalled {
+            return false;
+        }
         let policy = self.engine().policy();
-        !self.session(session_id).is_recalled
-            && (policy.guard_keys().next().is_some() || policy.hooks.iter().any(|hook| hook.limit.is_some()))
+        policy.guard_keys().next().is_some() || policy.hooks.iter().any(|hook| hook.limit.is_some())
     }
 
     /// Arms the guards that a conversation's earlier calls have armed, and counts them, if the store knows nothing of its session.

@@ -5,14 +5,13 @@ It is written once, as coroutines. For a caller that blocks they never suspend, 
 
 from __future__ import annotations
 
-import contextlib
 import json
-from collections.abc import Coroutine, Iterator
+from collections.abc import Awaitable, Coroutine
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
 
 from .._errors import ApprovalRequired, Denied, Refusal
-from .._session import session
+from .._native import surrounding
 
 if TYPE_CHECKING:
     from .._hooks import Hooks
@@ -20,8 +19,18 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
+
 #: The calls whose tools are running here, outermost first. An agent that starts within one is a subagent.
 callers: ContextVar[tuple[Call, ...]] = ContextVar("hookline.callers", default=())
+
+
+def caller_under(hooks: Hooks) -> Call | None:
+    """The innermost of the `callers` that this policy has decided."""
+    for call in reversed(callers.get()):
+        if call.hooks is hooks:
+            return call
+    return None
 
 
 def now(steps: Coroutine[Any, Any, T]) -> T:
@@ -63,8 +72,8 @@ class Call:
         event = {"hook_event_name": "PreToolUse", **fields, "tool_input": self.seen}
         self._call = host.call({**event, "unknown_args": unknown} if unknown else event, can_pause)
 
-    async def _drive(self, operation: Operation[T]) -> T:
-        return await self.hooks._perform(operation, blocks=self.blocks)
+    def _drive(self, operation: Operation[T]) -> Awaitable[T]:
+        return self.hooks._perform(operation, blocks=self.blocks)
 
     async def _follow(self, operation: Operation[Decision]) -> Decision:
         """The tool will coerce arguments that a hook or a person has changed, so they are checked as it will."""
@@ -106,23 +115,34 @@ class Call:
         args, reason = self.seen if held.args is None else held.args, getattr(held.verdict, "reason", None)
         return {"ticket": held.ticket, "reason": reason, "tool_name": self.name, "args": args}
 
-    @contextlib.contextmanager
-    def running(self) -> Iterator[None]:
-        token = callers.set((*callers.get(), self))
-        try:
-            with session(self.fields.get("session_id"), user=self.fields.get("user")):
-                yield
-        finally:
-            callers.reset(token)
+    def running(self) -> Running:
+        return Running(self)
 
     async def succeeded(self, result: object) -> Decision:
-        return await self._finish("PostToolUse", tool_response=result)
+        outcome = {"hook_event_name": "PostToolUse", **self.fields, "tool_response": result}
+        return await self._drive(self._call.finish(outcome))
 
     async def failed(self, error: str) -> Decision:
-        return await self._finish("PostToolUseFailure", error=error)
+        outcome = {"hook_event_name": "PostToolUseFailure", **self.fields, "error": error}
+        return await self._drive(self._call.finish(outcome))
 
-    async def _finish(self, event: str, **outcome: object) -> Decision:
-        return await self._drive(self._call.finish({"hook_event_name": event, **self.fields, **outcome}))
+
+class Running:
+    """While a call's tool runs, it is among the `callers`, and its session and user are the surrounding ones."""
+
+    def __init__(self, call: Call) -> None:
+        self._call = call
+
+    def __enter__(self) -> None:
+        fields = self._call.fields
+        around = {**surrounding.get(), "session_id": fields["session_id"]}
+        if "user" in fields:
+            around["user"] = fields["user"]
+        self._callers, self._around = callers.set((*callers.get(), self._call)), surrounding.set(around)
+
+    def __exit__(self, *error: object) -> None:
+        surrounding.reset(self._around)
+        callers.reset(self._callers)
 
 
 def refusal(decision: Decision) -> Refusal:
@@ -143,4 +163,4 @@ def describe(error: BaseException) -> str:
 
 
 def as_text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    return value if isinstance(value, str) else _ENCODER.encode(value)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from .._errors import Refusal
 from .._native import Host, new_session_id, surrounding
 from .arguments import Schema
-from .call import Call, as_text, callers, describe, refusal
+from .call import Call, as_text, caller_under, describe, refusal
 
 if TYPE_CHECKING:
     from .._hooks import Hooks
@@ -57,13 +57,16 @@ class Attachment:
         self.host = hooks._hosts.setdefault((capabilities["name"], *names(unenforced)), host)
         self._offered: set[str] = set()
 
-    def offer(self, schemas: Mapping[str, Callable[[], object]], hidden: Iterable[str] = ()) -> None:
-        """The tools that a model is offered. A schema is costly to build, so each is asked for once."""
+    def offer(self, schemas: Mapping[str, Callable[[], object]], hidden: Collection[str] = ()) -> None:
+        """The tools that a model is offered. A schema is costly to build, so each is asked for once for each host."""
+        if not hidden and self._offered.issuperset(schemas):
+            return
+        new = [name for name in schemas if name not in self._offered and not self.host.knows_tool(name)]
         tools = [{"name": name, "is_hidden": True} for name in hidden]
-        tools += [{"name": name, "schema": schema()} for name, schema in schemas.items() if name not in self._offered]
+        tools += [{"name": name, "schema": schemas[name]()} for name in new]
         if tools:
             self.host.offer(self.hooks, tools)
-            self._offered.update(schemas)
+        self._offered.update(schemas)
 
 
 class Turn:
@@ -80,7 +83,7 @@ class Turn:
         blocks: bool = False,
     ) -> None:
         self.attachment, self.hooks, self._host, self.blocks = attachment, attachment.hooks, attachment.host, blocks
-        parent = next((call.fields for call in reversed(callers.get()) if call.hooks is self.hooks), None)
+        parent = caller.fields if (caller := caller_under(self.hooks)) else None
         self._runtime, self.is_subagent, around = runtime, parent is not None, surrounding.get()
         if parent is None:
             session = attachment.session_id(runtime) or conversation or around.get("session_id")
@@ -106,8 +109,10 @@ class Turn:
         can_pause: bool = True,
     ) -> Call:
         user = None if self.is_subagent else self.attachment.user(self._runtime, {"name": name, "args": args})
-        own = {"tool_name": name, "tool_use_id": call_id, "tool_annotations": annotations, "user": user}
-        fields = {**self.fields, **{name: value for name, value in own.items() if value is not None}}
+        fields = {**self.fields, "tool_name": name}
+        for field, value in (("tool_use_id", call_id), ("tool_annotations", annotations), ("user", user)):
+            if value is not None:
+                fields[field] = value
         return Call(self.hooks, self._host, fields, args, schema or Schema(), blocks=self.blocks, can_pause=can_pause)
 
     def _event(self, name: str, **fields: object) -> dict[str, object]:
