@@ -19,7 +19,7 @@ _WITHHELD = "A hook withheld this message."
 def messages_in(state: Any, key: str) -> list[Any]:
     if isinstance(state, list):
         return state
-    return list(state.get(key, ()) if isinstance(state, Mapping) else getattr(state, key, ()))
+    return list(state.get(key, ()) if isinstance(state, (dict, Mapping)) else getattr(state, key, ()))
 
 
 async def recall(turn: Turn, messages: list[Any]) -> None:
@@ -57,8 +57,9 @@ async def report(call: Call, own: ToolMessage, added: list[BaseMessage], history
     """The model reads all the new messages of a `Command`, so they are part of the result."""
     # A handoff passes on the whole history, which is no result.
     others = [it for it in added if it is not own and not isinstance(it, RemoveMessage)]
-    known = {it.id: it.content for it in history if others and isinstance(it, BaseMessage)}
-    others = [it for it in others if known.get(it.id) != it.content]
+    if others:
+        known = {it.id: it.content for it in history if isinstance(it, BaseMessage)}
+        others = [it for it in others if known.get(it.id) != it.content]
     if own.status == "error":
         decision = await call.failed("\n\n".join(it.text for it in [own, *others]))
     else:
@@ -72,9 +73,9 @@ async def report(call: Call, own: ToolMessage, added: list[BaseMessage], history
         for message, content in zip([own, *others], [result, *contents], strict=True):
             are_blocks = isinstance(message.content, list) and isinstance(content, list)
             message.content = content if are_blocks else as_text(content)
-    if isinstance(own.content, str):
+    if decision.context and isinstance(own.content, str):
         own.content = "\n\n".join([own.content, *decision.context])
-    else:
+    elif decision.context:
         own.content = [*own.content, *({"type": "text", "text": text} for text in decision.context)]
     if decision.is_refusal:
         own.status = "error"

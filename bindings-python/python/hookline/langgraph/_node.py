@@ -29,10 +29,10 @@ class _Batch:
     A pause runs the whole node again. So each of several calls is a task, whose result LangGraph keeps.
     """
 
-    def __init__(self, calls: list[Any], config: dict[str, Any]) -> None:
+    def __init__(self, calls: list[Any], config: Any) -> None:
         self.decisions: list[Decision] = []
         self.interrupts: list[Any] = []
-        self.needs_tasks = len(calls) > 1 and can_pause(config)
+        self.needs_tasks = len(calls) > 1 and can_pause(ensure_config(config)["configurable"])
         self._waiting, self._progress = list(calls), threading.Condition()
 
     def start(self, request: ToolCallRequest, function: Callable[[], Any]) -> Any:
@@ -74,7 +74,7 @@ class GuardedNode(ToolNode):
         messages = messages_in(input, self._key)
         calls: list[Any] = [it for it in messages if isinstance(it, dict) and it.get("type") == "tool_call"]
         calls = calls or next((it.tool_calls for it in reversed(messages) if isinstance(it, AIMessage)), calls)
-        batch = _Batch(calls, ensure_config(config)["configurable"])
+        batch = _Batch(calls, config)
         token = _batch.set(batch)
         try:
             yield

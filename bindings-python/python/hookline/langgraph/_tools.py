@@ -26,7 +26,7 @@ from pydantic.alias_generators import to_camel
 
 from .._errors import ToolError
 from .._host.arguments import Schema
-from .._host.call import Call, callers, describe, now, with_context
+from .._host.call import Call, caller_under, describe, now, with_context
 from .._host.turn import Attachment, Turn
 from .._native import Decision
 from ._messages import gather, messages_in, recall, report
@@ -69,30 +69,24 @@ async def call_tool(
     """`key` is where the state has its messages, and `note` is given each decision."""
     asked, config, history = request.tool_call, get_config().get("configurable", {}), messages_in(request.state, key)
     await recall(turn, history)
-    # Of all that lasts just as long as the task, only this function takes a weak reference.
-    attempts = (
-        _attempts.setdefault(config[CONFIG_KEY_SCRATCHPAD].get_null_resume, _Attempts())
-        if can_pause(config)
-        else _Attempts()
-    )
+    pauses, attempts = can_pause(config), _Attempts()
+    if pauses:
+        # Of all that lasts just as long as the task, only this function takes a weak reference.
+        attempts = _attempts.setdefault(config[CONFIG_KEY_SCRATCHPAD].get_null_resume, attempts)
     tool: Any = request.tool
-    tools = {it.name: it for it in request.runtime.tools}
-    call = turn.call(
-        asked["name"], asked["args"], asked["id"], _schema(tool), _annotations(tool), can_pause=can_pause(config)
-    )
+    call = turn.call(asked["name"], asked["args"], asked["id"], _schema(tool), _annotations(tool), can_pause=pauses)
     if attempts.failed is not None and attempts.failed[0] == asked:
         call = attempts.failed[1]
-    elif can_pause(config) and not attempts.has_answer:
-        attempts.has_answer = await _pause_or_resume(call, config, tools)
+    elif pauses and not attempts.has_answer:
+        attempts.has_answer = await _pause_or_resume(call, config, request)
     attempts.failed = None
     note(decision := await call.decide())
-    tool = tool if call.name == asked["name"] else tools.get(call.name)
-    reply = ToolMessage(decision.text or "", name=call.name, tool_call_id=asked["id"])
-    if decision.is_refusal:
-        reply.status = "error"
-        if tool is not None and tool.return_direct:
-            reply.response_metadata["hookline"] = decision.ruling
+    tool = tool if call.name == asked["name"] else _tool_named(call.name, request)
+    message = functools.partial(ToolMessage, name=call.name, tool_call_id=asked["id"])
     if not decision.goes_on:
+        reply = message(decision.text or "", status="error" if decision.is_refusal else "success")
+        if decision.is_refusal and tool is not None and tool.return_direct:
+            reply.response_metadata["hookline"] = decision.ruling
         return reply
     if call.name != asked["name"] or call.args is not asked["args"]:
         request = request.override(tool=tool, tool_call={**asked, "name": call.name, "args": call.args})
@@ -106,7 +100,7 @@ async def call_tool(
             await call.renew()
         raise
     except _SubagentStopped as stopped:
-        reply.content, reply.status = str(stopped), "error"
+        reply = message(str(stopped), status="error")
         note(await report(call, reply, [], history))
         return reply
     except Exception as error:
@@ -116,7 +110,8 @@ async def call_tool(
     else:
         added: list[BaseMessage] = []
         response = gather(response, key, added)
-        own = next((it for it in added if isinstance(it, ToolMessage) and it.tool_call_id == asked["id"]), reply)
+        own = next((it for it in added if isinstance(it, ToolMessage) and it.tool_call_id == asked["id"]), None)
+        own = message("") if own is None else own
         has_failed = own.status == "error"
         note(await report(call, own, added, history))
         return response
@@ -127,7 +122,7 @@ async def call_tool(
     raise ToolError(with_context(decision))
 
 
-async def _pause_or_resume(call: Call, config: Mapping[str, Any], tools: Mapping[str, BaseTool]) -> bool:
+async def _pause_or_resume(call: Call, config: Mapping[str, Any], request: ToolCallRequest) -> bool:
     """Whether the call has had its pause. LangGraph matches answers by their order alone, so it gets just the first."""
     scratchpad = config[CONFIG_KEY_SCRATCHPAD]
     if (scratchpad.resume or scratchpad.get_null_resume(False) is not None) and await call.ticket_state():
@@ -137,7 +132,8 @@ async def _pause_or_resume(call: Call, config: Mapping[str, Any], tools: Mapping
         if scratchpad.resume:
             answer = _answer(interrupt(None))
             is_other_tool = answer.get("tool") not in (None, call.name)
-            await call.resume(parameters=_schema(tools.get(answer["tool"])) if is_other_tool else None, **answer)
+            parameters = _schema(_tool_named(answer["tool"], request)) if is_other_tool else None
+            await call.resume(parameters=parameters, **answer)
             return True
     decision = await call.decide()
     if decision.ruling == "pause":
@@ -184,6 +180,10 @@ def json_schemas(tools: Iterable[object]) -> dict[str, Callable[[], object]]:
     return {tool.name: functools.partial(schema, tool) for tool in tools if isinstance(tool, BaseTool)}
 
 
+def _tool_named(name: str, request: ToolCallRequest) -> BaseTool | None:
+    return {tool.name: tool for tool in request.runtime.tools}.get(name)
+
+
 def _schema(tool: Any) -> Schema:
     if tool is None or not isinstance(tool.args_schema, type):
         return Schema(json_schema=tool and tool.args_schema)
@@ -201,7 +201,8 @@ def _validator(model: Any, shown: tuple[str, ...]) -> Callable[[dict[str, Any]],
 
 def _annotations(tool: BaseTool | None) -> dict[str, object] | None:
     """An MCP tool's annotations, under the names that they have on the wire."""
-    metadata = (tool and tool.metadata) or {}
+    if not (metadata := tool and tool.metadata):
+        return None
     hints = metadata.get("mcp", {}).get("tool", {}).get("annotations", metadata)  # `langchain.mcp`, or its forerunner
     return {to_camel(key): value for key, value in hints.items() if key.lower().endswith("hint")} or None
 
@@ -225,10 +226,8 @@ class _Watch(BaseCallbackHandler):
 
     def on_tool_start(self, serialized: dict[str, Any], input_str: str, **details: Any) -> None:
         call_id, name = details.get("tool_call_id"), serialized["name"]
-        decided = [
-            (it.fields.get("tool_use_id"), it.name) for it in callers.get() if it.hooks is self._attachment.hooks
-        ]
-        if call_id is None or (call_id, name) in decided[-1:]:
+        decided = caller_under(self._attachment.hooks)
+        if call_id is None or (decided and (call_id, name) == (decided.fields.get("tool_use_id"), decided.name)):
             return
         turn = Turn(self._attachment, None, None, blocks=True)
         decision = now(turn.call(name, details.get("inputs") or input_str, call_id, can_pause=False).decide())
