@@ -6,6 +6,7 @@ import warnings
 import agents
 import pytest
 import scripted
+from agents.testing import ModelStep, ScriptedModel, assistant_message
 from on_openai_agents import model
 from pydantic import BaseModel, Field, computed_field
 from scripted import CHILD, KEY, PROD, REDACT, VENDOR, notes, ran_on, reads, script
@@ -48,6 +49,20 @@ def test_tools_that_a_subclass_adds_are_covered_once():
     script([("deploy", {"path": "vendor/x"}), *reads("a")])
     run_sync(hooks, agent(READ, kind=Extended), "Go.")
     assert (ran_on(), len(calls)) == (["a"], 1)
+
+
+@pytest.mark.parametrize("is_strict", [True, False])
+def test_the_model_is_offered_a_tool_as_it_was_declared(is_strict):
+    offered, tool = [], agents.function_tool(scripted.read, strict_mode=is_strict)
+
+    def respond(call):
+        offered.extend((it.strict_json_schema, it.params_json_schema) for it in call.tools)
+        return [assistant_message("Done.")]
+
+    run_sync(
+        Hooks([VENDOR]), agents.Agent("main", model=ScriptedModel([ModelStep.respond(respond)]), tools=[tool]), "Go."
+    )
+    assert offered == [(is_strict, tool.params_json_schema)]
 
 
 def test_the_same_agent_is_unchanged_outside_the_run():

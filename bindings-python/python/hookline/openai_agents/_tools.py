@@ -1,7 +1,6 @@
 """The tools of OpenAI Agents, under a policy. The SDK has no middleware, so each turn gets guarded copies of them."""
 
-from __future__ import annotations
-
+# At each call the SDK reads the annotations of `_on_invoke`. Postponed ones would be compiled each time.
 import contextlib
 import copy
 import functools
@@ -39,12 +38,12 @@ from agents.util._approvals import evaluate_function_tool_approval, parse_functi
 
 from .._errors import ToolError
 from .._host.arguments import Schema, parse
-from .._host.call import Call, as_text, describe, with_context
+from .._host.call import Call, as_text, caller_under, describe, with_context
 from .._host.turn import Turn
 from .._native import Decision
 from .._values import as_sent
 
-_active: ContextVar[tuple[Toolbox, ...]] = ContextVar("hookline.openai_agents", default=())
+_active: ContextVar[tuple["Toolbox", ...]] = ContextVar("hookline.openai_agents", default=())
 
 
 class Toolbox:
@@ -72,8 +71,9 @@ class Toolbox:
 
     def turn_of(self, agent: AgentBase[Any]) -> Turn:
         """An agent that runs within a tool is a subagent."""
-        turn = Turn(self._turn.attachment, self._runtime, self._turn.session_id, agent.name)
-        return turn if turn.is_subagent else self._turn
+        if caller_under(self._turn.hooks) is None:
+            return self._turn
+        return Turn(self._turn.attachment, self._runtime, self._turn.session_id, agent.name)
 
     def guard(self, agent: AgentBase[Any], tools: Sequence[Tool]) -> list[Tool]:
         # The last two only find or call other tools.
@@ -122,18 +122,29 @@ def _approve_once(state: Any, item: Any) -> None:
             state.approve(item)
 
 
+def _copy(tool: FunctionTool) -> FunctionTool:
+    """The SDK's own copy would make a strict schema anew, which for each tool at each turn costs more than a check."""
+    if type(tool) is not FunctionTool:
+        return copy.copy(tool)
+    copied = object.__new__(FunctionTool)
+    vars(copied).update(vars(tool), strict_json_schema=False)
+    copied.__post_init__()  # type: ignore[no-untyped-call]
+    copied.strict_json_schema = tool.strict_json_schema
+    return copied
+
+
 class _Guard:
     def __init__(self, toolbox: Toolbox, turn: Turn, original: FunctionTool) -> None:
         self._toolbox, self._turn, self._original = toolbox, turn, original
         self._calls: dict[str, Call] = {}
         self._errors: dict[str, Exception] = {}
-        self.tool = copy.copy(original)
+        self.tool = _copy(original)
         self._invoke: Any = self.tool.on_invoke_tool
         # The SDK turns most exceptions into a result, which would pass for a success.
         if isinstance(self._invoke, _FailureHandlingFunctionToolInvoker):
             self._invoke._on_handled_error = functools.partial(self._note_error, self._invoke._on_handled_error)
         if original.timeout_seconds is not None:  # it is for the tool alone, and hooks must hear of it
-            timed = copy.copy(self.tool)
+            timed = _copy(self.tool)
             timed.timeout_error_function, timed._is_agent_tool = self._note_timeout, False
             self._invoke, self.tool.timeout_seconds = functools.partial(_invoke_timed, timed), None
         self.tool.on_invoke_tool, self.tool.needs_approval = self._on_invoke, self._needs_approval
@@ -159,10 +170,10 @@ class _Guard:
         call = self._calls.setdefault(call_id, self._call(args, call_id, can_pause=True))
         decision = await call.decide()
         self._toolbox.has_held |= decision.ticket is not None
-        own = decision.goes_on and await evaluate_function_tool_approval(
-            self._original, ctx, json.dumps(call.args), call_id
-        )
-        return call.pauses(own is not False and own.outcome == "require_approval")
+        if not decision.goes_on or self._original.needs_approval is False:
+            return call.pauses(False)
+        own = await evaluate_function_tool_approval(self._original, ctx, json.dumps(call.args), call_id)
+        return call.pauses(own.outcome == "require_approval")
 
     async def _on_invoke(self, ctx: ToolContext, arguments: str) -> Any:
         given, resumed = parse(arguments), self._toolbox.resumed
@@ -177,9 +188,7 @@ class _Guard:
             arguments = ctx.tool_arguments = json.dumps(call.args)
         try:
             with call.running():
-                is_timed = self._original.timeout_seconds is not None
-                own = ctx if is_timed else _get_function_tool_invoke_context(self._original, ctx)
-                result = await self._invoke(own, arguments)
+                result = await self._invoke(self._context_for_tool(ctx), arguments)
         except Exception as error:
             if (decision := await call.failed(describe(error))).goes_on:
                 raise
@@ -187,13 +196,19 @@ class _Guard:
             return await self._report(ctx, call, result)
         raise ToolError(with_context(decision))
 
+    def _context_for_tool(self, ctx: ToolContext) -> RunContextWrapper[Any]:
+        """Some tools take a narrower context. It is slow to tell from annotations, and the SDK's own never do."""
+        if self._original.timeout_seconds is not None or type(self._invoke) is _FailureHandlingFunctionToolInvoker:
+            return ctx
+        return _get_function_tool_invoke_context(self._original, ctx)
+
     async def _report(self, ctx: ToolContext, call: Call, result: object) -> Any:
         nested = ctx.tool_call and peek_agent_tool_run_result(ctx.tool_call, scope_id=get_agent_tool_state_scope(ctx))
         if getattr(nested, "interruptions", None):
             await call.renew()
             return result
         if (error := self._errors.pop(ctx.tool_call_id, None)) is None:
-            decision = await call.succeeded(self._shown(ctx, result) if call.hooks.hears("PostToolUse") else result)
+            decision = await call.succeeded(self._shown(ctx, result))
         else:
             # The SDK's own text for the model says nothing of the cause.
             is_generic = getattr(ctx, _DEFAULT_FAILURE_HANDLED_ATTR, False)
@@ -204,11 +219,13 @@ class _Guard:
 
     def _shown(self, ctx: ToolContext, result: Any) -> object:
         """A result as the model reads it: JSON if it has a schema or goes to a program, and else as it prints."""
+        schema, adapter = self.tool.output_json_schema, self.tool._output_type_adapter
+        if (schema is None and type(result) is str) or not self._turn.hooks.hears("PostToolUse"):
+            return result
         if ctx.tool_call is None or ItemHelpers._convert_tool_output_as_structured(result) is not None:
             return result
-        if self.tool.output_json_schema is None and not _is_programmatic_tool_call(ctx.tool_call):
+        if schema is None and not _is_programmatic_tool_call(ctx.tool_call):
             return as_sent(result, lambda part: str(part) if part is result else repr(part))
-        schema, adapter = self.tool.output_json_schema, self.tool._output_type_adapter
         try:
             item = ItemHelpers.tool_call_output_item(
                 ctx.tool_call, result, output_json_schema=schema, output_type_adapter=adapter
