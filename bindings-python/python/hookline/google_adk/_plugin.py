@@ -195,7 +195,12 @@ async def _stop(run: _Run, response: Any) -> None:
 
 def _as_read(content: Any) -> Any:
     """A message without the call that stands for a send-back, and with that call's result as text."""
-    parts = [it for it in content.parts or () if not (it.function_call and it.function_call.name == _SEND_BACK)]
+    for part in content.parts or ():
+        if (named := part.function_call or part.function_response) and named.name == _SEND_BACK:
+            break
+    else:
+        return content
+    parts = [it for it in content.parts if not (it.function_call and it.function_call.name == _SEND_BACK)]
     for at, result in enumerate(it.function_response for it in parts):
         if result and result.name == _SEND_BACK:
             parts[at] = types.Part(text=result.response["text"])
@@ -213,13 +218,11 @@ def _is_held(ctx: Context) -> bool:
 
 
 def _json_schema(tool: BaseTool) -> Any:
-    request = LlmRequest()
-    request.append_tools([tool])
-    tools: Any = request.config.tools or ()
-    for declared in (it for offered in tools for it in offered.function_declarations):
-        if declared.parameters is None:
-            return declared.parameters_json_schema
-        return declared.parameters.json_schema.model_dump(mode="json", by_alias=True, exclude_none=True)
+    if (declared := tool._get_declaration()) is None:
+        return None
+    if declared.parameters is None:
+        return declared.parameters_json_schema
+    return declared.parameters.json_schema.model_dump(mode="json", by_alias=True, exclude_none=True)
 
 
 def _rendered(value: object) -> object:
