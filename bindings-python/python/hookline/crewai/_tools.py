@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import uuid
+import os
 from collections.abc import Callable
 
 from crewai.hooks import HookAborted, ToolCallHookContext
@@ -46,7 +46,7 @@ class Tools:
     def _decide(self, context: ToolCallHookContext) -> _Running | str:
         given, model = context.tool_input, getattr(context.tool, "args_schema", None)
         schema = Schema(validate=model.model_validate) if model is not None and model.model_fields else None
-        call = self._turn(context).call(context.tool_name, dict(given), uuid.uuid4().hex, schema)
+        call = self._turn(context).call(context.tool_name, dict(given), os.urandom(16).hex(), schema)
         if not (decision := now(call.decide())).goes_on:
             return with_context(decision)
         # Where a model writes its calls as text, CrewAI ignores what is added to one that had no arguments.

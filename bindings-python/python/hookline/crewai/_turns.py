@@ -19,6 +19,9 @@ from .._host.turn import Turn, check, send_back
 T = TypeVar("T")
 Message = dict[str, Any]
 
+#: It runs several regexes, for each tool at each request.
+_tool_name = functools.lru_cache(1024)(sanitize_tool_name)
+
 
 def aborting(hook: Callable[[Any], T]) -> Callable[[Any], T]:
     """CrewAI swallows or retries any error but its own. The `with` block raises the original again."""
@@ -105,7 +108,7 @@ class Turns:
         turn = run.turn if (run := self._run(context)) else self._turn(context)
         if run is not None:
             tools = getattr(context.executor, "tools", ())
-            turn.attachment.offer({sanitize_tool_name(it.name): functools.partial(_schema, it) for it in tools})
+            turn.attachment.offer({_tool_name(it.name): functools.partial(_schema, it) for it in tools})
             messages[:] = [it for it in run.resumed or messages if it not in run.added]
             messages += [it for it in map(_from_user, run.context) if it not in messages]
             run.resumed, run.has_stopped = None, False

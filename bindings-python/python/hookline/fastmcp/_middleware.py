@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import uuid
+import os
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import Any
 from urllib.parse import unquote
@@ -63,8 +63,8 @@ class Hookline(Middleware):
 
     def _call(self, ctx: Context, name: str, args: Json, schema: Schema | None = None, hints: object = None) -> Call:
         # A request's own id is unique only on its connection.
-        call = self._identity.turn(ctx).call(name, args, uuid.uuid4().hex, schema, hints)
-        return call if ctx.request_state is None and ctx.input_responses is None else self._rounds.continued(call)
+        call = self._identity.turn(ctx).call(name, args, os.urandom(16).hex(), schema, hints)
+        return self._rounds.continued(call, ctx)
 
     async def _run(
         self, call: Call, shape: Shape, error_type: type[FastMCPError], run: Callable[[], Awaitable[Any]]
@@ -86,7 +86,7 @@ class Hookline(Middleware):
         else:
             if not isinstance(result, shape.kind):
                 return self._unread(call, result, error_type)
-            if hasattr(result, "input_required"):  # the client will make the call again, with its answers
+            if "input_required" in vars(result):  # the client will make the call again, with its answers
                 self._rounds.keep(call)
                 return result
             if (failure := shape.failure(result)) is None:
@@ -116,6 +116,8 @@ def _context(request: Request) -> Context:
 
 
 def _changed(request: Request, **fields: object) -> Request:
+    if all(getattr(request.message, name, None) is value for name, value in fields.items()):
+        return request
     return request.copy(message=request.message.model_copy(update=fields))
 
 
