@@ -224,22 +224,28 @@ impl Switch {
 }
 
 /// The built-in table. Only the names are read at first, so that a one-shot process stays quick.
+#[derive(Default)]
 struct Table {
     /// A spelling, to its usual one and its block.
     names: HashMap<&'static str, (&'static str, usize)>,
+    /// A usual name, to its other spellings.
+    aliases: HashMap<&'static str, Vec<&'static str>>,
     blocks: Vec<(&'static str, OnceLock<Option<Usage>>)>,
 }
 
 static BUILT_IN: LazyLock<Table> = LazyLock::new(|| {
     let is_heading = |at: &usize| TABLE[*at..].starts_with(|c: char| !c.is_whitespace() && c != '#');
     let starts: Vec<_> = memchr::memchr_iter(b'\n', TABLE.as_bytes()).map(|at| at + 1).filter(is_heading).collect();
-    let mut table = Table { names: HashMap::default(), blocks: Vec::with_capacity(starts.len()) };
+    let mut table = Table { blocks: Vec::with_capacity(starts.len()), ..Table::default() };
     table.names.reserve(starts.len() * 4);
     for (index, start) in starts.iter().enumerate() {
         let block = &TABLE[*start..starts.get(index + 1).copied().unwrap_or(TABLE.len())];
         let (mut usual, mut from) = (None, 0);
         for (at, mark) in block.bytes().enumerate().filter(|(_, byte)| matches!(byte, b'|' | b',' | b':')) {
             let name = block[from..at].trim_ascii_start();
+            if let Some(usual) = usual {
+                table.aliases.entry(usual).or_default().push(name);
+            }
             table.names.insert(name, (*usual.get_or_insert(name), index));
             (usual, from) = (usual.filter(|_| mark == b'|'), at + 1);
             if mark == b':' {
@@ -285,6 +291,11 @@ impl Programs {
             (name, None) if !self.added.contains_key(&name) => self.hyphenated(&name).map_or(name, |(it, ..)| it),
             (name, _) => name,
         }
+    }
+
+    /// A program's usual name, and the other names that the table has for it.
+    pub(crate) fn spellings(usual: &str) -> impl Iterator<Item = &str> {
+        BUILT_IN.aliases.get(usual).into_iter().flatten().copied().chain([usual])
     }
 
     pub(crate) fn runs_scripts(&self, word: &str) -> bool {

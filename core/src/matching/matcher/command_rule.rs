@@ -29,18 +29,19 @@ fn is_in_name(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
-/// Whether a rule's text has the program as a word, or has its start before a `*`.
+/// Whether a rule's text has one of the program's names as a word, or has its start before a `*`.
 fn mentions(text: &str, program: &str) -> bool {
-    let (text, program) = (text.as_bytes(), program.as_bytes());
-    let is_word = |at: usize| {
-        let around = [at.checked_sub(1).map(|before| text[before]), text.get(at + program.len()).copied()];
+    let text = text.as_bytes();
+    let is_word = |at: usize, name: &str| {
+        let around = [at.checked_sub(1).map(|before| text[before]), text.get(at + name.len()).copied()];
         !around.into_iter().flatten().any(is_in_name)
     };
     let is_start = |star: usize| {
         let start = text[..star].rsplit(|byte| b" \n{,".contains(byte)).next().unwrap_or_default();
-        !start.is_empty() && program.starts_with(start)
+        !start.is_empty() && program.as_bytes().starts_with(start)
     };
-    memchr::memmem::find_iter(text, program).any(is_word) || memchr::memchr_iter(b'*', text).any(is_start)
+    let has_word = |name: &str| memchr::memmem::find_iter(text, name).any(|at| is_word(at, name));
+    Programs::spellings(program).any(has_word) || memchr::memchr_iter(b'*', text).any(is_start)
 }
 
 impl FromIterator<CommandPattern> for CommandRule {
@@ -59,7 +60,7 @@ impl CommandRule {
         Ok(Self { lines: lines.into(), names_a_command: names_a_command(texts), ..Self::default() })
     }
 
-    /// A rule whose lines are valid, and name each program as the table does. The tests of the packs see to both.
+    /// A rule whose lines are valid, and spell each program out in lower case. The tests of the packs see to both.
     pub(crate) fn built_in(texts: &[&str], programs: &Programs, home: &str) -> Self {
         let built_in = (texts.join("\n"), Notation { programs: programs.clone(), home: home.into() });
         Self { built_in: Some(Box::new(built_in)), names_a_command: names_a_command(texts), ..Self::default() }
