@@ -104,6 +104,7 @@ fn play(scenario: &Value) -> Vec<String> {
     let mut faults = Vec::new();
     for step in steps(scenario) {
         let event = Event::from_json(line(&step).as_bytes(), &engine.limits()).unwrap();
+        faults.extend(compare_with_new_engine(&engine, scenario, &event));
         let verdict = serde_json::to_value(engine.emit(event)).unwrap();
         let wanted =
             if step["expect"].is_string() { json!({"action": step["expect"]}) } else { step["expect"].clone() };
@@ -121,6 +122,19 @@ fn play(scenario: &Value) -> Vec<String> {
     faults.extend(items(&scenario["present"]).filter(|name| !exists(name)).map(|name| format!("{name} is missing")));
     faults.extend(items(&scenario["absent"]).filter(exists).map(|name| format!("{name} exists")));
     faults
+}
+
+/// An engine tries its first calls on every hook, and later ones through its index. The command only ever does the first.
+fn compare_with_new_engine(engine: &Engine, scenario: &Value, event: &Event) -> Option<String> {
+    if ["within", "many", "steps"].iter().any(|key| scenario.get(key).is_some()) {
+        return None;
+    }
+    let mut filler = event.clone();
+    filler.args = json!({"command": "true; ".repeat(100)});
+    engine.rehearse(filler);
+    let [new, used] = [&Engine::open(options(scenario)).unwrap(), engine].map(|it| json!(it.rehearse(event.clone())));
+    (new != used)
+        .then(|| format!("{}\n    a new engine gives {new:.800}\n    a used one gives {used:.800}", json!(event)))
 }
 
 fn options(scenario: &Value) -> Options {

@@ -14,8 +14,7 @@ use crate::matching::paths::names_in;
 use crate::policy::hook::Hook;
 
 /// Filing a hook takes as long as trying it on this many commands, paths and hosts, and a one-shot process meets fewer.
-/// A debug build files at once, so that every test goes through the index.
-const TRIED_FIRST: usize = if cfg!(debug_assertions) { 0 } else { 64 };
+const TRIED_FIRST: usize = 64;
 
 #[derive(Default)]
 pub(super) struct FootprintShelf {

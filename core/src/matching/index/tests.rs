@@ -45,7 +45,21 @@ fn matcher() -> impl Strategy<Value = Value> {
         (filled(patterns), filled(patterns)).prop_map(|(a, b)| json!({"pattern": [a, b]})),
         filled(&["A", "A/", "./A/B", "A*", "*A", "A/**/B", "/A/", "~/A", "{A,B}", "../A"])
             .prop_map(|it| json!({"path": it})),
-        filled(&["A", "A B", "A --B", "A -f", "git A", "A* B", "rm ./A/"]).prop_map(|it| json!({"command": it})),
+        filled(&[
+            "A",
+            "A B",
+            "A --B",
+            "A -f",
+            "git A",
+            "A* B",
+            "rm ./A/",
+            "git {A,B} -f",
+            "{A,B} A*",
+            "sudo A B",
+            "python {A,B}.py B"
+        ])
+        .prop_map(|it| json!({"command": it})),
+        filled(&["A/", "./", "/", "!./A"]).prop_map(|it| json!({"path": it, "access": "remove"})),
         filled(&["A.com", "*.A.com", "A.*"]).prop_map(|it| json!({"host": it})),
         (select(&["equals", "contains", "glob", "regex"][..]), word())
             .prop_map(|(test, it)| json!({"args": {"v": {test: it}}})),
@@ -72,6 +86,8 @@ fn call() -> impl Strategy<Value = Event> {
         "A B \"",
         "cat /A/B ~/A ../B",
         "AB",
+        "sudo A B/",
+        "./A.py B",
     ];
     let value = prop_oneof![filled(&["A", "AB", "A/B"]).prop_map(Value::from), Just(json!(8080)), Just(json!([true]))];
     (select(&["Bash", "Read", "mcp_x"][..]), filled(lines), value)
@@ -91,8 +107,9 @@ proptest! {
         prop_assert!(diagnostics.iter().all(|it| it.code == "never-fires"), "{diagnostics:?}");
         let policy = Policy::new(Arc::new(loaded), Arc::new(watch), hooks.into_iter().flatten().map(Arc::new), Default::default());
         let configs = |selection: Selection| selection.hooks.iter().map(|it| policy.hooks[it.at].config.text()).collect::<Vec<_>>();
-        for call in calls {
-            prop_assert_eq!(configs(policy.with_subject(&call, Default::default(), |it| policy.select(it))), configs(policy.select_without_index(&call)), "{:?}", call);
+        // The first calls are tried on every hook, so each comes round again.
+        for call in calls.iter().chain(&calls).chain(&calls) {
+            prop_assert_eq!(configs(policy.with_subject(call, Default::default(), |it| policy.select(it))), configs(policy.select_without_index(call)), "{:?}", call);
         }
     }
 }

@@ -140,7 +140,7 @@ impl<'a> Compiler<'a> {
 
     /// A hook with the usual settings. It fails closed only in a native file.
     pub(crate) fn hook(&self, node: &Node, events: Vec<EventKind>, conditions: Vec<Condition>, effect: Effect) -> Hook {
-        let id = node.get("id").read::<&str>().ok().map(str::trim).filter(|id| !id.is_empty());
+        let id = node.get("id").read::<Option<&str>>().ok().flatten().map(str::trim).filter(|id| !id.is_empty());
         let place = || self.name.as_ref().map_or("rule".into(), |name| format!("{name}:{}", node.line).into());
         Hook {
             id: id.map_or_else(place, Arc::from),

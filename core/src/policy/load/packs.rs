@@ -65,9 +65,11 @@ impl Pack {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::{Value, json};
+
     use super::Pack;
     use crate::policy::document;
-    use crate::{Engine, Options};
+    use crate::{Engine, Event, Options};
 
     #[test]
     fn a_pack_is_what_its_text_says_and_has_no_slips() {
@@ -77,6 +79,26 @@ mod tests {
             let rules = written["hooks"].as_array().unwrap().clone();
             let engine = Engine::open(Options { rules, store: Some("memory".into()), ..Options::default() }).unwrap();
             assert_eq!(engine.take_warnings().iter().map(ToString::to_string).collect::<Vec<_>>(), [""; 0]);
+        }
+    }
+
+    /// A new engine reads only the rules that mention a call's programs, and a used one has filed them all.
+    #[test]
+    fn the_first_call_is_decided_as_a_later_one_is() {
+        let folder = tempfile::tempdir().unwrap();
+        for pack in Pack::ALL {
+            let file = folder.path().join(format!("{}.yaml", pack.name));
+            std::fs::write(&file, format!("use: [{}]", pack.name)).unwrap();
+            let (root, store) = (Some(folder.path().into()), Some("memory".into()));
+            let options = Options { files: vec![file], root, store, ..Options::default() };
+            let decide =
+                |engine: &Engine, line: &Value| json!(engine.rehearse(Event::call("Bash", json!({"command": line}))));
+            let used = Engine::open(options.clone()).unwrap();
+            decide(&used, &"true; ".repeat(100).into());
+            let examples = document::parse(pack.text, false).unwrap().get("examples").to_value();
+            for line in examples.as_object().unwrap().values().flat_map(|lines| lines.as_array().unwrap()) {
+                assert_eq!(decide(&Engine::open(options.clone()).unwrap(), line), decide(&used, line), "{line}");
+            }
         }
     }
 }

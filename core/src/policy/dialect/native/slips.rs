@@ -8,6 +8,9 @@ const LIST: &str = "write a list, with `- ` before each item or as `[a, b]`";
 
 /// What a word processor or a chat window makes of quotes, dashes and spaces.
 fn typography(text: &str) -> Option<String> {
+    if text.is_ascii() {
+        return None;
+    }
     if text.starts_with(['“', '”', '‘', '’', '„', '«']) || text.ends_with(['“', '”', '’', '»']) {
         return Some(format!("`{text}` has curly quotes, which are part of the text here; use straight ones"));
     }
