@@ -10,7 +10,7 @@ use napi_derive::napi;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::run::Slot;
+use crate::run::{Next, Slot};
 use crate::tape::read;
 use crate::{failed, in_background, to_json};
 
@@ -115,10 +115,9 @@ pub fn ticket_later<'env>(env: &'env Env, engine: &Handle, id: String) -> napi::
 }
 
 #[napi(catch_unwind)]
-pub fn resolve(slot: &mut Slot, engine: &Handle, id: String, approves: bool, resolution: &[u8]) -> napi::Result<()> {
+pub fn resolve(slot: &Slot, engine: &Handle, id: String, approves: bool, resolution: &[u8]) -> napi::Result<Next> {
     let resolution = read(resolution).map_err(|error| failed(&error))?;
-    crate::host::start(slot, engine, engine.start_resolution(&id, approves, resolution));
-    Ok(())
+    crate::host::start(slot, engine, engine.start_resolution(&id, approves, resolution))
 }
 
 #[napi(catch_unwind)]

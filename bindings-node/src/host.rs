@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use hookline::host::{self, Decision, Operation, Unanswered};
+use hookline::host::{self, Decision, Operation, Ruling, Unanswered};
 use hookline::{Engine, Error, Event, EventKind};
 use napi_derive::napi;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::engine::Handle;
-use crate::run::{Slot, Steps, fill};
+use crate::run::{Next, Slot, begin};
 use crate::tape::{Tape, converted, read};
 use crate::{failed, to_json};
 
@@ -23,16 +23,23 @@ fn event_on(tape: &[u8], engine: &Engine) -> napi::Result<Event> {
 }
 
 pub(crate) fn start<T: Serialize + 'static>(
-    slot: &mut Slot,
+    slot: &Slot,
     engine: &Arc<Engine>,
     operation: Operation<Result<T, Error>>,
-) {
-    let operation = operation.map(|outcome| outcome.map(|value| json!(value)));
-    fill(slot, engine, Steps::Operation(operation), None);
+) -> napi::Result<Next> {
+    begin(slot, engine, operation.map(|outcome| outcome.map(|value| json!(value))))
 }
 
-/// An error carries the verdict behind a refusal. The verdict on anything else is of no use to an adapter.
+/// Most decisions only say to go on, and those are null. An error carries the verdict behind a refusal. The verdict on
+/// anything else is of no use to an adapter.
 fn with_verdict(decision: Decision) -> Result<Value, Error> {
+    if let Decision { ruling: Ruling::NoObjection, args: None, tool: None, halt: None, is_withheld: false, .. } =
+        decision
+        && decision.context.is_empty()
+        && decision.ticket().is_none()
+    {
+        return Ok(Value::Null);
+    }
     let mut value = json!(decision);
     if !decision.goes_on() || decision.halt.is_some() {
         value["verdict"] = json!(decision.verdict.as_ref().map(|verdict| verdict.without_own_args()));
@@ -80,22 +87,19 @@ impl Host {
     }
 
     #[napi(catch_unwind)]
-    pub fn recall(&self, slot: &mut Slot, turn: &[u8], calls: &[u8]) -> napi::Result<()> {
+    pub fn recall(&self, slot: &Slot, turn: &[u8], calls: &[u8]) -> napi::Result<Next> {
         let calls = checked(Tape::new(calls, &self.engine.limits()).lenient().and_then(converted))?;
-        start(slot, &self.engine, self.host.recall(event_on(turn, &self.engine)?, calls).map(Ok));
-        Ok(())
+        start(slot, &self.engine, self.host.recall(event_on(turn, &self.engine)?, calls).map(Ok))
     }
 
     #[napi(catch_unwind)]
-    pub fn begin(&self, slot: &mut Slot, turn: &[u8], is_first: bool) -> napi::Result<()> {
-        start(slot, &self.engine, self.host.begin(event_on(turn, &self.engine)?, is_first).map(with_verdict));
-        Ok(())
+    pub fn begin(&self, slot: &Slot, turn: &[u8], is_first: bool) -> napi::Result<Next> {
+        begin(slot, &self.engine, self.host.begin(event_on(turn, &self.engine)?, is_first).map(with_verdict))
     }
 
     #[napi(catch_unwind)]
-    pub fn report(&self, slot: &mut Slot, event: &[u8]) -> napi::Result<()> {
-        start(slot, &self.engine, self.host.report(event_on(event, &self.engine)?).map(with_verdict));
-        Ok(())
+    pub fn report(&self, slot: &Slot, event: &[u8]) -> napi::Result<Next> {
+        begin(slot, &self.engine, self.host.report(event_on(event, &self.engine)?).map(with_verdict))
     }
 }
 
@@ -125,16 +129,12 @@ impl ToolCall {
         self.0.as_ref().ok_or_else(|| napi::Error::from_reason("the call has ended"))
     }
 
-    fn deciding(
-        &self,
-        slot: &mut Slot,
-        decide: impl FnOnce(&host::ToolCall) -> Operation<Decision>,
-    ) -> napi::Result<()> {
-        self.opened().map(|(engine, call)| start(slot, engine, decide(call).map(with_verdict)))
+    fn deciding(&self, slot: &Slot, decide: impl FnOnce(&host::ToolCall) -> Operation<Decision>) -> napi::Result<Next> {
+        self.opened().and_then(|(engine, call)| begin(slot, engine, decide(call).map(with_verdict)))
     }
 
     #[napi(catch_unwind)]
-    pub fn decide(&self, slot: &mut Slot) -> napi::Result<()> {
+    pub fn decide(&self, slot: &Slot) -> napi::Result<Next> {
         self.deciding(slot, host::ToolCall::decide)
     }
 
@@ -149,29 +149,29 @@ impl ToolCall {
     }
 
     #[napi(catch_unwind)]
-    pub fn confirm(&self, slot: &mut Slot, args: &[u8]) -> napi::Result<()> {
+    pub fn confirm(&self, slot: &Slot, args: &[u8]) -> napi::Result<Next> {
         let args = checked(Tape::new(args, &self.opened()?.0.limits()).whole())?;
         self.deciding(slot, |call| call.confirm(args))
     }
 
     #[napi(catch_unwind)]
-    pub fn resume(&self, slot: &mut Slot, answer: &[u8]) -> napi::Result<()> {
+    pub fn resume(&self, slot: &Slot, answer: &[u8]) -> napi::Result<Next> {
         let answer = checked(read(answer))?;
         self.deciding(slot, |call| call.resume(answer))
     }
 
     #[napi(catch_unwind)]
-    pub fn ticket(&self, slot: &mut Slot) -> napi::Result<()> {
-        self.opened().map(|(engine, call)| start(slot, engine, call.ticket()))
+    pub fn ticket(&self, slot: &Slot) -> napi::Result<Next> {
+        self.opened().and_then(|(engine, call)| start(slot, engine, call.ticket()))
     }
 
     #[napi(catch_unwind)]
-    pub fn renew(&self, slot: &mut Slot) -> napi::Result<()> {
-        self.opened().map(|(engine, call)| start(slot, engine, call.renew()))
+    pub fn renew(&self, slot: &Slot) -> napi::Result<Next> {
+        self.opened().and_then(|(engine, call)| start(slot, engine, call.renew()))
     }
 
     #[napi(catch_unwind)]
-    pub fn finish(&self, slot: &mut Slot, outcome: &[u8]) -> napi::Result<()> {
+    pub fn finish(&self, slot: &Slot, outcome: &[u8]) -> napi::Result<Next> {
         let outcome = event_on(outcome, &self.opened()?.0)?;
         self.deciding(slot, |call| call.finish(outcome))
     }
@@ -191,33 +191,27 @@ impl ClaudeSdk {
         Ok(Self { engine: Arc::clone(engine), sdk })
     }
 
-    fn replying(
-        &self,
-        slot: &mut Slot,
-        event: &[u8],
-        reply: impl FnOnce(Event) -> Operation<Value>,
-    ) -> napi::Result<()> {
-        start(slot, &self.engine, reply(event_on(event, &self.engine)?).map(Ok));
-        Ok(())
+    fn replying(&self, slot: &Slot, event: &[u8], reply: impl FnOnce(Event) -> Operation<Value>) -> napi::Result<Next> {
+        begin(slot, &self.engine, reply(event_on(event, &self.engine)?).map(Ok))
     }
 
     #[napi(catch_unwind)]
-    pub fn answer(&self, slot: &mut Slot, event: &[u8], session_id: Option<String>) -> napi::Result<()> {
+    pub fn answer(&self, slot: &Slot, event: &[u8], session_id: Option<String>) -> napi::Result<Next> {
         self.replying(slot, event, |event| self.sdk.answer(event, session_id))
     }
 
     #[napi(catch_unwind)]
-    pub fn backstop(&self, slot: &mut Slot, event: &[u8], session_id: Option<String>) -> napi::Result<()> {
+    pub fn backstop(&self, slot: &Slot, event: &[u8], session_id: Option<String>) -> napi::Result<Next> {
         self.replying(slot, event, |event| self.sdk.backstop(event, session_id))
     }
 
     #[napi(catch_unwind)]
-    pub fn before_prompt(&self, slot: &mut Slot, event: &[u8]) -> napi::Result<()> {
+    pub fn before_prompt(&self, slot: &Slot, event: &[u8]) -> napi::Result<Next> {
         self.replying(slot, event, |event| self.sdk.before_prompt(event))
     }
 
     #[napi(catch_unwind)]
-    pub fn after_prompt(&self, slot: &mut Slot, event: &[u8], answer: &[u8]) -> napi::Result<()> {
+    pub fn after_prompt(&self, slot: &Slot, event: &[u8], answer: &[u8]) -> napi::Result<Next> {
         let answer = checked(read(answer))?;
         self.replying(slot, event, |event| self.sdk.after_prompt(event, answer))
     }

@@ -1,12 +1,14 @@
 //! The steps of a run, or of an operation of the host layer, for `driver.ts` to perform.
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hookline::host::Operation;
 use hookline::{Call, Edits, Engine, Error, Event, EventKind, Input, Limits, Reply, Run, Step};
 use napi::Env;
-use napi::bindgen_prelude::{Either, Either3, External, Null, Object};
+use napi::bindgen_prelude::{Either3, External, Function, Null, Object};
 use napi_derive::napi;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -17,7 +19,7 @@ use crate::{failed, in_background, to_json};
 
 type Product = Result<Value, Error>;
 
-pub(crate) enum Steps {
+enum Steps {
     Run(Run),
     Operation(Operation<Product>),
 }
@@ -70,8 +72,6 @@ struct Shared {
 struct State {
     engine: Arc<Engine>,
     run: Steps,
-    /// A step that has been taken, but not yet handed out.
-    pending: Option<Step<Product>>,
     /// The event of which JavaScript has an unchanged copy.
     shown: Option<Arc<Event>>,
 }
@@ -85,22 +85,65 @@ impl Drop for Running {
     }
 }
 
+type Place = RefCell<Option<Running>>;
+
 /// A place for one run at a time. JavaScript uses each many times, since Node frees a handle only between turns of its
 /// event loop, and a loop of checks would pile them up.
-pub(crate) type Slot = External<Option<Running>>;
+pub(crate) type Slot = External<Rc<Place>>;
 
 #[napi(catch_unwind)]
 pub fn new_slot() -> Slot {
-    External::new(None)
+    External::new(Rc::default())
 }
 
-pub(crate) fn fill(slot: &mut Slot, engine: &Arc<Engine>, run: Steps, pending: Option<Step<Product>>) {
-    let state = Mutex::new(State { engine: Arc::clone(engine), run, pending, shown: None });
-    **slot = Some(Running(Arc::new(Shared { state, is_cancelled: false.into() })));
+/// A step, for JavaScript. A message takes longer to parse than most events take to decide, so the two usual steps need
+/// none. Null is an end with nothing to say, and an id is a callback whose step is otherwise the same as the last.
+pub type Next = Either3<Null, u32, String>;
+
+/// Hands out a run's first step. The run goes into the slot only if it has more.
+fn first(slot: &Slot, engine: &Arc<Engine>, run: Steps, step: Step<Product>) -> napi::Result<Next> {
+    if let Step::Done(outcome) = step {
+        return done(engine, outcome);
+    }
+    let mut state = State { engine: Arc::clone(engine), run, shown: None };
+    let next = state.hand_out(step)?;
+    slot.replace(Some(Running(Arc::new(Shared { state: Mutex::new(state), is_cancelled: false.into() }))));
+    Ok(next)
 }
 
-fn shared(run: &Slot) -> napi::Result<&Arc<Shared>> {
-    Option::as_ref(run).map(|running| &running.0).ok_or_else(|| napi::Error::from_reason("the run has ended"))
+pub(crate) fn begin(slot: &Slot, engine: &Arc<Engine>, mut operation: Operation<Product>) -> napi::Result<Next> {
+    let step = operation.step();
+    first(slot, engine, Steps::Operation(operation), step)
+}
+
+fn ended() -> napi::Error {
+    napi::Error::from_reason("the run has ended")
+}
+
+fn shared(run: &Place) -> napi::Result<Arc<Shared>> {
+    run.borrow().as_ref().map(|running| Arc::clone(&running.0)).ok_or_else(ended)
+}
+
+/// Gives the run what it has waited for, and hands out its next step. A run that is over leaves its slot.
+/// `timeout` is that of the last step, if the next may be given as an id.
+fn go_on(run: &Place, timeout: Option<f64>, give: impl FnOnce(&mut State)) -> napi::Result<Next> {
+    let mut place = run.borrow_mut();
+    let mut state = place.as_ref().ok_or_else(ended)?.0.state();
+    give(&mut state);
+    match state.run.step() {
+        Step::Call(Call { function, input: Input::Event(event), timeout: Some(own) })
+            if timeout == Some(milliseconds(own)) && state.shows(&event) =>
+        {
+            Ok(Next::B(function))
+        }
+        step => {
+            let is_over = matches!(step, Step::Done(_));
+            let next = state.hand_out(step);
+            drop(state);
+            place.take_if(|_| is_over);
+            next
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -138,9 +181,16 @@ fn parts(Event { kind, session_id, tool_name, cwd, args, fields, .. }: &Event) -
     (*kind, session_id, tool_name, args, cwd, fields, kind.result_field())
 }
 
-fn done(engine: &Engine, value: impl Serialize) -> napi::Result<String> {
+fn done(engine: &Engine, outcome: Product) -> napi::Result<Next> {
+    match outcome.map_err(|error| failed(&error))? {
+        Value::Null if !engine.has_warnings() => Ok(Next::A(Null)),
+        value => done_with(engine, value),
+    }
+}
+
+fn done_with(engine: &Engine, value: impl Serialize) -> napi::Result<Next> {
     let warnings = engine.take_warnings().iter().map(ToString::to_string).collect();
-    to_json(&Message::Done { value, warnings })
+    to_json(&Message::Done { value, warnings }).map(Next::C)
 }
 
 fn milliseconds(time: std::time::Duration) -> f64 {
@@ -148,23 +198,24 @@ fn milliseconds(time: std::time::Duration) -> f64 {
 }
 
 impl State {
-    fn step(&mut self) -> napi::Result<String> {
-        let Call { function: id, input, timeout } = match self.pending.take().unwrap_or_else(|| self.run.step()) {
+    fn shows(&self, event: &Arc<Event>) -> bool {
+        self.shown.as_ref().is_some_and(|shown| Arc::ptr_eq(shown, event))
+    }
+
+    fn hand_out(&mut self, step: Step<Product>) -> napi::Result<Next> {
+        let Call { function: id, input, timeout } = match step {
             Step::Call(call) => call,
-            Step::Work => return to_json(&Message::<()>::Work),
-            Step::Done(outcome) => return done(&self.engine, outcome.map_err(|error| failed(&error))?),
+            Step::Work => return to_json(&Message::<()>::Work).map(Next::C),
+            Step::Done(outcome) => return done(&self.engine, outcome),
         };
         let timeout = timeout.map(milliseconds);
-        let shown = self.shown.take();
-        to_json(&match &input {
-            Input::Event(event) => {
-                self.shown = Some(Arc::clone(event));
-                let is_new = !shown.is_some_and(|shown| Arc::ptr_eq(&shown, event));
-                Message::Callback { id, timeout, event: is_new.then(|| parts(event)) }
-            }
+        let message = to_json(&match &input {
+            Input::Event(event) => Message::Callback { id, timeout, event: (!self.shows(event)).then(|| parts(event)) },
             Input::Request(request) => Message::Request { id, timeout, request },
             Input::Verdict(verdict) => Message::Observe { id, timeout, event: parts(&verdict.event), verdict },
-        })
+        });
+        self.shown = if let Input::Event(event) = input { Some(event) } else { None };
+        message.map(Next::C)
     }
 }
 
@@ -178,74 +229,61 @@ impl Shared {
     }
 }
 
-/// Gives null if no hook has anything to say, the last message if there is no step to take, or else true: the run is in the slot.
-/// Most events end the first way, and parsing their verdict would take longer than deciding it.
 #[napi(catch_unwind)]
-pub fn start(slot: &mut Slot, engine: &Handle, tape: &[u8]) -> napi::Result<Either3<Null, String, bool>> {
+pub fn start(slot: &Slot, engine: &Handle, tape: &[u8]) -> napi::Result<Next> {
     let mut run = engine.start(Event::new(EventKind::PreToolUse));
     let (event, limits) = run.draft();
     Tape::new(tape, limits).fill(event).map_err(|error| failed(&error))?;
-    Ok(match run.step() {
-        Step::Done(verdict) if verdict.is_blank() && !engine.has_warnings() => Either3::A(Null),
-        Step::Done(verdict) => Either3::B(done(engine, verdict.without_own_args())?),
-        step => {
-            fill(slot, engine, Steps::Run(run), Some(widened(step)));
-            Either3::C(true)
-        }
-    })
+    match run.step() {
+        Step::Done(verdict) if verdict.is_blank() => done(engine, Ok(Value::Null)),
+        Step::Done(verdict) => done_with(engine, verdict.without_own_args()),
+        step => first(slot, engine, Steps::Run(run), widened(step)),
+    }
 }
 
+/// The step after blocking work.
 #[napi(catch_unwind)]
-pub fn step(run: &Slot) -> napi::Result<String> {
-    shared(run)?.state().step()
+pub fn step(run: &Slot) -> napi::Result<Next> {
+    go_on(run, None, |_| {})
 }
 
 /// The tape holds what the function returned, then the arguments and the result, if it changed them in place.
 #[napi(catch_unwind)]
-pub fn returned(run: &Slot, tape: &[u8], has_args: bool, has_result: bool) -> napi::Result<String> {
-    let mut state = shared(run)?.state();
-    let limits = *state.run.limits();
-    let mut tape = Tape::new(tape, &limits);
-    let read = tape.whole().and_then(|value| {
-        let (args, result) = (tape.whole()?, tape.whole()?);
-        Ok((value, Edits { args: has_args.then_some(args), result: has_result.then_some(result) }))
-    });
-    if has_args || has_result {
-        state.shown = None;
-    }
-    match read {
-        Ok((value, edits)) => state.run.reply(Reply::Value(value), Some(edits)),
-        Err(error) => state.run.reply(Reply::Failed(error.to_string()), None),
-    }
-    state.step()
+pub fn returned(run: &Slot, tape: &[u8], has_args: bool, has_result: bool) -> napi::Result<Next> {
+    go_on(run, None, |state| {
+        let limits = *state.run.limits();
+        let mut tape = Tape::new(tape, &limits);
+        let read = tape.whole().and_then(|value| {
+            let (args, result) = (tape.whole()?, tape.whole()?);
+            Ok((value, Edits { args: has_args.then_some(args), result: has_result.then_some(result) }))
+        });
+        if has_args || has_result {
+            state.shown = None;
+        }
+        match read {
+            Ok((value, edits)) => state.run.reply(Reply::Value(value), Some(edits)),
+            Err(error) => state.run.reply(Reply::Failed(error.to_string()), None),
+        }
+    })
 }
 
-/// The callback returned nothing, and changed nothing. If the next step differs only in its function, it is given as
-/// that function's id, since parsing a message takes longer than most callbacks do.
+/// Makes the function to call, with the step's timeout, when a callback has returned nothing and changed nothing.
+/// It holds its slot, since napi takes longer to check a handle than the run takes to go on.
 #[napi(catch_unwind)]
-pub fn passed(run: &Slot, timeout: f64) -> napi::Result<Either<u32, String>> {
-    let mut state = shared(run)?.state();
-    state.run.reply(Reply::Value(Value::Null), None);
-    match state.run.step() {
-        Step::Call(Call { function, input: Input::Event(event), timeout: Some(own) })
-            if milliseconds(own) == timeout && state.shown.as_ref().is_some_and(|shown| Arc::ptr_eq(shown, &event)) =>
-        {
-            Ok(Either::A(function))
-        }
-        step => {
-            state.pending = Some(step);
-            state.step().map(Either::B)
-        }
-    }
+pub fn passer<'env>(env: &'env Env, run: &Slot) -> napi::Result<Function<'env, f64, Next>> {
+    let run = Rc::clone(run);
+    env.create_function_from_closure("passed", move |given| {
+        go_on(&run, Some(given.get(0)?), |state| state.run.reply(Reply::Value(Value::Null), None))
+    })
 }
 
 /// The function threw this, or with no message ran out of time.
 #[napi(catch_unwind)]
-pub fn failed_with(run: &Slot, message: Option<String>) -> napi::Result<String> {
-    let mut state = shared(run)?.state();
-    state.shown = None;
-    state.run.reply(message.map_or(Reply::TimedOut, Reply::Failed), None);
-    state.step()
+pub fn failed_with(run: &Slot, message: Option<String>) -> napi::Result<Next> {
+    go_on(run, None, |state| {
+        state.shown = None;
+        state.run.reply(message.map_or(Reply::TimedOut, Reply::Failed), None);
+    })
 }
 
 #[napi(catch_unwind)]
@@ -255,15 +293,15 @@ pub fn work_sync(run: &Slot) -> napi::Result<()> {
 
 #[napi(catch_unwind)]
 pub fn work<'env>(env: &'env Env, run: &Slot) -> napi::Result<Object<'env>> {
-    let run = Arc::clone(shared(run)?);
+    let run = shared(run)?;
     in_background(env, move || {
         run.work();
         Ok(())
     })
 }
 
-/// Stops any scripts, and frees the run.
+/// Stops any scripts, and frees a run that is not over.
 #[napi(catch_unwind)]
-pub fn end(run: &mut Slot) {
+pub fn end(run: &Slot) {
     run.take();
 }

@@ -4,15 +4,20 @@ import type { Message } from "./driver.js";
 import type { Hooks } from "./hooks.js";
 import type { Decision } from "./host/decision.js";
 import { nativeFile } from "./native.js";
-import type { AuditRecord, Diagnostic, HookInfo, Review, RulesToolResult, Ticket } from "./types.js";
+import type { AuditRecord, Diagnostic, HookInfo, Review, RulesToolResult, Ticket, Verdict } from "./types.js";
 
 declare const kind: unique symbol;
+declare const outcome: unique symbol;
 
 export type EngineHandle = { readonly [kind]: "engine" };
 /** A place for one run, or one operation of the host layer, at a time. */
 export type Slot = { readonly [kind]: "slot" };
-/** What a function gives that has put in its slot something that ends in a `T`. */
-export type Fills<T> = undefined | { readonly [kind]: T };
+/** A step. It is null for an end with nothing to say. */
+export type Next = null | Json<Message>;
+/** The first step of something that ends in a `T`. If there are more, it has been put in its slot. */
+export type Fills<T> = null | (Json<Message> & { readonly [outcome]?: T });
+/** A decision is null if it only says to go on. */
+export type Deciding = Fills<Decision | null>;
 /** The JSON text of a `T`. */
 export type Json<T> = string & { readonly [kind]?: T };
 /** The most bytes and levels in an event. */
@@ -25,21 +30,21 @@ export interface NativeHost {
   wantsHistory(sessionId: string): boolean;
   haltOf(sessionId: string): string | null;
   recall(slot: Slot, turn: Uint8Array, calls: Uint8Array): Fills<null>;
-  begin(slot: Slot, turn: Uint8Array, isFirst: boolean): Fills<Decision>;
-  report(slot: Slot, event: Uint8Array): Fills<Decision>;
+  begin(slot: Slot, turn: Uint8Array, isFirst: boolean): Deciding;
+  report(slot: Slot, event: Uint8Array): Deciding;
 }
 
 export interface NativeCall {
   open(host: NativeHost, event: Uint8Array, canPause: boolean): void;
   close(): void;
-  decide(slot: Slot): Fills<Decision>;
+  decide(slot: Slot): Deciding;
   admit(): void;
   pauses(wouldAsk: boolean): boolean;
-  confirm(slot: Slot, args: Uint8Array): Fills<Decision>;
-  resume(slot: Slot, answer: Uint8Array): Fills<Decision>;
+  confirm(slot: Slot, args: Uint8Array): Deciding;
+  resume(slot: Slot, answer: Uint8Array): Deciding;
   ticket(slot: Slot): Fills<Ticket | null>;
   renew(slot: Slot): Fills<null>;
-  finish(slot: Slot, outcome: Uint8Array): Fills<Decision>;
+  finish(slot: Slot, outcome: Uint8Array): Deciding;
 }
 
 /** Each operation ends in a reply for the SDK. */
@@ -83,14 +88,15 @@ interface Addon {
   newSessionId(): string;
   checkVersion(name: string, found: string, least: string, below: string): void;
 
-  /** Gives null if no hook has anything to say, the last message if there is no step to take, or else true: the run is in the slot. */
-  start(slot: Slot, engine: EngineHandle, event: Uint8Array): null | Json<Message> | true;
+  /** The verdict is null if no hook has anything to say. */
+  start(slot: Slot, engine: EngineHandle, event: Uint8Array): Fills<Verdict | null>;
   newSlot(): Slot;
-  step(run: Slot): Json<Message>;
-  returned(run: Slot, tape: Uint8Array, hasArgs: boolean, hasResult: boolean): Json<Message>;
+  step(run: Slot): Next;
+  returned(run: Slot, tape: Uint8Array, hasArgs: boolean, hasResult: boolean): Next;
+  /** Its function gives only an id if the next step differs from the last in nothing but its callback. */
+  passer(run: Slot): (timeout: number) => Next | number;
   /** With no message, the function ran out of time. */
-  passed(run: Slot, timeout: number): number | Json<Message>;
-  failedWith(run: Slot, message: string | null): Json<Message>;
+  failedWith(run: Slot, message: string | null): Next;
   workSync(run: Slot): void;
   work(run: Slot): Promise<void>;
   end(run: Slot): void;

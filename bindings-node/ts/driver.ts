@@ -1,15 +1,15 @@
 // Performs a run's steps. It never looks at a decision.
 
-import { addon, type Bounds, parse, type Slot } from "./addon.js";
+import { addon, type Bounds, type Next, parse, type Slot } from "./addon.js";
 import { throwTyped, warn } from "./errors.js";
 import { camel, type Parts, readEvent } from "./events.js";
 import { Pool } from "./pool.js";
 import type { HookEvent, Verdict } from "./types.js";
 import { describe, type Fields, isThenable, readsAs } from "./values/read.js";
 import { withValues } from "./values/tape.js";
-import { within } from "./waiting.js";
+import { Alarm } from "./waiting.js";
 
-export type Done = { step: "done"; value: unknown; warnings: string[] };
+type Done = { step: "done"; value: unknown; warnings: string[] };
 type FunctionStep = { id: number; timeout: number | null } & (
   | { step: "callback"; event: Parts | null }
   | { step: "request"; request: unknown }
@@ -23,9 +23,18 @@ type Waiting = { step: "wait"; promise: PromiseLike<unknown>; call: FunctionStep
 
 /** What callbacks have put in place of the arguments and of the result, in order. */
 export type Replacements = { args: unknown[]; result: unknown[] };
+/** Makes an outcome from the addon's. */
+export type Conclude<V, T> = (value: V, replaced?: Replacements) => T;
 export type Functions = Map<number, (argument: never) => unknown>;
 
-export const slots: Pool<Slot> = new Pool(addon.newSlot);
+/** A slot, and its `passer` once a callback has needed one. */
+export type Place = { slot: Slot; passed: ReturnType<typeof addon.passer> | undefined };
+
+export const places: Pool<Place> = new Pool(() => ({ slot: addon.newSlot(), passed: undefined }));
+
+const NOTHING: Done = { step: "done", value: null, warnings: [] };
+
+export const read = (next: Next): Message => (next === null ? NOTHING : parse(next));
 
 /** A copy of a JSON value, which shares its strings. */
 function copy(json: unknown): unknown {
@@ -70,10 +79,11 @@ export class Driver<T> {
   readonly #replacements: Replacements = { args: [], result: [] };
 
   constructor(
-    private readonly run: Slot,
+    private readonly place: Place,
+    private readonly first: Message,
     private readonly functions: Functions,
     private readonly bounds: Bounds,
-    private readonly conclude: (value: unknown, replacements: Replacements) => T,
+    private readonly conclude: Conclude<unknown, T>,
   ) {}
 
   #argumentOf(call: FunctionStep): unknown {
@@ -100,7 +110,7 @@ export class Driver<T> {
 
   /** Without a message, the function has run out of time. */
   #failed(message: string | null): Message {
-    return parse(addon.failedWith(this.run, message));
+    return read(addon.failedWith(this.place.slot, message));
   }
 
   #returned({ timeout }: FunctionStep, value: unknown): Message {
@@ -110,27 +120,30 @@ export class Driver<T> {
       args = this.#shown?.editedArgs();
       result = this.#shown?.editedResult();
       const answer = value as Fields | undefined;
-      const [newArgs, newResult] = [answer?.args ?? args, answer?.result ?? result];
+      const newArgs = answer?.args ?? args;
+      const newResult = answer?.result ?? result;
       if (newArgs !== undefined) this.#replacements.args.push(newArgs);
       if (newResult !== undefined) this.#replacements.result.push(newResult);
     } catch (error) {
       return this.#failed(describe(error));
     }
     if (value === undefined && args === undefined && result === undefined) {
-      const next = addon.passed(this.run, timeout ?? Infinity);
-      return typeof next === "number" ? { step: "callback", id: next, timeout, event: null } : parse(next);
+      this.place.passed ??= addon.passer(this.place.slot);
+      const next = this.place.passed(timeout ?? Infinity);
+      return typeof next === "number" ? { step: "callback", id: next, timeout, event: null } : read(next);
     }
-    const reply = (tape: Uint8Array) => addon.returned(this.run, tape, args !== undefined, result !== undefined);
-    return parse(withValues([value, args, result], reply, this.bounds));
+    const reply = (tape: Uint8Array) => addon.returned(this.place.slot, tape, args !== undefined, result !== undefined);
+    return read(withValues([value, args, result], reply, this.bounds));
   }
 
   #step(): Message {
-    return parse(addon.step(this.run));
+    return read(addon.step(this.place.slot));
   }
 
-  #end(): void {
-    addon.end(this.run);
-    slots.give(this.run);
+  /** A run that is over has left its slot by itself. */
+  #end(reached: Message | Waiting): void {
+    if (reached.step !== "done") addon.end(this.place.slot);
+    places.give(this.place);
   }
 
   #done({ value, warnings }: Done): T {
@@ -139,12 +152,13 @@ export class Driver<T> {
   }
 
   /** With `leavesAsync`, for callbacks whose answers count for nothing, an async one is left to finish by itself. */
-  finishSync({ leavesAsync = false }: { leavesAsync?: boolean } = {}): T {
+  finishSync(leavesAsync: boolean): T {
+    let next: Message | Waiting = this.first;
     try {
-      for (let next: Message | Waiting = this.#step(); ; ) {
+      for (;;) {
         if (next.step === "done") return this.#done(next);
         if (next.step === "work") {
-          addon.workSync(this.run);
+          addon.workSync(this.place.slot);
           next = this.#step();
         } else if (next.step !== "wait") next = this.#call(next);
         else if (leavesAsync && next.call) {
@@ -158,25 +172,21 @@ export class Driver<T> {
     } catch (error) {
       return throwTyped(error);
     } finally {
-      this.#end();
+      this.#end(next);
     }
   }
 
-  async finish(signal: AbortSignal | undefined): Promise<T> {
-    return this.advance(signal);
-  }
-
-  /** As `finish`, but it gives a promise only if something has to be waited for. */
-  advance(signal: AbortSignal | undefined): T | Promise<T> {
-    let reached: Done | Waiting | undefined;
+  /** It gives a promise only if something has to be waited for. `isLate` says that the last wait was cut short. */
+  finish(signal: AbortSignal | undefined, isLate = false): T | Promise<T> {
+    let reached: Message | Waiting = this.first;
     try {
       signal?.throwIfAborted();
-      reached = this.#proceed(this.#step());
+      reached = this.#proceed(isLate ? this.#failed(null) : reached);
       return reached.step === "done" ? this.#done(reached) : this.#waitOut(reached, signal);
     } catch (error) {
       return throwTyped(error);
     } finally {
-      if (reached?.step !== "wait") this.#end();
+      if (reached.step !== "wait") this.#end(reached);
     }
   }
 
@@ -184,33 +194,44 @@ export class Driver<T> {
   #proceed(first: Message): Done | Waiting {
     for (let next: Message | Waiting = first; ; next = this.#call(next)) {
       if (next.step === "done" || next.step === "wait") return next;
-      if (next.step === "work") return { step: "wait", promise: addon.work(this.run), call: undefined };
+      if (next.step === "work") return { step: "wait", promise: addon.work(this.place.slot), call: undefined };
     }
   }
 
-  async #waitOut(first: Waiting, signal: AbortSignal | undefined): Promise<T> {
+  /** A race for each promise would cost more than most callbacks do. So if the alarm rings, the run goes on from there. */
+  #waitOut(first: Waiting, signal: AbortSignal | undefined): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const goOn = async () => this.finish(signal, true);
+      const alarm = new Alarm(signal, () => resolve(goOn()));
+      this.#awaitEach(first, alarm, signal, resolve).catch(reject);
+    });
+  }
+
+  async #awaitEach(first: Waiting, alarm: Alarm, signal: AbortSignal | undefined, give: (outcome: T) => void) {
+    let reached: Done | Waiting = first;
     try {
-      let reached: Done | Waiting = first;
       while (reached.step === "wait") {
         const { promise, call }: Waiting = reached;
-        let next: Message;
+        let value: unknown;
+        let hasFailed = false;
+        alarm.set(call?.timeout ?? null);
         try {
-          const settled = await within(promise, call?.timeout ?? null, signal);
-          if (!call) next = this.#step();
-          else next = settled ? this.#returned(call, settled.value) : this.#failed(null);
+          value = await promise;
         } catch (error) {
-          signal?.throwIfAborted();
-          if (!call) throw error;
-          next = this.#failed(describe(error));
+          [value, hasFailed] = [error, true];
         }
+        if (alarm.hasRung) return;
+        alarm.clear();
         signal?.throwIfAborted();
-        reached = this.#proceed(next);
+        if (hasFailed && !call) throw value;
+        if (!call) reached = this.#proceed(this.#step());
+        else reached = this.#proceed(hasFailed ? this.#failed(describe(value)) : this.#returned(call, value));
       }
-      return this.#done(reached);
+      give(this.#done(reached));
     } catch (error) {
-      return throwTyped(error);
+      throwTyped(error);
     } finally {
-      this.#end();
+      if (!alarm.hasRung) this.#end(reached);
     }
   }
 }
@@ -218,10 +239,10 @@ export class Driver<T> {
 /** An outcome, or a run that is still to be driven to it. */
 export type Started<T> = T | Driver<T>;
 
-export function finishSync<T>(started: Started<T>): T {
-  return started instanceof Driver ? started.finishSync() : started;
+export function finishSync<T>(started: Started<T>, { leavesAsync = false }: { leavesAsync?: boolean } = {}): T {
+  return started instanceof Driver ? started.finishSync(leavesAsync) : started;
 }
 
 export function finish<T>(started: Started<T>, signal: AbortSignal | undefined): T | Promise<T> {
-  return started instanceof Driver ? started.advance(signal) : started;
+  return started instanceof Driver ? started.finish(signal) : started;
 }

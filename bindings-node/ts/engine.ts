@@ -1,7 +1,17 @@
 // The native engine behind one `Hooks` object, with the functions that it knows by number.
 
-import { addon, type Bounds, type EngineHandle, type Fills, parse, type Slot } from "./addon.js";
-import { type Done, Driver, type Functions, type Replacements, type Started, slots } from "./driver.js";
+import { addon, type Bounds, type EngineHandle, type Fills, type Slot } from "./addon.js";
+import {
+  type Conclude,
+  Driver,
+  type Functions,
+  finish,
+  type Place,
+  places,
+  type Replacements,
+  read,
+  type Started,
+} from "./driver.js";
 import { typed, warn } from "./errors.js";
 import { argsIn, type Given, resultIn, writeEvent } from "./events.js";
 import type { Verdict } from "./types.js";
@@ -34,6 +44,8 @@ export function blankVerdict(args: unknown): Verdict {
     observed: [],
   };
 }
+
+export const asItIs = <T>(value: T): T => value;
 
 export class Engine {
   readonly handle: EngineHandle;
@@ -81,26 +93,35 @@ export class Engine {
     return result;
   }
 
-  /** Starts an operation of the host layer. `conclude` makes the driver's outcome from the operation's. */
-  drive<T>(start: (slot: Slot) => Fills<T>, conclude = (value: T, _: Replacements): T => value): Driver<T> {
-    const slot = slots.take();
-    start(slot);
-    return new Driver(slot, this.functions, this.bounds, (value, replaced) => conclude(value as T, replaced));
+  /** Starts an operation of the host layer. */
+  drive<V, T>(start: (slot: Slot) => Fills<V>, conclude: Conclude<V, T>): Started<T> {
+    const place = places.take();
+    const first = typed(() => start(place.slot));
+    return this.#started(place, first, conclude);
   }
 
   start(given: Given): Started<Verdict> {
-    const slot = slots.take();
-    const started = this.send(given, (event) => addon.start(slot, this.handle, event));
-    if (started === true) {
-      return new Driver(slot, this.functions, this.bounds, (value, replaced) =>
-        value === null ? blankVerdict(argsIn(given)) : this.restored(value as Verdict, given, replaced),
-      );
+    const place = places.take();
+    const first = this.send(given, (event) => addon.start(place.slot, this.handle, event));
+    return this.#started(place, first, (verdict, replaced) =>
+      verdict ? this.restored(verdict, given, replaced) : blankVerdict(argsIn(given)),
+    );
+  }
+
+  #started<V, T>(place: Place, step: Fills<V>, conclude: Conclude<V, T>): Started<T> {
+    const first = read(step);
+    if (first.step !== "done") {
+      return new Driver(place, first, this.functions, this.bounds, conclude as Conclude<unknown, T>);
     }
-    slots.give(slot);
-    if (started === null) return blankVerdict(argsIn(given));
-    const { value, warnings } = parse(started) as Done;
-    warn(warnings);
-    return this.restored(value as Verdict, given);
+    places.give(place);
+    warn(first.warnings);
+    return conclude(first.value as V);
+  }
+
+  /** Performs an operation whose outcome needs no conversion. */
+  async perform<T>(start: (slot: Slot) => Fills<T>, signal: AbortSignal | undefined): Promise<T> {
+    signal?.throwIfAborted();
+    return finish(this.drive(start, asItIs), signal);
   }
 
   /** An edit to the policy may have raised them. */

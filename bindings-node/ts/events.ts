@@ -17,9 +17,28 @@ export interface Given {
   fields?: Fields | undefined;
 }
 
-export const snake = (name: string): string => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
-export const camel = (name: string): string =>
-  name.replace(/(?<=[a-z])_([a-z])/g, (_, letter: string) => letter.toUpperCase());
+/** Callers choose their own names for fields, so only this many are remembered. */
+const MOST_NAMES = 256;
+
+/** Each event has much the same few names, and a replacement takes longer than a look-up. */
+function remembering(respell: (name: string) => string): (name: string) => string {
+  const known = new Map<string, string>();
+  return (name) => {
+    let spelling = known.get(name);
+    if (spelling === undefined) {
+      spelling = respell(name);
+      if (known.size < MOST_NAMES) known.set(name, spelling);
+    }
+    return spelling;
+  };
+}
+
+export const snake: (name: string) => string = remembering((name) =>
+  name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`),
+);
+export const camel: (name: string) => string = remembering((name) =>
+  name.replace(/(?<=[a-z])_([a-z])/g, (_, letter: string) => letter.toUpperCase()),
+);
 
 const ARGS = ["args", "tool_input", "model_request"];
 const RESULTS = ["result", "tool_response", "model_response"];

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { addon, parse } from "./addon.js";
+import { addon, parse, type Slot } from "./addon.js";
 import { registerAll, unbound } from "./callbacks.js";
 import { finish, finishSync, type Started } from "./driver.js";
-import { Engine } from "./engine.js";
+import { asItIs, Engine } from "./engine.js";
 import { refuseUnknown, TicketError, throwTyped, typed } from "./errors.js";
 import { snake } from "./events.js";
 import { guard } from "./guard/index.js";
@@ -221,10 +221,8 @@ export class Hooks {
 
   #resolve(ticket: string, approves: boolean, resolution: object): T.Ticket {
     const { handle } = this.#engine;
-    const driver = this.#engine.drive((slot) =>
-      withValue(resolution, (it) => addon.resolve(slot, handle, ticket, approves, it)),
-    );
-    return driver.finishSync({ leavesAsync: true });
+    const start = (slot: Slot) => withValue(resolution, (it) => addon.resolve(slot, handle, ticket, approves, it));
+    return finishSync(this.#engine.drive(start, asItIs), { leavesAsync: true });
   }
 
   /** Lets the held call through once, when it is made again: as it is, with other `args`, or with a `result`. */

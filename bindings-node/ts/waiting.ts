@@ -3,33 +3,60 @@ const LONGEST_TIMER = 2 ** 31 - 1;
 const SETTLED = Promise.resolve();
 
 /**
- * Waits for a promise, and gives nothing if the time runs out first. If the signal aborts first, its reason is thrown.
+ * Rings, at most once, if a wait outlasts its time or the signal aborts. One alarm serves a run's waits in turn.
+ * Most of them are over within a microtask, and a timer or a listener costs more than they do, so those come later.
  */
-export function within<T>(
-  promise: PromiseLike<T>,
-  milliseconds: number | null,
-  signal: AbortSignal | undefined,
-): Promise<{ value: T } | undefined> {
-  return new Promise((resolve, reject) => {
-    let timer: NodeJS.Timeout | undefined;
-    let isOver = false;
-    const end = <V>(settle: (outcome: V) => void, outcome: V) => {
-      isOver = true;
+export class Alarm {
+  hasRung = false;
+  /** It is undefined between waits, and null for a wait with no limit. */
+  #milliseconds: number | null | undefined;
+  #isNew = false;
+  #isWatched = false;
+  #disarm: (() => void) | undefined;
+
+  constructor(
+    private readonly signal: AbortSignal | undefined,
+    private readonly onRing: () => void,
+  ) {}
+
+  set(milliseconds: number | null): void {
+    this.#milliseconds = milliseconds;
+    this.#isNew = true;
+    if (!this.#isWatched) this.#watch();
+  }
+
+  clear(): void {
+    this.#disarm?.();
+    this.#milliseconds = this.#disarm = undefined;
+  }
+
+  /** Looks once in each round of microtasks, until no new wait has begun. */
+  async #watch(): Promise<void> {
+    this.#isWatched = true;
+    await SETTLED;
+    while (this.#isNew) {
+      this.#isNew = false;
+      await SETTLED;
+    }
+    this.#isWatched = false;
+    if (this.#milliseconds === undefined) return;
+    if (this.signal?.aborted) this.#ring();
+    else this.#arm(this.#milliseconds);
+  }
+
+  #arm(milliseconds: number | null): void {
+    const ring = () => this.#ring();
+    const timer = milliseconds === null ? undefined : setTimeout(ring, Math.min(milliseconds, LONGEST_TIMER));
+    this.signal?.addEventListener("abort", ring);
+    this.#disarm = () => {
       clearTimeout(timer);
-      signal?.removeEventListener("abort", abort);
-      settle(outcome);
+      this.signal?.removeEventListener("abort", ring);
     };
-    const abort = () => end(reject, signal?.reason);
-    Promise.resolve(promise).then(
-      (value) => end(resolve, { value }),
-      (error) => end(reject, error),
-    );
-    if (signal?.aborted) return abort();
-    signal?.addEventListener("abort", abort);
-    // Most callbacks have settled by then, and a timer costs more than they do.
-    SETTLED.then(() => {
-      if (isOver || milliseconds === null) return;
-      timer = setTimeout(() => end(resolve, undefined), Math.min(milliseconds, LONGEST_TIMER));
-    });
-  });
+  }
+
+  #ring(): void {
+    this.clear();
+    this.hasRung = true;
+    this.onRing();
+  }
 }

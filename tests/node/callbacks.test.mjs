@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -115,6 +116,21 @@ test("a callback that throws, rejects, hangs or returns nonsense fails closed, a
       const { allowed, failures } = await hooks.check("any", {});
       assert.deepEqual([allowed, failures.map((it) => it.kind), heard.length], [fail === "open", [kind], 1]);
     }
+  }
+});
+
+test("each of a run's callbacks has its own time, and a late answer is not taken for the next one's", async () => {
+  for (const late of [() => undefined, () => Promise.reject(new Error("late"))]) {
+    const [hooks, gate] = [new Hooks(), new AbortController()];
+    hooks.on("PreToolUse", { timeout: 100 }, async () => {});
+    hooks.on("PreToolUse", { timeout: 100 }, () => sleep(1));
+    hooks.on("PreToolUse", { id: "slow", timeout: 0.01, fail: "open" }, () => once(gate.signal, "abort").then(late));
+    hooks.on("PreToolUse", { timeout: 100 }, () => {
+      gate.abort();
+      return sleep(30, deny("No."));
+    });
+    const { reason, failures } = await hooks.check("any", {});
+    assert.deepEqual([reason, failures.map(({ hook, kind }) => `${hook} ${kind}`)], ["No.", ["slow timeout"]]);
   }
 });
 

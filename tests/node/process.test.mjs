@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
+import { getEventListeners, once } from "node:events";
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
@@ -60,6 +60,23 @@ test("aborting ends the wait for a callback, and an aborted signal starts none",
   const signal = AbortSignal.timeout(10);
   for (const _ of [1, 2]) await assert.rejects(hooks.check("any", {}, { signal }), { name: "TimeoutError" });
   assert.equal(calls, 1);
+});
+
+test("a callback that aborts is the last, and a check leaves no listener on its signal", async () => {
+  for (const answer of [async () => {}, () => new Promise(() => {})]) {
+    const [hooks, controller, ran] = [new Hooks(), new AbortController(), []];
+    const { signal } = controller;
+    hooks.on("PreToolUse", () => sleep(1));
+    hooks.on("PreToolUse", { tool: "abort" }, () => {
+      controller.abort(new Error("enough"));
+      return answer();
+    });
+    hooks.on("PreToolUse", async ({ toolName }) => void ran.push(toolName));
+    await hooks.check("any", {}, { signal });
+    assert.deepEqual(getEventListeners(signal, "abort"), []);
+    await assert.rejects(hooks.check("abort", {}, { signal }), /enough/);
+    assert.deepEqual(ran, ["any"]);
+  }
 });
 
 for (const method of ["check", "checkSync"]) {
@@ -126,7 +143,8 @@ test("worker threads each have their own engine and callbacks", async () => {
 
 test("a worker that is terminated with work in flight leaves no script, and the host goes on", async (t) => {
   const script = endlessScript(t);
-  const thread = worker(`await new Hooks({ rules: [${JSON.stringify(script.rule)}] }).check("any", {});`);
+  const options = `{ rules: [${JSON.stringify(script.rule)}], hooks: { preToolUse() {} } }`;
+  const thread = worker(`await new Hooks(${options}).check("any", {});`);
   await script.started();
   await thread.terminate();
   await script.stopped();

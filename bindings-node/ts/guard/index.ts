@@ -1,8 +1,8 @@
 // `hooks.guard`: a function that runs only as the policy says.
 
 import { types } from "node:util";
-import { addon, type Fills, type Slot } from "../addon.js";
-import type { Driver } from "../driver.js";
+import { addon, type Deciding, type Slot } from "../addon.js";
+import { finish, finishSync, type Started } from "../driver.js";
 import { HooklineError, type Refusal, warn } from "../errors.js";
 import type { Given } from "../events.js";
 import type { Hooks } from "../hooks.js";
@@ -49,13 +49,13 @@ class GuardedCall {
     private readonly fields: Fields,
   ) {}
 
-  #drive(start: (slot: Slot) => Fills<Decision>, { fields }: Given = {}): Driver<Decision> {
-    const { engine } = this.tool.host;
+  #drive(start: (slot: Slot) => Deciding, { fields }: Given = {}): Started<Decision> {
+    const { host } = this.tool;
     const given = { args: this.#reading.args, fields };
-    return engine.drive(start, (decision, replaced) => engine.restored(decision, given, replaced));
+    return host.engine.drive(start, (decision, replaced) => host.decision(decision, given, replaced));
   }
 
-  #decide(): Driver<Decision> {
+  #decide(): Started<Decision> {
     const { host, name: toolName, parameters } = this.tool;
     this.#reading = parameters.read(this.values);
     const { args, unknown } = this.#reading;
@@ -70,18 +70,19 @@ class GuardedCall {
   }
 
   /** A rewrite that leaves an argument out brings back its default, which the rules must see. */
-  #confirm(decision: Decision): Driver<Decision> | undefined {
-    if (!goesOn(decision) || decision.args === this.#reading.args) return undefined;
+  #confirm(decision: Decision): Started<Decision> {
+    if (!goesOn(decision) || decision.args === this.#reading.args) return decision;
     const { args } = this.tool.parameters.read(this.#valuesFor(decision));
     const { engine } = this.tool.host;
     const start = (slot: Slot) => withValue(args, (tape) => this.#native.confirm(slot, tape));
-    return engine.drive(start, (confirmed) => (goesOn(confirmed) ? decision : engine.restored(confirmed, { args })));
+    return engine.drive(start, (confirmed) =>
+      !confirmed || goesOn(confirmed) ? decision : engine.restored(confirmed, { args }),
+    );
   }
 
   /** It gives a promise only if the function returns one. */
   runSync(): unknown {
-    const first = this.#decide().finishSync();
-    const decision = this.#confirm(first)?.finishSync() ?? first;
+    const decision = finishSync(this.#confirm(finishSync(this.#decide())));
     if (!goesOn(decision)) return this.#follow(skipped(decision));
     return this.#finishSync(() => this.tool.fn.apply(this.self, this.#valuesFor(decision)));
   }
@@ -95,11 +96,12 @@ class GuardedCall {
     const { signal } = this.fields;
     for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
       const look = () => readingOf(parameters.read(this.values).args, host.engine.bounds);
-      const deciding = this.#decide().advance(signal);
+      signal?.throwIfAborted();
+      const deciding = finish(this.#decide(), signal);
       const isWaiting = deciding instanceof Promise;
       const checked = isWaiting ? look() : undefined;
       const first = isWaiting ? await deciding : deciding;
-      const confirming = this.#confirm(first)?.advance(signal) ?? first;
+      const confirming = finish(this.#confirm(first), signal);
       const decision = confirming instanceof Promise ? await confirming : confirming;
       if (!goesOn(decision)) return this.#follow(skipped(decision));
       if (isWaiting && look() !== checked) continue;
@@ -115,11 +117,11 @@ class GuardedCall {
     try {
       result = work();
     } catch (error) {
-      return this.#follow(ended("failed", error, this.#report("failed", error).finishSync()));
+      return this.#follow(ended("failed", error, finishSync(this.#report("failed", error))));
     }
     if (isThenable(result)) return this.#finish(() => result);
     return (
-      this.#replayed(result) ?? this.#follow(ended("succeeded", result, this.#report("succeeded", result).finishSync()))
+      this.#replayed(result) ?? this.#follow(ended("succeeded", result, finishSync(this.#report("succeeded", result))))
     );
   }
 
@@ -132,9 +134,10 @@ class GuardedCall {
       [status, result] = ["failed", error];
     }
     const replayed = status === "succeeded" && this.#replayed(result);
-    return (
-      replayed || this.#follow(ended(status, result, await this.#report(status, result).finish(this.fields.signal)))
-    );
+    if (replayed) return replayed;
+    const { signal } = this.fields;
+    signal?.throwIfAborted();
+    return this.#follow(ended(status, result, await finish(this.#report(status, result), signal)));
   }
 
   /** Stands in for an iterator or a stream that a hook is to read. It reports on the call when it is first read. */
@@ -145,7 +148,7 @@ class GuardedCall {
     return isRead ? stream.replay(() => this.#finishSync(stream.read)) : undefined;
   }
 
-  #report(status: "succeeded" | "failed", result: unknown): Driver<Decision> {
+  #report(status: "succeeded" | "failed", result: unknown): Started<Decision> {
     const event = eventAfter(status, result);
     return this.#drive((slot) => this.tool.host.engine.send(event, (tape) => this.#native.finish(slot, tape)), event);
   }

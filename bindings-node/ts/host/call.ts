@@ -1,6 +1,6 @@
 // One call of an agent's tool.
 
-import { addon, type Fills, type Slot } from "../addon.js";
+import { addon, type Deciding, type Slot } from "../addon.js";
 import type { Given } from "../events.js";
 import { surroundings } from "../session.js";
 import type { Args, Fields, Ticket } from "../types.js";
@@ -41,7 +41,7 @@ export class ToolCall {
     host.engine.send({ toolName, args, fields }, (event) => this.#native.open(host.native, event, canPause));
   }
 
-  #deciding(start: (slot: Slot) => Fills<Decision>): Promise<Decision> {
+  #deciding(start: (slot: Slot) => Deciding): Promise<Decision> {
     this.#decision = this.host.decide(start, { args: this.args, fields: this.fields });
     return this.#decision;
   }
@@ -78,12 +78,12 @@ export class ToolCall {
   }
 
   ticket(): Promise<Ticket | null> {
-    return this.host.engine.drive((slot) => this.#native.ticket(slot)).finish(this.fields.signal);
+    return this.host.engine.perform((slot) => this.#native.ticket(slot), this.fields.signal);
   }
 
   /** The tool has paused of its own accord, and will be called again. */
   renew(): Promise<null> {
-    return this.host.engine.drive((slot) => this.#native.renew(slot)).finish(this.fields.signal);
+    return this.host.engine.perform((slot) => this.#native.renew(slot), this.fields.signal);
   }
 
   /** Runs the tool's code in the call's session. */
@@ -94,7 +94,8 @@ export class ToolCall {
 
   async finish(status: "succeeded" | "failed", result: unknown): Promise<Outcome> {
     const { host } = this;
-    const sent = status === "succeeded" && host.hooks.hears("PostToolUse") ? asSent(result) : result;
+    const mayDiffer = status === "succeeded" && typeof result === "object";
+    const sent = mayDiffer && host.hooks.hears("PostToolUse") ? asSent(result) : result;
     const event = eventAfter(status, sent);
     const start = (slot: Slot) => host.engine.send(event, (tape) => this.#native.finish(slot, tape));
     const decision = await host.decide(start, {

@@ -22,6 +22,22 @@ export interface Decision {
   verdict: Verdict;
 }
 
+/** The decision that only says to go on. */
+export function blankDecision(args: unknown): Decision {
+  const blank: Omit<Decision, "verdict"> = {
+    ruling: "go",
+    text: null,
+    result: null,
+    args,
+    tool: null,
+    context: [],
+    halt: null,
+    is_withheld: false,
+    ticket: null,
+  };
+  return blank as Decision;
+}
+
 /** How a call has ended. */
 export interface Outcome {
   status: "succeeded" | "failed" | "synthesized" | "refused";

@@ -1,13 +1,14 @@
 // A framework under a policy. The host layer in the core decides; this moves values to it and back.
 
-import { addon, type Fills, type NativeHost, type Slot } from "../addon.js";
+import { addon, type Deciding, type NativeHost, type Slot } from "../addon.js";
+import { finish, type Replacements } from "../driver.js";
 import { type Engine, engineOf } from "../engine.js";
 import { typed } from "../errors.js";
-import type { Given } from "../events.js";
+import { argsIn, type Given } from "../events.js";
 import type { Hooks } from "../hooks.js";
 import type { EventName } from "../types.js";
 import { withValue } from "../values/tape.js";
-import type { Decision } from "./decision.js";
+import { blankDecision, type Decision } from "./decision.js";
 
 /** What an adapter says of its framework, as `Capabilities` in the core reads it. */
 export interface Capabilities {
@@ -81,9 +82,16 @@ export class Host {
     );
   }
 
+  /** A decision as the addon gives it, with the host's own values. */
+  decision(decision: Decision | null, given: Given, replaced?: Replacements): Decision {
+    return decision ? this.engine.restored(decision, given, replaced) : blankDecision(argsIn(given));
+  }
+
   /** An agent takes only JSON from a hook, so the values in callbacks' answers are not restored. */
-  async decide(start: (slot: Slot) => Fills<Decision>, given: Given): Promise<Decision> {
-    const decision = await this.engine.drive(start).finish(given.fields?.signal as AbortSignal | undefined);
-    return this.engine.restored(decision, given);
+  async decide(start: (slot: Slot) => Deciding, given: Given): Promise<Decision> {
+    const signal = given.fields?.signal as AbortSignal | undefined;
+    signal?.throwIfAborted();
+    const started = this.engine.drive(start, (decision) => this.decision(decision, given));
+    return finish(started, signal);
   }
 }

@@ -109,7 +109,7 @@ export class Turn {
       engine.send(this.#given("SessionStart", {}), (turn) =>
         withValue(calls, (tape) => native.recall(slot, turn, tape)),
       );
-    await engine.drive(start).finish(this.fields.signal);
+    await engine.perform(start, this.fields.signal);
   }
 
   /**

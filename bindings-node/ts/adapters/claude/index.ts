@@ -83,7 +83,7 @@ export function attach(hooks: Hooks, options: Options = {}, own: AttachOptions =
       fields: { user: optionValue(user, input, call) ?? outer?.user },
     };
     const session = optionValue(sessionId, input);
-    return engine.drive((slot) => engine.send(given, (event) => start(slot, event, session))).finish(signal) as T;
+    return engine.perform((slot) => engine.send(given, (event) => start(slot, event, session)), signal) as T;
   }
 
   /** The calls that are under way, by id, each with the latest reply about it. */
