@@ -133,10 +133,14 @@ export class Turn {
     if (reason !== null) throw new Denied({ ...blankVerdict(null), action: "deny", allowed: false, reason });
   }
 
+  /** Whether a hook is to be shown the next request. It throws `Denied` if a hook has ended the run. */
+  showsRequest(): boolean {
+    this.throwIfHalted();
+    return this.host.hooks.hears("BeforeModel");
+  }
+
   /** Throws a `Refusal` if the request is not to be made. Any `reply` stands for the model's. */
   async beforeModel<M>(request: ModelRequest<M>): Promise<ModelRequest<M> & { context: string[]; reply?: string }> {
-    this.throwIfHalted();
-    if (!this.host.hooks.hears("BeforeModel")) return { ...request, context: [] };
     const decision = await this.#report("BeforeModel", { args: request });
     if (decision.ruling === "synthesize") return { ...request, context: [], reply: decision.text ?? "" };
     if (!goesOn(decision)) throw refusal(decision);
@@ -147,6 +151,8 @@ export class Turn {
 
   /** Gives the text to go on with, or throws `Denied` if the answer is withheld. */
   async afterModel(text: string): Promise<string> {
+    this.fields.signal?.throwIfAborted();
+    if (!this.host.hooks.hears("AfterModel")) return text;
     const decision = await this.#report("AfterModel", { result: text });
     if (!passes(decision)) throw refusal(decision);
     return decision.text ?? text;

@@ -19,8 +19,10 @@ export function kindOf(message: Message): MessageKind {
 
 /** The calls that a person has just answered. */
 export function answeredIn(messages: Message[] = []): { call?: ToolCallPart; approved: boolean; reason?: string }[] {
-  const latest = messages.slice(messages.findLastIndex(({ role }) => role !== "tool") + 1);
-  const responses = repliesIn(latest).filter((it) => it.type === "tool-approval-response");
+  const responses = [];
+  for (const { role, content } of messages.slice(messages.findLastIndex(({ role }) => role !== "tool") + 1)) {
+    if (role === "tool") for (const it of content) if (it.type === "tool-approval-response") responses.push(it);
+  }
   return responses.map((response) => {
     const requests = partsOf(messages).filter((part) => part.type === "tool-approval-request");
     const id = requests.findLast((part) => part.approvalId === response.approvalId)?.toolCallId;
@@ -42,7 +44,7 @@ export function pastCalls(messages: Message[] = []): PastCall[] {
 
 /** The session that hookline has made up for a conversation with no id. It is noted on the model's tool calls. */
 export function sessionIn(messages: Message[] = []): string | undefined {
-  return madeUpSession(
-    callsIn(messages).findLast((it) => it.providerOptions?.hookline)?.providerOptions?.hookline?.session,
-  );
+  const isNoted = (part: ToolCallPart) => part.providerOptions?.hookline;
+  const latest = messages.findLast((it) => callsIn([it]).some(isNoted));
+  return madeUpSession(latest && callsIn([latest]).findLast(isNoted)?.providerOptions?.hookline?.session);
 }

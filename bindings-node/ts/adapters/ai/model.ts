@@ -91,9 +91,12 @@ class Step {
   }
 
   async request<T>(send: (params: Params) => PromiseLike<T>, standIn: (reply: string) => T): Promise<T> {
-    const { messages, context, reply } = await this.turn.beforeModel({ messages: this.prompt });
-    if (reply !== undefined) return standIn(reply);
-    const prompt = context.length > 0 ? [...messages, message("user", withContext("", context))] : [...messages];
+    let prompt = [...this.prompt];
+    if (this.turn.showsRequest()) {
+      const { messages, context, reply } = await this.turn.beforeModel({ messages: this.prompt });
+      if (reply !== undefined) return standIn(reply);
+      prompt = context.length > 0 ? [...messages, message("user", withContext("", context))] : [...messages];
+    }
     try {
       return await send({ ...this.params, prompt });
     } catch (error) {

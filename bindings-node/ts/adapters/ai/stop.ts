@@ -31,8 +31,9 @@ export function guardStop(
   own: StopCondition | StopCondition[],
   runOf: (steps: Step[]) => Run | undefined,
 ): StopCondition {
+  const conditions = [own].flat();
   const isMet = async (steps: Step[]) =>
-    (await Promise.all([own].flat().map((condition) => condition({ steps })))).some(Boolean);
+    (await Promise.all(conditions.map((condition) => condition({ steps })))).some(Boolean);
   // A condition that throws when a call is taken away depends on that call.
   const isStillMet = (steps: Step[]) => isMet(steps).catch(() => false);
   return async ({ steps }) => {

@@ -1,7 +1,9 @@
 // What LangChain makes of an error that passes through a middleware.
 
-const langchain = (): typeof import("langchain") => require("langchain");
-const langgraph = (): typeof import("@langchain/langgraph") => require("@langchain/langgraph");
+import { once } from "../once.js";
+
+const langchain = once((): typeof import("langchain") => require("langchain"));
+const langgraph = once((): typeof import("@langchain/langgraph") => require("@langchain/langgraph"));
 
 const recoverable = new WeakSet<object>();
 

@@ -3,9 +3,10 @@
 import type { BaseMessage, BaseMessageLike } from "@langchain/core/messages";
 import type { Command, Send } from "@langchain/langgraph";
 import { madeUpSession, type PastCall } from "../../host/turn.js";
+import { once } from "../once.js";
 
 // LangChain tells its objects by shared symbols and fields, so its CommonJS build serves ESM programs too.
-export const classes = (): typeof import("@langchain/core/messages") => require("@langchain/core/messages");
+export const classes: () => typeof import("@langchain/core/messages") = once(() => require("@langchain/core/messages"));
 
 export type ToolOutput = BaseMessage | Command;
 

@@ -47,11 +47,12 @@ async function reviewStructured(turn: Turn, response: Structured): Promise<Struc
   return { ...response, structuredResponse: args, messages: [first, ...rest] };
 }
 
-export async function callModel(turn: Turn, request: Request, handler: Handler): Promise<AIMessage> {
+/** The request as hooks leave it, or the reply that stands for the model's. */
+async function reviewRequest(turn: Turn, request: Request): Promise<Request | string> {
   const given = request.messages.map(({ type, content }) => ({ role: type, content }));
   const own = request.systemMessage.text || undefined;
   const { system, messages: final, context, reply } = await turn.beforeModel({ system: own, messages: given });
-  if (reply !== undefined) return new (classes().AIMessage)(reply);
+  if (reply !== undefined) return reply;
   // Hooks see only roles and content. A message that keeps its place keeps its tool calls and ids.
   const kept = (message: (typeof given)[number], at: number) => {
     const original = request.messages[at];
@@ -63,9 +64,15 @@ export async function callModel(turn: Turn, request: Request, handler: Handler):
   };
   const messages = [...(final === given ? request.messages : final.map(kept))];
   if (context.length > 0) messages.push(note(withContext("", context), "context"));
+  return { ...request, messages, ...(system !== own && { systemPrompt: system }) };
+}
+
+export async function callModel(turn: Turn, request: Request, handler: Handler): Promise<AIMessage> {
+  const reviewed = turn.showsRequest() ? await reviewRequest(turn, request) : request;
+  if (typeof reviewed === "string") return new (classes().AIMessage)(reviewed);
   let response: AIMessage | Structured;
   try {
-    response = await handler({ ...request, messages, ...(system !== own && { systemPrompt: system }) });
+    response = await handler(reviewed);
   } catch (error) {
     if (isControlFlow(error)) throw error;
     return turn.fail(error);

@@ -11,6 +11,7 @@ import { textIn, textOf, withContext } from "../../host/text.js";
 import type { Turn } from "../../host/turn.js";
 import type { Args } from "../../types.js";
 import { isRecord } from "../../values/read.js";
+import { once } from "../once.js";
 import { isControlFlow, isMiddlewareFault, isPause, markRecoverable, wordsFor } from "./errors.js";
 import { classes, isMessage, mapMessages, revise } from "./messages.js";
 import { canPause, decide, interrupted } from "./pause.js";
@@ -18,7 +19,7 @@ import { withWatcher } from "./subagents.js";
 
 type Output = Awaited<ReturnType<ToolCallHandler>>;
 
-const zod = (): typeof import("@langchain/core/utils/types") => require("@langchain/core/utils/types");
+const zod = once((): typeof import("@langchain/core/utils/types") => require("@langchain/core/utils/types"));
 
 /** A tool's schema, if it is one that may change arguments: a JSON schema only validates them. */
 function zodSchemaOf(tool: StructuredTool | undefined) {

@@ -23,17 +23,26 @@ const BYPASSED: Capabilities = {
   events: TOOL_EVENTS,
 };
 
-/** It is set within `run`, but not within its tools. */
-export const turns: AsyncLocalStorage<Turn | undefined> = new AsyncLocalStorage();
-/** It is set while a guarded tool runs. */
-const callers = new AsyncLocalStorage<{ policy: Policy; canPause: boolean; signal: AbortSignal | undefined }>();
-/** The prototypes of `Agent`, one for each build of the SDK, whose agents look in `callers`. */
+interface Whereabouts {
+  /** It is set within `run`, but not within its tools. */
+  turn?: Turn;
+  /** It is set while a guarded tool runs. */
+  caller?: { policy: Policy; canPause: boolean; signal: AbortSignal | undefined } | undefined;
+}
+
+/** One storage holds both, since before Node 24 each adds to the cost of every promise. */
+const whereabouts = new AsyncLocalStorage<Whereabouts>();
+/** The prototypes of `Agent`, one for each build of the SDK, whose agents look for a `caller`. */
 const watched = new WeakSet<object>();
 export const attached: WeakMap<object, { hooks: Hooks; unenforced: readonly string[] }> = new WeakMap();
 /** The attached agent behind each tool that is made from one, by the tool's `invoke`, which its copies keep. */
 const subagents = new WeakMap<object, AnyAgent>();
 /** The sessions made up for runs that the SDK's own `run` has started, by their contexts. */
 const sessions = new WeakMap<object, string>();
+
+export function inTurn<T>(turn: Turn, work: () => T): T {
+  return whereabouts.run({ turn, caller: whereabouts.getStore()?.caller }, work);
+}
 
 /** Whether hookline cannot see what the tool does. */
 function isHidden(tool: Tool): boolean {
@@ -55,7 +64,9 @@ function toolsWithin(agent: AnyAgent, tools: Tool[], seen = new Set<AnyAgent>())
 export function modelFilter(own: CallModelInputFilter | undefined, turnOf: () => Turn): CallModelInputFilter {
   const filter: CallModelInputFilter = async (request) => {
     const data = own ? await own(request) : request.modelData;
-    const { system, messages, context } = await turnOf().beforeModel({
+    const turn = turnOf();
+    if (!turn.showsRequest()) return data;
+    const { system, messages, context } = await turn.beforeModel({
       system: data.instructions,
       messages: data.input,
     });
@@ -70,9 +81,9 @@ class Policy {
   constructor(readonly host: Host) {}
 
   turn(context: object = {}): Turn {
-    const own = turns.getStore();
+    const { turn: own, caller } = whereabouts.getStore() ?? {};
     if (own?.host.hooks === this.host.hooks) return own;
-    const signal = callers.getStore()?.signal;
+    const signal = caller?.signal;
     const turn = Turn.of(this.host, {}, { runtime: context, madeUp: () => sessions.get(context), signal });
     sessions.set(context, turn.fields.sessionId);
     return turn;
@@ -94,13 +105,14 @@ class Policy {
     const schemaOf = (tool: Tool) => (tool.type === "function" ? tool.parameters : undefined);
     this.host.offer(toolsWithin(agent, tools).flatMap((tool) => this.host.described(tool.name, () => schemaOf(tool))));
     const owner: Owner = {
+      hooks: this.host.hooks,
       sdk: await sdkOf(agent),
       agent,
       call: (toolName, args, toolUseId) => this.turn(context).call(toolName, args, { toolUseId }, canPause),
       enter: (call, isAgent, work) => {
         // The SDK passes a pause up only from an agent that it has made a tool of.
         const caller = { policy: this, canPause: canPause && isAgent, signal: call.fields.signal };
-        return call.enter(() => turns.run(undefined, () => callers.run(caller, work)));
+        return call.enter(() => whereabouts.run({ caller }, work));
       },
     };
     return tools.map((tool) => {
@@ -119,7 +131,7 @@ function watchAgents(agent: AnyAgent): void {
   watched.add(base);
   const own = base.getAllTools;
   base.getAllTools = async function getAllTools(this: AnyAgent, ...given) {
-    const [tools, caller] = [await own.apply(this, given), callers.getStore()];
+    const [tools, caller] = [await own.apply(this, given), whereabouts.getStore()?.caller];
     if (!caller || attached.get(this)?.hooks === caller.policy.host.hooks) return tools;
     return caller.policy.guard(this, given[0], tools, caller.canPause);
   };
@@ -154,8 +166,7 @@ export function attach<A extends AnyAgent>(hooks: Hooks, agent: A, options: Adap
     },
     // The SDK calls this before each request, so a halt ends the run here.
     getSystemPrompt(context) {
-      const isInRun = turns.getStore() || callers.getStore();
-      if (isInRun) policy.turn(context).throwIfHalted();
+      if (whereabouts.getStore()) policy.turn(context).throwIfHalted();
       else Host.of(hooks, { ...BYPASSED, unenforced });
       return getSystemPrompt.call(agent, context);
     },

@@ -17,7 +17,7 @@ import { textIn, withContext, withText } from "../../host/text.js";
 import { type MessageKind, type PastCall, Turn, unanswered } from "../../host/turn.js";
 import type { AdapterOptions, IdentityOptions, Unchecked } from "../../types.js";
 import { lacks } from "../versions.js";
-import { attach, attached, CAPABILITIES, modelFilter, turns } from "./attach.js";
+import { attach, attached, CAPABILITIES, inTurn, modelFilter } from "./attach.js";
 import { type AnyAgent, type Sdk, sdkOf } from "./sdk.js";
 import { chain, type Streamed } from "./stream.js";
 
@@ -165,7 +165,7 @@ export async function run(
   }
   const sdk = await sdkOf(agent);
   const start = (agent: AnyAgent, input: Input<unknown, AnyAgent>, options: SdkOptions): Promise<Result> =>
-    turns.run(turn, () => (runner ?? sdk).run(agent, input, options as NonStreamRunOptions<unknown, AnyAgent>));
+    inTurn(turn, () => (runner ?? sdk).run(agent, input, options as NonStreamRunOptions<unknown, AnyAgent>));
   const fail = (error: unknown) => turn.fail(error);
   let wasSentBack = false;
 

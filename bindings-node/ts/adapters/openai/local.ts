@@ -63,7 +63,7 @@ export function guardShell(tool: ShellTool, shell: Shell, owner: Owner): ShellTo
     pauses(callOf(action), action, (args) => tool.needsApproval(context, revised(action, args), id));
   const run: Shell["run"] = async (action) =>
     perform<ShellResult>(
-      await admit(callOf(action), action, false),
+      await admit(callOf(action), action),
       async (args) => shell.run(revised(action, args)),
       ({ output }) => (output.every(isSuccess) ? undefined : textOf(output)),
       (stdout, hasFailed) => ({
@@ -78,7 +78,7 @@ export function guardEditor(tool: ApplyPatchTool, owner: Owner): ApplyPatchTool 
   const edit =
     (method: keyof Editor) => async (operation: ApplyPatchOperation, context?: Parameters<Editor["createFile"]>[1]) =>
       perform<ApplyPatchResult | undefined>(
-        await admit(callOf(operation), operation, false),
+        await admit(callOf(operation), operation),
         async (args) => (await tool.editor[method](args as never, context)) ?? undefined,
         (result) => (result?.status === "failed" ? (result.output ?? "") : undefined),
         (output, hasFailed) => ({ status: hasFailed ? "failed" : "completed", output }),

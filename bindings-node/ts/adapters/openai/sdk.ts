@@ -6,6 +6,7 @@ import type * as agents from "@openai/agents";
 import type * as internal from "@openai/agents-core/utils/internal";
 import { HooklineError } from "../../errors.js";
 import type { Unchecked } from "../../types.js";
+import { once } from "../once.js";
 import { lacks } from "../versions.js";
 
 /** The SDK spells an agent of any context and output like this too. */
@@ -14,13 +15,14 @@ export type AnyAgent = agents.Agent<Unchecked, Unchecked>;
 /** A function tool keeps its schema to itself. The SDK's runners reach it through these two, which are not public. */
 export type Sdk = typeof agents & Pick<typeof internal, "prepareFunctionToolInput" | "setFunctionToolPreparedInput">;
 
+const entry = once(() => require.resolve("@openai/agents"));
 const builds = new Map<boolean, Promise<Sdk>>();
 
 async function load(isCommonJs: boolean): Promise<Sdk> {
   const missing = lacks("@openai/agents", "a way to read a tool's parsed arguments");
   let inner: typeof internal;
   try {
-    const file = createRequire(require.resolve("@openai/agents")).resolve("@openai/agents-core/utils/internal");
+    const file = createRequire(entry()).resolve("@openai/agents-core/utils/internal");
     inner = isCommonJs ? require(file) : await import(pathToFileURL(file.replace(/\.js$/, ".mjs")).href);
   } catch (cause) {
     throw Object.assign(missing, { cause });
@@ -33,7 +35,7 @@ async function load(isCommonJs: boolean): Promise<Sdk> {
 
 /** The build that made the agent. */
 export async function sdkOf(agent: AnyAgent): Promise<Sdk> {
-  const required: typeof agents | undefined = require.cache[require.resolve("@openai/agents")]?.exports;
+  const required: typeof agents | undefined = require.cache[entry()]?.exports;
   const isCommonJs = required !== undefined && agent instanceof required.Agent;
   const build = builds.get(isCommonJs) ?? load(isCommonJs);
   builds.set(isCommonJs, build);

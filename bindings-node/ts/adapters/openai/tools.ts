@@ -2,16 +2,18 @@
 
 import type { FunctionTool } from "@openai/agents";
 import { HooklineError } from "../../errors.js";
+import type { Hooks } from "../../hooks.js";
 import type { ToolCall } from "../../host/call.js";
 import { goesOn, type Outcome, skipped } from "../../host/decision.js";
 import { converted, failure, type Parser } from "../../host/schema.js";
 import { textOf, withContext } from "../../host/text.js";
-import { admit, pauses } from "./approval.js";
+import { approved, pauses, takeDecided } from "./approval.js";
 import { noteOutcome } from "./ending.js";
 import { type Invocation, invokeTool } from "./failure.js";
 import type { AnyAgent, Sdk } from "./sdk.js";
 
 export interface Owner {
+  hooks: Hooks;
   sdk: Sdk;
   agent: AnyAgent;
   call(toolName: string, args: unknown, toolUseId: string | undefined): ToolCall;
@@ -63,11 +65,16 @@ export function guardFunction(tool: FunctionTool, owner: Owner): FunctionTool {
       tool.needsApproval(context, (original === tool ? final : args) as never, id),
     );
 
-  const invoke: FunctionTool["invoke"] = async (context, input, details) => {
-    const fresh = await callOf(JSON.parse(input), details?.toolCall?.callId);
+  async function approvedCall(...[context, input, details]: Invocation): Promise<ToolCall> {
+    const call = await callOf(JSON.parse(input), details?.toolCall?.callId);
     // A subagent that goes on after a pause was let in when it began.
-    if (isAgent && details?.resumeState) fresh.admit();
-    const call = await admit(fresh, context, context.isToolApproved({ toolName: tool.name, callId: "" }) === true);
+    if (isAgent && details?.resumeState) call.admit();
+    return approved(call, context.isToolApproved({ toolName: tool.name, callId: "" }) === true);
+  }
+
+  const invoke: FunctionTool["invoke"] = async (context, input, details) => {
+    const known = takeDecided(owner.hooks, context, details?.toolCall?.callId);
+    const call = known ?? (await approvedCall(context, input, details));
     const answer = (outcome: Outcome) => {
       noteOutcome(agent, context, call.fields.toolUseId, outcome);
       return outputOf(tool, outcome);
