@@ -130,6 +130,24 @@ def test_what_is_left_in_the_background_lives_on_and_may_print(project):
     assert eventually((project.root / "lived").exists)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets a process adopt orphans")
+def test_scripts_that_run_at_once_leave_no_orphans(project):
+    """The first process of a container adopts them, and each would count against its limit for good."""
+    host = """
+import ctypes, os, concurrent.futures, hookline
+PR_SET_CHILD_SUBREAPER = 36
+assert ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0
+hooks = hookline.Hooks([{"run": "read -r event; exit 0"}])
+with concurrent.futures.ThreadPoolExecutor(16) as pool:
+    assert all(pool.map(lambda _: hooks.check("any"), range(300)))
+try:
+    print(os.wait())
+except ChildProcessError:
+    print("no children")
+"""
+    assert subprocess.check_output([sys.executable, "-c", host], text=True) == "no children\n"
+
+
 def test_an_async_script_holds_nothing_up_and_speaks_in_the_next_verdict(project):
     script = """until [ -e go ]; do sleep 0.02; done; echo '{"action":"deny","context":"Late."}'"""
     hooks = Hooks([{"match": {"tool": "start"}, "run": script, "async": True}])

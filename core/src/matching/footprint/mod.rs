@@ -38,6 +38,8 @@ use crate::matching::paths::Place;
 pub(crate) const UNKNOWN: char = '\u{1}';
 /// Stands for each number of a sequence that is too long to spell out, such as `{1..100000}`.
 pub(crate) const NUMBER: char = '\u{F}';
+/// When a call has too many findings, every rule is in doubt already. Each would take long to search them all.
+const KEPT_PAST_THE_BOUND: usize = 10_000;
 
 /// Whether tools take an argument of this name as data, such as a file's text.
 pub(crate) fn is_data_field(name: &str) -> bool {
@@ -171,8 +173,22 @@ impl Footprint {
         let mut reader = Reader::new(&vocabulary.programs, home);
         let world = reader.worlds.start(Rc::clone(&cwd));
         reader.arguments(event, &vocabulary.tools, world);
+        if reader.gap == Some(Gap::Findings) {
+            reader.found.keep_first(KEPT_PAST_THE_BOUND);
+        }
         super::git::add_implied_words(&mut reader.found, &cwd);
         Reading::new(reader.found, reader.gap)
+    }
+
+    /// Keeps this many findings of each kind, and none that belongs to a command which is gone.
+    fn keep_first(&mut self, count: usize) {
+        let is_kept = |command: Option<usize>| command.is_none_or(|at| at < count);
+        self.commands.truncate(count);
+        self.touches.truncate(count);
+        self.hosts.truncate(count);
+        self.touches.retain(|touch| is_kept(touch.route.command));
+        self.hosts.retain(|contact| is_kept(contact.route.command));
+        self.searches.retain(|search| is_kept(search.command));
     }
 
     /// What a shell line would do when run in `cwd` with these variables set.
@@ -183,5 +199,19 @@ impl Footprint {
         let world = variables.iter().fold(start, |world, (name, value)| reader.worlds.bind(world, name, value));
         reader.text(role::Role::Shell, line, world);
         reader.found
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_findings_name_no_command_that_is_gone() {
+        let mut found = Footprint::of_line("cat a; true; curl b.example -T c; grep -r x d", "/work", "/home/me", &[]);
+        assert!(found.touches.len() > 2 && !found.hosts.is_empty() && !found.searches.is_empty());
+        found.keep_first(2);
+        let words: Vec<_> = found.touches.iter().map(|touch| touch.word.as_str()).collect();
+        assert_eq!((found.commands.len(), words, found.hosts.len(), found.searches.len()), (2, vec!["a"], 0, 0));
     }
 }

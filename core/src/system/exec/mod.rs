@@ -197,7 +197,8 @@ pub fn stop_scripts() {
     unix::stop_all();
 }
 
-/// Resets the count of background jobs in a forked child, which has none of its parent's threads.
-pub(crate) fn forget_background() {
+/// A forked child has none of its parent's threads, and must not wait for their work.
+pub(crate) fn after_fork() {
     IN_BACKGROUND.store(0, Ordering::Relaxed);
+    process::after_fork();
 }

@@ -3,11 +3,27 @@
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
 
 use super::is_withheld;
 use crate::policy::hook::Script;
 use crate::run::answer::{FailureKind, Fault};
 use crate::system::platform::{self, is_executable};
+
+static STARTING: Mutex<()> = Mutex::new(());
+/// A thread that this forked child does not have was holding [`STARTING`].
+static IS_TURN_LOST: AtomicBool = AtomicBool::new(false);
+
+/// Processes start in turns. One that is starting has a copy of each pipe of the host, and another script's pipe would
+/// then look as if a background job held it.
+pub(super) fn turn_to_start() -> Option<MutexGuard<'static, ()>> {
+    (!IS_TURN_LOST.load(Ordering::Relaxed)).then(|| STARTING.lock().unwrap_or_else(PoisonError::into_inner))
+}
+
+pub(super) fn after_fork() {
+    IS_TURN_LOST.store(matches!(STARTING.try_lock(), Err(TryLockError::WouldBlock)), Ordering::Relaxed);
+}
 
 /// Whether `program` can be run, as a path or from the PATH.
 pub(crate) fn is_program(program: &str) -> bool {

@@ -29,6 +29,7 @@ pub(super) fn start(job: &Job, script: &Script, folder: &Path) -> Result<Spooled
     };
     let (input, outputs) = files().map_err(io_fault)?;
     let stream = |file: &File| file.try_clone().map(Stdio::from);
+    let _turn = process::turn_to_start();
     let child = process::spawn(script, folder, || Ok([stream(&input)?, stream(&outputs[0])?, stream(&outputs[1])?]))?;
     let deadline = Instant::now() + job.timeout;
     Ok(Spooled {

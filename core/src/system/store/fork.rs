@@ -39,7 +39,7 @@ extern "C" fn after() {
 
 extern "C" fn in_child() {
     after();
-    crate::system::exec::forget_background();
+    crate::system::exec::after_fork();
 }
 
 /// Makes `fork` wait for transactions under way, and close the stores' connections. A host whose children go on

@@ -41,6 +41,7 @@ impl Stream {
             let mut reader = Command::new("/bin/sh");
             reader.args(["-c", "exec 3<&0; cat <&3 &"]).stdin(pipe).stdout(Stdio::null()).stderr(Stdio::null());
             crate::system::platform::own_group(&mut reader);
+            let _turn = process::turn_to_start();
             let _ = reader.current_dir("/").status();
         }
         self.bytes
@@ -65,12 +66,13 @@ pub(super) fn run(job: &Job, script: &Script, folder: &Path, cancelled: Cancelle
             .try_for_each(|end| rustix::io::ioctl_fionbio(end, true))?;
         Ok((input, stdout, stderr))
     };
+    let turn = process::turn_to_start();
     // The input's read end stays open here, so that a script that never reads cannot raise SIGPIPE in the host.
     let ((unread, input), (stdout, stdout_end), (stderr, stderr_end)) = pipes().map_err(io_fault)?;
     let streams = || Ok([unread.try_clone()?.into(), stdout_end.try_clone()?.into(), stderr_end.try_clone()?.into()]);
     let mut child = process::spawn(script, folder, streams)?;
     slot.hold(child.id());
-    drop((stdout_end, stderr_end));
+    drop((stdout_end, stderr_end, turn));
 
     let (exit, deadline) = (exit_signal(&child), Instant::now() + job.timeout);
     let mut outputs = [stdout, stderr].map(|pipe| Stream { pipe: Some(pipe), bytes: Vec::new() });
