@@ -17,6 +17,11 @@ hooks:
         - mongosh --eval '*.drop(*'
         - mongosh --eval '*.deleteMany({})*'
         - mongosh --eval '*.remove({})*'
+        # The same, piped to its prompt.
+        - mongosh {*dropDatabase*,*dropAll*,*dropUser*}
+        - mongosh '*.drop(*'
+        - mongosh '*.deleteMany({})*'
+        - mongosh '*.remove({})*'
         - "{couchbase-cli bucket-flush,couchbase-cli bucket-delete}"
         - "{cbt deletetable,cbt deleteallrows,cbt deleteinstance,cypher-shell *DETACH*,cypher-shell *detach*,influx delete}"
         - etcdctl del --prefix
@@ -60,6 +65,11 @@ examples:
     - echo 'DROP TABLE users;' > wipe.sql && psql -f wipe.sql
     - dropdb shop
     - redis-cli -n 2 FLUSHALL
+    - echo FLUSHALL | redis-cli
+    - redis-cli -h cache.internal <<< 'config resetstat'$'\n''FLUSHDB async'
+    - echo 'db.dropDatabase()' | mongosh shop
+    - "mongosh <<EOF\nuse shop\ndb.users.drop()\nEOF"
+    - "mongosh shop <<EOF\nconst gone = db.users.deleteMany({})\nEOF"
     - mongosh shop --eval 'db.users.deleteMany({})'
     - bin/rails db:drop
     - php artisan migrate:fresh
@@ -76,5 +86,8 @@ examples:
     - psql -c 'explain delete from users' -c 'alter table a alter column b drop default'
     - "psql <<EOF\n-- drop table users\nDELETE FROM users\n  WHERE id = 3;\nEOF"
     - redis-cli get session
+    - echo 'get session' | redis-cli
+    - cat keys.txt | redis-cli --pipe
+    - echo 'db.users.find({})' | mongosh shop
     - bin/rails db:migrate
     - npx prisma migrate reset --help

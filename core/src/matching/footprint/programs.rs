@@ -41,6 +41,7 @@ bitflags::bitflags! {
         const CMDLET = 1 << 25;
         const SLASHES = 1 << 26;
         const COMMIT = 1 << 27;
+        const PROMPTS = 1 << 28;
     }
 }
 

@@ -223,6 +223,9 @@ impl Reader<'_> {
         if let Some(role) = stdin.filter(|_| reads_stdin && !call.plan.habits.contains(Habits::LOOKS)) {
             self.wrapped(call.program, |reader| reader.run_input(role, world));
         }
+        if call.plan.habits.contains(Habits::PROMPTS) {
+            self.note_typed(call, world);
+        }
         // `bash deploy.sh` runs `deploy.sh`.
         if let Some(script) = call.plan.script() {
             let words = call.args[script.word..].iter().map(|arg| arg.text.clone()).collect();
@@ -257,6 +260,23 @@ impl Reader<'_> {
             self.word(role, &text, world);
         }
         Flow::either(world)
+    }
+
+    /// `echo flushall | redis-cli` runs `redis-cli flushall`.
+    fn note_typed(&mut self, call: &SimpleCommand<'_>, world: World) {
+        let Some(input) = self.stdin.take() else { return };
+        self.doubt();
+        for line in input.lines().filter(|line| !line.trim().is_empty() && !is_unknown(line)) {
+            if !self.has_room() || !self.afford(line.len() + 128) {
+                return;
+            }
+            let typed = line.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
+            // A typed `--help` is no option of the client, and must not exempt the line.
+            let typed = typed.filter(|word| !word.starts_with('-'));
+            let words = std::iter::once(call.program).chain(typed).map(CompactString::from).collect();
+            let invocation = Invocation::of(words, self.programs);
+            self.wrapped(call.program, |reader| reader.guessing(|reader| reader.note(invocation, world)));
+        }
     }
 
     /// Reads the words from `start` on as a command that may be run.
