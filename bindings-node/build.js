@@ -10,7 +10,7 @@ const NATIVE = path.join(__dirname, "native");
 /** The files that cargo has made. One run builds both, so that they share one build of the core. */
 function build() {
   const profile = process.env.HOOKLINE_BUILD_PROFILE ?? "source";
-  const args = ["build", "--locked", "-p", "hookline", "-p", "hookline-node", "--features", "hookline/cli"];
+  const args = ["build", "--locked", "-p", "hookline-command", "-p", "hookline-node"];
   const env = { ...process.env };
   // Rust links musl statically unless it is told not to, and then cannot make a library.
   if (require("./lib/platforms.js").thisPlatform().endsWith("-musl")) {

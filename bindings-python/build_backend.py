@@ -9,6 +9,7 @@ import json
 import os
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -28,8 +29,8 @@ Settings = Mapping[str, Any] | None
 
 # maturin puts this folder in the wheel, and pip puts its `scripts` on PATH.
 WHEEL_DATA = Path("hookline._native.data")
-# The module is built with the command's features too, so that the two share one build of the core.
-SHARED_ARGS = ["--profile", os.environ.get("HOOKLINE_BUILD_PROFILE", "source"), "--features", "hookline/cli"]
+# With this feature, one run of cargo builds the module and the command's library, and they share the core.
+SHARED_ARGS = ["--profile", os.environ.get("HOOKLINE_BUILD_PROFILE", "source"), "--features", "command"]
 
 
 def build_wheel(wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None) -> str:
@@ -43,18 +44,20 @@ def build_editable(
 
 
 def _with_command(build: Callable[..., str], folder: str, settings: Settings, metadata: str | None) -> str:
-    command = _build_command()
-    args = [*SHARED_ARGS, *maturin.get_maturin_pep517_args(settings)]
+    settings = {"maturin.build-args": [*SHARED_ARGS, *maturin.get_maturin_pep517_args(settings)]}
+    # maturin goes first, because it sets up PyO3. Its first wheel lacks the command, and the second compiles nothing.
+    with tempfile.TemporaryDirectory() as scratch:
+        build(scratch, settings)
     (WHEEL_DATA / "scripts").mkdir(parents=True, exist_ok=True)
     try:
-        shutil.copy(command, WHEEL_DATA / "scripts")
-        return build(folder, {"maturin.build-args": args}, metadata)
+        shutil.copy(_link_command(), WHEEL_DATA / "scripts")
+        return build(folder, settings, metadata)
     finally:
         shutil.rmtree(WHEEL_DATA)
 
 
-def _build_command() -> str:
-    cargo = ["cargo", "build", "-p", "hookline", "-p", "hookline-python", "--bin", "hookline", *SHARED_ARGS]
+def _link_command() -> str:
+    cargo = ["cargo", "build", "-p", "hookline-command", "-p", "hookline-python", "--bin", "hookline", *SHARED_ARGS]
     done = subprocess.run([*cargo, "--message-format=json-render-diagnostics"], stdout=subprocess.PIPE, check=True)
     messages = map(json.loads, done.stdout.splitlines())
     return next(str(message["executable"]) for message in messages if message.get("executable"))

@@ -33,10 +33,6 @@ fn nodes<'t, E: Error + 'static, S>(
 
 fn main() -> Built<()> {
     println!("cargo::rerun-if-changed=packs");
-    // An agent starts the command before each call. At a fixed address it needs no relocating, which takes a millisecond.
-    if std::env::var("TARGET")?.ends_with("-linux-gnu") {
-        println!("cargo::rustc-link-arg-bins=-no-pie");
-    }
     for entry in Path::new("packs").read_dir()? {
         let path = entry?.path();
         if path.extension().is_none_or(|extension| extension != "yaml") {

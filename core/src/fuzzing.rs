@@ -1,7 +1,5 @@
 //! What the fuzz targets need of the crate's private parts.
 
-use crate::command::mcp::framing;
-use crate::command::replay::{find::Source, transcript::Transcript};
 use crate::event::Event;
 use crate::policy::document::Node;
 use crate::policy::hook::{Dialect, Effect, Origin, Scope};
@@ -25,21 +23,4 @@ pub fn read_output(dialect: Dialect, event: &Event, code: i32, stdout: &[u8]) ->
     let hook = compiler.hook(&Node::default(), Vec::new(), Vec::new(), Effect::Script(Box::default()));
     let output = Output { end: Ok(code), stdout: stdout.into(), ..Output::default() };
     crate::policy::dialect::read_output(&hook, event, &output).answer.action
-}
-
-/// The events that `replay` finds in a transcript.
-pub fn read_transcript(path: &std::path::Path) -> std::io::Result<Vec<Event>> {
-    let source = Source { path: path.into(), session: None, cwd: String::new() };
-    let (mut transcript, mut events) = (Transcript::open(source, crate::Limits::default())?, Vec::new());
-    while transcript.peek()?.is_some() {
-        events.extend(transcript.take());
-    }
-    Ok(events)
-}
-
-/// For each line that the MCP proxy would forward: the messages that it checks, and the bytes that it sends.
-pub fn read_mcp(mut input: &[u8]) -> Vec<(Vec<serde_json::Value>, Vec<u8>)> {
-    let limits = crate::Limits::default();
-    let lines = std::iter::from_fn(|| framing::read(&mut input, &limits).ok().flatten());
-    lines.flatten().map(|frame| (frame.messages, frame.line)).collect()
 }

@@ -22,15 +22,14 @@
 
 #![warn(missing_docs)]
 
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod command;
 mod engine;
 mod error;
 mod event;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 pub mod host;
+#[doc(hidden)]
+pub mod internal;
 mod ledger;
 mod matching;
 mod policy;

@@ -1,6 +1,6 @@
 #![no_main]
 
-use hookline::fuzzing::read_mcp;
+use hookline_command::fuzzing::read_mcp;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for (messages, line) in read_mcp(bytes) {

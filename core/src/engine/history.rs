@@ -3,7 +3,6 @@
 use super::Engine;
 use crate::event::{Event, EventKind};
 use crate::ledger::session::{self, Progress, Session};
-#[cfg(feature = "cli")]
 use crate::ledger::{
     hold,
     ticket::{self, TicketState},
@@ -46,8 +45,8 @@ impl Engine {
     }
 
     /// Arms the guards that this call arms, for a host that may never report its result.
-    #[cfg(feature = "cli")]
-    pub(crate) fn arm(&self, call: &Event) {
+    #[doc(hidden)]
+    pub fn arm(&self, call: &Event) {
         self.arm_if(std::slice::from_ref(call), |_| true);
     }
 
@@ -75,8 +74,8 @@ impl Engine {
 
     /// For a host without prompts, before each call: context may be added afresh, and a call whose ticket has expired
     /// may be asked about again. If the store fails, the call's own run says so.
-    #[cfg(feature = "cli")]
-    pub(crate) fn begin_call(&self, call: &Event) {
+    #[doc(hidden)]
+    pub fn begin_call(&self, call: &Event) {
         let (policy, store) = (self.policy(), &self.shared.store);
         let (name, holds) = (session::name(call, &policy.project), hold::prefix(call, &policy.project, false));
         let is_due =

@@ -118,8 +118,8 @@ impl Engine {
     }
 
     /// Keeps these notes unless that would mean waiting for the store.
-    #[cfg(feature = "cli")]
-    pub(crate) fn offer_notes(&self, names: &[String], text: &str) -> Result<(), Error> {
+    #[doc(hidden)]
+    pub fn offer_notes(&self, names: &[String], text: &str) -> Result<(), Error> {
         self.shared.store.transact(Mode::Optional, |txn| {
             names.iter().try_for_each(|name| txn.put(&key("note", &[name]), text.into(), NEVER))
         })

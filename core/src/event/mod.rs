@@ -198,7 +198,8 @@ impl Event {
     }
 
     /// The subagent that the event is about. Empty for the main agent.
-    pub(crate) fn agent(&self) -> &str {
+    #[doc(hidden)]
+    pub fn agent(&self) -> &str {
         self.text("agent_id").unwrap_or_default()
     }
 

@@ -10,17 +10,20 @@ use crate::{Error, EventKind};
 bitflags::bitflags! {
     /// What a host does with the reply to one of its events.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub(crate) struct Can: u16 {
+    pub struct Can: u16 {
         /// Refuse what is about to happen, or at a stop, go back to work.
         const REFUSE = 1;
         /// Show a dialog.
         const ASK = 1 << 1;
         /// Park the call by its own means until a person resolves it. A rewrite does not survive that.
         const DEFER = 1 << 2;
+        /// Run the call with other arguments.
         const REWRITE = 1 << 3;
+        /// Supply a result without running the tool.
         const SYNTHESIZE = 1 << 4;
         /// Give the model another result in place of the real one.
         const REPLACE = 1 << 5;
+        /// Give the model more to read.
         const CONTEXT = 1 << 6;
         /// Report a send-back's reason as if it were the user's next prompt.
         const ECHO = 1 << 7;
@@ -35,11 +38,13 @@ bitflags::bitflags! {
 
 /// One of a host's events.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Moment {
+pub struct Moment {
     /// The host's name for it.
-    pub(crate) name: &'static str,
-    pub(crate) kind: EventKind,
-    pub(crate) can: Can,
+    pub name: &'static str,
+    /// The event that it is.
+    pub kind: EventKind,
+    /// What the host can do with the answer.
+    pub can: Can,
 }
 
 impl Moment {
@@ -48,7 +53,7 @@ impl Moment {
     }
 
     /// The event in a host that can carry out any answer to it.
-    pub(crate) fn in_full(kind: EventKind) -> Self {
+    pub fn in_full(kind: EventKind) -> Self {
         let pairs = [
             (Traits::DENY, Can::REFUSE),
             (Traits::MODIFY, Can::REWRITE),

@@ -9,13 +9,13 @@ use crate::policy::hook::{Effect, Hook};
 use crate::{Engine, EventKind, Scope};
 
 /// Something that the policy asks for and that will not happen.
-pub(crate) struct Shortfall {
+pub struct Shortfall {
     pub(crate) hook: String,
-    pub(crate) message: String,
+    /// The words for a person.
+    pub message: String,
     /// Something will go through that the hook is there to stop.
     pub(crate) is_guard: bool,
     /// The hook works on its other events.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only `install` tells these apart"))]
     pub(crate) is_partial: bool,
 }
 
@@ -50,7 +50,7 @@ fn is_enforced(hook: &Hook, moment: &Moment) -> bool {
 }
 
 /// `host` is its name in a sentence.
-pub(crate) fn shortfalls(engine: &Engine, host: &str, moments: &[Moment]) -> Vec<Shortfall> {
+pub fn shortfalls(engine: &Engine, host: &str, moments: &[Moment]) -> Vec<Shortfall> {
     let shortfall = |hook: &Hook| {
         let is_reported = |kind: EventKind| moments.iter().any(|moment| moment.kind == kind);
         let is_met = |kind: &EventKind| match kind {

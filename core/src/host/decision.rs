@@ -62,7 +62,8 @@ fn reason_of(verdict: &Verdict) -> String {
 
 impl Decision {
     /// `approve_options` are what `hookline approve` needs to find the ticket, for a host whose users answer that way.
-    pub(crate) fn of(verdict: Verdict, can: Can, approve_options: Option<&str>) -> Self {
+    #[doc(hidden)]
+    pub fn of(verdict: Verdict, can: Can, approve_options: Option<&str>) -> Self {
         let mut decision = Self { directives: verdict.directives.clone().unwrap_or_default(), ..Self::default() };
         decision.notices.extend(decision.directives.remove("systemMessage").as_ref().map(display));
         for failure in &verdict.failures {
@@ -92,8 +93,8 @@ impl Decision {
     }
 
     /// When there is no verdict. Nothing goes on unchecked, but the agent is never sent back.
-    #[cfg(feature = "cli")]
-    pub(crate) fn in_trouble(trouble: &str, kind: EventKind, can: Can) -> Self {
+    #[doc(hidden)]
+    pub fn in_trouble(trouble: &str, kind: EventKind, can: Can) -> Self {
         let mut decision = Self::default();
         let reason = format!("hookline could not check this: {trouble}");
         if kind.is_gate() && can.contains(Can::REFUSE) {
@@ -138,12 +139,14 @@ impl Decision {
         (!self.context.is_empty()).then(|| self.context.join("\n\n"))
     }
 
-    pub(crate) fn tell(&mut self, notice: &str) {
+    #[doc(hidden)]
+    pub fn tell(&mut self, notice: &str) {
         self.notices.push(format!("hookline: {}", visible(notice)));
     }
 
     /// The notices as one message.
-    pub(crate) fn notice(&self) -> Option<String> {
+    #[doc(hidden)]
+    pub fn notice(&self) -> Option<String> {
         (!self.notices.is_empty()).then(|| self.notices.join("\n"))
     }
 

@@ -5,13 +5,14 @@
 //! can carry out, keeps the life of a turn ([`Host`]) and of a tool call ([`ToolCall`]), and reports the hooks that the
 //! host cannot enforce. An adapter only moves values between its framework and these types.
 
-#[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "without the command, only Claude Code's replies are used"))]
+#[expect(missing_docs, reason = "it is public only for the command")]
 pub(crate) mod agents;
 mod call;
-mod capabilities;
+pub(crate) mod capabilities;
 mod claude_sdk;
 pub(crate) mod coverage;
 mod decision;
+pub(crate) mod demands;
 mod history;
 pub(crate) mod mentions;
 mod operation;

@@ -166,7 +166,7 @@ fn climbs(path: &str) -> bool {
 }
 
 /// `path` as seen from `folder`, without asking the file system.
-pub(crate) fn absolute(folder: &str, path: &str) -> String {
+pub fn absolute(folder: &str, path: &str) -> String {
     if let Some((mut out, rest)) = split_drive(path) {
         names(rest).for_each(|name| step(&mut out, name));
         return out;
@@ -187,7 +187,7 @@ pub(crate) fn absolute(folder: &str, path: &str) -> String {
 }
 
 /// A path of the host's, in this module's form.
-pub(crate) fn text(path: &Path) -> String {
+pub fn text(path: &Path) -> String {
     let whole = Some(path).filter(|path| !path.is_absolute()).and_then(|path| std::path::absolute(path).ok());
     absolute("/", &whole.as_deref().unwrap_or(path).to_string_lossy())
 }

@@ -10,13 +10,13 @@ use crate::system::platform;
 const MAX_LINKS: usize = 40;
 
 /// The file that a link leads to, which need not exist yet.
-pub(crate) fn link_target(path: &Path) -> PathBuf {
+pub fn link_target(path: &Path) -> PathBuf {
     let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
     std::iter::successors(Some(path.to_owned()), follow).take(MAX_LINKS).last().unwrap_or_default()
 }
 
 /// Puts `new` in place of `old`, unless the file now holds something else. A reader sees one or the other.
-pub(crate) fn replace_file(path: &Path, old: Option<&[u8]>, new: &[u8]) -> io::Result<()> {
+pub fn replace_file(path: &Path, old: Option<&[u8]>, new: &[u8]) -> io::Result<()> {
     let path = link_target(path);
     let folder = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use crate::event::limits::Limits;
 
 /// Whether JSON text holds more items and fields than an event may. Telling that takes no memory.
-pub(crate) fn has_too_many_values(text: &[u8], limits: &Limits) -> bool {
+pub fn has_too_many_values(text: &[u8], limits: &Limits) -> bool {
     let is_mark = |byte: u8| matches!(byte, b',' | b'[' | b'{');
     if text.len() <= limits.event_values || text.iter().filter(|byte| is_mark(**byte)).count() <= limits.event_values {
         return false;
@@ -27,7 +27,7 @@ pub(crate) fn has_too_many_values(text: &[u8], limits: &Limits) -> bool {
 }
 
 /// Parses JSON as hosts really write it. The second value says why part of it was left out, if any was.
-pub(crate) fn read(text: &[u8], limits: &Limits) -> serde_json::Result<(Value, Option<String>)> {
+pub fn read(text: &[u8], limits: &Limits) -> serde_json::Result<(Value, Option<String>)> {
     let oversize = (text.len() > limits.event_bytes).then(|| limits.too_many_bytes());
     if has_too_many_values(text, limits) {
         // The outermost fields say which event it is.
@@ -118,7 +118,7 @@ pub(crate) fn embedded(text: &str) -> Option<(Value, bool)> {
 }
 
 /// The object that a text holds, if it can be read whole. Some model APIs hand a call's arguments over like that.
-pub(crate) fn object_in(value: &Value) -> Option<Map<String, Value>> {
+pub fn object_in(value: &Value) -> Option<Map<String, Value>> {
     match embedded(value.as_str()?)? {
         (Value::Object(fields), false) => Some(fields),
         _ => None,
@@ -160,7 +160,7 @@ fn canonical_number(number: &Number) -> String {
 }
 
 /// A hash that is equal for values that are the [`same`].
-pub(crate) fn fingerprint(value: &Value) -> String {
+pub fn fingerprint(value: &Value) -> String {
     fn feed(value: &Value, hash: &mut Sha256) {
         let text = |tag: &str, text: &str, hash: &mut Sha256| {
             hash.update(format!("{tag}{}:", text.len()));
@@ -230,6 +230,6 @@ fn field<'v>(parent: &'v mut Value, key: &str) -> &'v mut Value {
 }
 
 /// A string as itself, and any other value as JSON.
-pub(crate) fn display(value: &Value) -> String {
+pub fn display(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }

@@ -1,5 +1,6 @@
 //! Other people's text: reading it as JSON, and making it safe to show.
 
+#[expect(missing_docs, reason = "it is public only for the command")]
 pub(crate) mod editor;
 pub(crate) mod json;
 pub(crate) mod python_json;
@@ -9,7 +10,7 @@ pub(crate) mod template;
 use std::borrow::Cow;
 
 /// `text` on one line, with control, invisible and direction-changing characters written as escapes.
-pub(crate) fn visible(text: &str) -> Cow<'_, str> {
+pub fn visible(text: &str) -> Cow<'_, str> {
     if !text.contains(is_hidden) {
         return Cow::Borrowed(text);
     }
@@ -28,7 +29,7 @@ fn is_hidden(c: char) -> bool {
 }
 
 /// `word` as one word of a POSIX shell line.
-pub(crate) fn shell_quote(word: &str) -> Cow<'_, str> {
+pub fn shell_quote(word: &str) -> Cow<'_, str> {
     if !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-+:@%,".contains(&byte)) {
         return Cow::Borrowed(word);
     }
@@ -36,6 +37,6 @@ pub(crate) fn shell_quote(word: &str) -> Cow<'_, str> {
 }
 
 /// At most `bytes` bytes from the start of `text`.
-pub(crate) fn head(text: &str, bytes: usize) -> &str {
+pub fn head(text: &str, bytes: usize) -> &str {
     &text[..text.floor_char_boundary(bytes)]
 }

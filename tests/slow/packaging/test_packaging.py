@@ -38,7 +38,8 @@ def dist(repository, tmp_path_factory):
     folder = tmp_path_factory.mktemp("dist")
     # The files in an sdist have an old date, so cargo would take an earlier build for theirs.
     profile = BUILDER["HOOKLINE_BUILD_PROFILE"]
-    run("cargo", "clean", "--profile", profile, "-p", "hookline", "-p", "hookline-python", cwd=repository)
+    crates = [f"--package={name}" for name in ("hookline", "hookline-command", "hookline-python")]
+    run("cargo", "clean", "--profile", profile, *crates, cwd=repository)
     run(sys.executable, "-m", "build", "--outdir", folder, repository)
     return folder
 
@@ -132,5 +133,5 @@ def test_a_missing_addon_says_what_to_run(project, tarball):
     assert "npm install" in run("node", "-e", "require('hookline')", code=1)
 
 
-def test_the_core_crate_packages(repository):
-    run("cargo", "package", "--locked", "-p", "hookline", cwd=repository)
+def test_the_crates_package(repository):
+    run("cargo", "package", "--locked", "-p", "hookline", "-p", "hookline-command", cwd=repository)

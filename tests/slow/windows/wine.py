@@ -31,8 +31,8 @@ def output(*command):
 def build_command():
     # A folder of its own keeps the flags below from making the Linux build stale.
     folder = REPO / os.environ.get("CARGO_TARGET_DIR", "target") / "windows"
-    cargo = ["cargo", "build", "--locked", "--target", TARGET, "--target-dir", folder, "-p", "hookline"]
-    cargo += ["--no-default-features", "--features", "cli"]
+    cargo = ["cargo", "build", "--locked", "--target", TARGET, "--target-dir", folder, "-p", "hookline-command"]
+    cargo.append("--no-default-features")
     env = {**os.environ, "AWS_LC_SYS_PREBUILT_NASM": "1"}
     if not Path(output("rustc", "--print", "target-libdir", "--target", TARGET)).is_dir():
         version = output("rustc", "--version").split()[1]

@@ -1,18 +1,19 @@
 //! The agents, and what hookline needs to know of each.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
 use super::settings::{HookCommand, Settings};
 use super::{Clio, Codex, Copilot, Cursor, Gemini, GitAgent, SettingsAgent};
-use crate::host::{Can, Decision, Moment};
-use crate::{Error, Event};
+use crate::host::{Can, Decision, Moment, Operation, mentions};
+use crate::matching::paths;
+use crate::{Engine, Error, Event, EventKind, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum), value(rename_all = "lower"))]
 #[allow(clippy::enum_variant_names, reason = "GitAgent is the product's name")]
-pub(crate) enum Agent {
+pub enum Agent {
     Claude,
     Syntic,
     Codex,
@@ -36,7 +37,7 @@ pub(crate) fn settings_files(project: &Path, home: &Path) -> Vec<PathBuf> {
 }
 
 impl Agent {
-    const ALL: [Self; 8] = [
+    pub const ALL: [Self; 8] = [
         Self::Claude,
         Self::Syntic,
         Self::Codex,
@@ -47,17 +48,22 @@ impl Agent {
         Self::Clio,
     ];
 
+    /// The agent that has this name on the command line, in any case.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|agent| agent.name().eq_ignore_ascii_case(name))
+    }
+
     /// Its name on the command line.
-    pub(crate) fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         self.describe().0
     }
 
     /// Its name in a sentence.
-    pub(crate) fn title(self) -> &'static str {
+    pub fn title(self) -> &'static str {
         self.describe().1
     }
 
-    pub(crate) fn translator(self) -> &'static dyn Translator {
+    pub fn translator(self) -> &'static dyn Translator {
         self.describe().2
     }
 
@@ -75,17 +81,29 @@ impl Agent {
     }
 
     /// The event that the agent has under this name. Cursor and Copilot also know Claude Code's names.
-    pub(crate) fn moment(self, name: &str) -> Option<Moment> {
+    pub fn moment(self, name: &str) -> Option<Moment> {
         let borrows = matches!(self, Self::Cursor | Self::Copilot);
         self.translator().moments().into_iter().find(|it| it.name == name || borrows && it.kind.name() == name)
+    }
+
+    /// Decides one of its events. A prompt is also checked for the files that go to the model with it.
+    pub fn decide(self, engine: &Arc<Engine>, event: Event) -> Operation<Verdict> {
+        Operation::new(engine, async move |runner| match event.kind {
+            EventKind::UserPromptSubmit => {
+                let cwd = paths::absolute(&runner.engine.root(), &event.cwd);
+                let files = self.translator().attached_files(&event, &cwd);
+                mentions::decide_with_files(&runner, event, files).await
+            }
+            _ => runner.emit(event).await,
+        })
     }
 }
 
 /// What an agent writes to a hook's standard input.
-pub(crate) type Payload = Map<String, Value>;
+pub type Payload = Map<String, Value>;
 
 /// One agent's dialect. It translates, and decides nothing.
-pub(crate) trait Translator: Sync {
+pub trait Translator: Sync {
     /// Its events. If several are of kind `PreToolUse`, the first is the one that fires for every tool.
     fn moments(&self) -> Vec<Moment>;
 

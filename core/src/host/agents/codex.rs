@@ -15,11 +15,11 @@ const TOOLS: [(&str, &[&str]); 2] = [("apply_patch", &["Edit", "Write"]), ("spaw
 /// The most seconds that Codex gives a hook on an interrupt, or at the end of a session.
 const SHORT_TIMEOUT: u32 = 3;
 
-pub(crate) struct Codex;
+pub struct Codex;
 
 impl Codex {
     /// The call's id and its exit code, if this payload of a transcript's row says that a command has ended.
-    pub(crate) fn ended_command(payload: &Value) -> Option<(&str, i64)> {
+    pub fn ended_command(payload: &Value) -> Option<(&str, i64)> {
         let (id, end) = match payload["type"].as_str()? {
             "item_completed" if payload["item"]["type"] == "CommandExecution" => ("id", &payload["item"]),
             "exec_command_end" => ("call_id", payload),

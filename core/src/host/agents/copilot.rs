@@ -44,28 +44,28 @@ const RENAMED: [(&str, &str); 10] = [
     ("transcriptPath", "transcript_path"),
 ];
 
-pub(crate) struct Copilot;
+pub struct Copilot;
 
 impl Copilot {
     /// The variable alone would not do: Claude Code inherits it when Copilot starts it.
-    pub(crate) fn has_sent(payload: &Payload) -> bool {
+    pub fn has_sent(payload: &Payload) -> bool {
         payload.contains_key("timestamp") && folder_in(PROJECT_VARIABLE).is_some()
     }
 
     /// The shell in which this call's command goes on running, if it does.
-    pub(crate) fn running_shell(result: &Event) -> Option<&str> {
+    pub fn running_shell(result: &Event) -> Option<&str> {
         let is_running = result.fields.get("exit_code").is_some_and(|code| *code == NOT_ENDED);
         shell_id(result).filter(|_| is_running)
     }
 
     /// The shell whose command has ended, if this call has waited for one.
-    pub(crate) fn ended_shell(result: &Event) -> Option<&str> {
+    pub fn ended_shell(result: &Event) -> Option<&str> {
         let has_waited = result.tool_name.strip_prefix("read_").is_some_and(|shell| SHELLS.contains(&shell));
         shell_id(result).filter(|_| has_waited && result.text("tool_response").and_then(exit_code).is_some())
     }
 
     /// Turns the result of a call that has waited for a command into the result of that command's call.
-    pub(crate) fn credit_to(args: Value, result: &mut Event) {
+    pub fn credit_to(args: Value, result: &mut Event) {
         (result.tool_name, result.args) = (result.tool_name.trim_start_matches("read_").into(), args);
         Self.complete(result);
     }

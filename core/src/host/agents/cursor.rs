@@ -23,10 +23,10 @@ const RENAMED: [(&str, &str); 6] = [
     ("generation_id", "turn_id"),
 ];
 
-pub(crate) struct Cursor;
+pub struct Cursor;
 
 impl Cursor {
-    pub(crate) fn has_sent(payload: &Payload) -> bool {
+    pub fn has_sent(payload: &Payload) -> bool {
         payload.contains_key("cursor_version")
     }
 }

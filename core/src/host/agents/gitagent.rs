@@ -16,11 +16,11 @@ const TOOLS: [(&str, &[&str]); 4] =
 /// Names that hook files use, but that GitAgent never fires.
 const NEVER_FIRED: [&str; 3] = ["post_tool_use", "pre_response", "on_session_end"];
 
-pub(crate) struct GitAgent;
+pub struct GitAgent;
 
 impl GitAgent {
     /// How long it waits for a script. No setting changes that.
-    pub(crate) const TIMEOUT: Duration = Duration::from_secs(10);
+    pub const TIMEOUT: Duration = Duration::from_secs(10);
 }
 
 impl Translator for GitAgent {

@@ -8,22 +8,23 @@ mod copilot;
 mod cursor;
 mod gemini;
 mod gitagent;
+mod obstacle;
 mod settings;
 mod shape;
 
 use std::path::PathBuf;
 
-pub(crate) use agent::{Agent, Payload, Translator, settings_files};
+pub(crate) use agent::settings_files;
+pub use agent::{Agent, Payload, Translator};
 pub(crate) use claude::SettingsAgent;
 pub(crate) use clio::Clio;
-pub(crate) use codex::Codex;
-pub(crate) use copilot::Copilot;
-pub(crate) use cursor::Cursor;
+pub use codex::Codex;
+pub use copilot::Copilot;
+pub use cursor::Cursor;
 pub(crate) use gemini::Gemini;
-pub(crate) use gitagent::GitAgent;
+pub use gitagent::GitAgent;
 use serde_json::{Value, json};
-#[cfg(feature = "cli")]
-pub(crate) use settings::{Entry, HookCommand, Settings};
+pub use settings::{Entry, HookCommand, Settings};
 
 use crate::{Error, Event, EventKind, Limits};
 
@@ -33,7 +34,7 @@ pub(crate) fn is_task_report(prompt: &Event) -> bool {
 }
 
 /// The `exit_code` of a command that is not known to have ended, such as one in the background. It meets no `until`.
-pub(crate) const NOT_ENDED: i64 = -1;
+pub const NOT_ENDED: i64 = -1;
 
 /// Reads a payload whose fields have their wire names, except for the `renamed` ones: the agent's name, then ours.
 fn event(kind: EventKind, payload: Payload, renamed: &[(&str, &str)]) -> Result<Event, Error> {

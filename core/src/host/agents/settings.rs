@@ -7,7 +7,7 @@ use crate::EventKind;
 use crate::host::Moment;
 use crate::text::shell_quote;
 
-pub(crate) enum Settings {
+pub enum Settings {
     Json {
         entries: Vec<Entry>,
         /// The file needs `"version": 1`.
@@ -17,10 +17,10 @@ pub(crate) enum Settings {
     Script { events: Vec<&'static str>, line: String },
 }
 
-pub(crate) struct Entry {
+pub struct Entry {
     /// The key of its list under `hooks`. Without one, `hooks` is itself the list.
-    pub(crate) list: Option<&'static str>,
-    pub(crate) value: Value,
+    pub list: Option<&'static str>,
+    pub value: Value,
 }
 
 impl Settings {
@@ -39,12 +39,12 @@ impl Settings {
 
 /// How an agent calls hookline.
 #[derive(Clone)]
-pub(crate) struct HookCommand {
-    pub(crate) program: String,
-    pub(crate) agent: Agent,
-    pub(crate) options: Vec<String>,
+pub struct HookCommand {
+    pub program: String,
+    pub agent: Agent,
+    pub options: Vec<String>,
     /// The seconds that the agent waits.
-    pub(crate) timeout: u32,
+    pub timeout: u32,
 }
 
 impl HookCommand {

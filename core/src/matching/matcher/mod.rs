@@ -193,19 +193,16 @@ impl Matcher {
         })
     }
 
-    #[cfg(feature = "cli")]
     pub(crate) fn tests_field(&self, name: &str) -> bool {
         self.conditions.iter().any(|condition| matches!(condition, Condition::Field(field, _) if *field == name))
     }
 
     /// Whether it has a `when`, which can hold at one time and not at another.
-    #[cfg(feature = "cli")]
     pub(crate) fn has_expression(&self) -> bool {
         self.conditions.iter().any(|condition| matches!(condition, Condition::When(_)))
     }
 
     /// Whether it needs to know a tool's annotations.
-    #[cfg(feature = "cli")]
     pub(crate) fn reads_annotations(&self) -> bool {
         self.conditions.iter().any(|condition| matches!(condition, Condition::Annotations(_)))
     }

@@ -24,7 +24,8 @@ pub(crate) use copy::{for_model, for_person};
 pub(crate) use redaction::Redaction;
 use serde_json::{Map, Value};
 
-pub(crate) const MASK: &str = "[REDACTED]";
+/// What stands in place of a credential.
+pub const MASK: &str = "[REDACTED]";
 /// No shorter text is taken for a credential.
 const SHORTEST: usize = 6;
 
@@ -70,7 +71,12 @@ pub fn mask(text: &str) -> Cow<'_, str> {
     covered(text, &find("", text))
 }
 
-/// The same for a script that a person is to approve, in which no mask hides a command.
+/// A whole value with its credentials masked, for a person to read.
+pub fn masked_for_person(value: &Value) -> Value {
+    for_person(value, usize::MAX, Redaction::SECRETS)
+}
+
+/// A masked script for a person to approve, in which no mask hides a command.
 pub(crate) fn mask_script(text: &str) -> Cow<'_, str> {
     covered(text, &review::without_commands("script", text, find("", text)))
 }

@@ -63,6 +63,12 @@ pub(crate) fn parse(text: &str, is_json: bool) -> Checked<Node> {
     }
 }
 
+/// Why an agent could not read these settings, with the line. The agents accept comments and a repeated key.
+pub fn json_problem(text: &str) -> Option<String> {
+    let problem = parse(text, true).err().filter(|problem| problem.code != "duplicate-key")?;
+    Some(format!("line {}: {problem}", problem.line))
+}
+
 /// Reads YAML, or JSON with comments, as policy files are read. The error names the line.
 pub fn read(bytes: &[u8]) -> Result<Value, crate::Error> {
     let parsed = decode(bytes).and_then(|text| parse(&text, false));

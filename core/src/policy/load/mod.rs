@@ -14,7 +14,8 @@ use std::sync::Arc;
 
 pub use discover::Discovery;
 use discover::Folders;
-pub(crate) use discover::{managed_file, project_file, user_file};
+pub(crate) use discover::managed_file;
+pub use discover::{project_file, user_file};
 pub(crate) use earlier::Earlier;
 pub(crate) use file::Texts;
 use file::{File, Files, Wanted};

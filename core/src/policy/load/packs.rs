@@ -3,9 +3,11 @@
 use crate::policy::diagnostic::suggestion;
 use crate::policy::document::{Entry, Node, Shape};
 
+/// One of those files.
 #[derive(Clone, Copy)]
-pub(crate) struct Pack {
-    pub(crate) name: &'static str,
+pub struct Pack {
+    /// Its name in `use`.
+    pub name: &'static str,
     /// A summary in a comment, the rules, and last its `examples`.
     text: &'static str,
     /// Its rules, as `build.rs` has parsed them.
@@ -43,22 +45,24 @@ macro_rules! packs {
 }
 
 impl Pack {
-    pub(crate) const ALL: &[Self] =
+    /// Every pack.
+    pub const ALL: &[Self] =
         &packs!["secrets" "files" "git" "shell" "cloud" "containers" "database" "publish" "read-only"];
 
-    pub(crate) fn named(name: &str) -> Result<Self, String> {
+    /// The pack of this name. The error suggests one.
+    pub fn named(name: &str) -> Result<Self, String> {
         let unknown =
             || format!("there is no pack `{name}`{}", suggestion(name, Self::ALL.iter().map(|pack| pack.name)));
         Self::ALL.iter().find(|pack| pack.name == name).copied().ok_or_else(unknown)
     }
 
     /// The file without its examples.
-    pub(crate) fn rules(self) -> &'static str {
+    pub fn rules(self) -> &'static str {
         &self.text[..memchr::memmem::find(self.text.as_bytes(), b"\nexamples:").unwrap_or(self.text.len())]
     }
 
-    #[cfg(feature = "cli")]
-    pub(crate) fn summary(self) -> &'static str {
+    /// What it is for, in one line.
+    pub fn summary(self) -> &'static str {
         self.text.lines().next().unwrap_or_default().trim_start_matches("# ")
     }
 }

@@ -21,7 +21,7 @@ const ERROR_BYTES_READ: u64 = 8192;
 const ERROR_BYTES_SHOWN: usize = 500;
 
 /// `value` with each `$NAME` or `${NAME}` filled in. A variable that is not allowed is empty.
-pub(crate) fn fill(value: &str, allowed: &[String]) -> String {
+pub fn fill(value: &str, allowed: &[String]) -> String {
     let mut pieces = value.split('$');
     let mut filled = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
@@ -69,7 +69,7 @@ fn roots() -> Result<RootCerts, String> {
 }
 
 /// Each job has its own, since a pooled connection would be shared with a forked child.
-pub(crate) fn agent(url: &Uri) -> Result<Agent, String> {
+pub fn agent(url: &Uri) -> Result<Agent, String> {
     let proxy = proxy::for_url(url, |name| std::env::var(name).ok())?;
     let uses_tls =
         [url].into_iter().chain(proxy.as_ref().map(|it| it.uri())).any(|it| it.scheme_str() == Some("https"));

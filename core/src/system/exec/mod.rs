@@ -20,7 +20,7 @@ use std::time::{Duration, Instant};
 
 pub(crate) use environment::is_withheld;
 pub(crate) use process::is_program;
-pub(crate) use url::{is_url, split_name};
+pub use url::{is_url, split_name};
 
 use crate::policy::hook::{Http, Script};
 use crate::run::answer::{FailureKind, Fault};
@@ -184,7 +184,7 @@ pub fn flush() {
 }
 
 /// Waits until every `async` hook has ended or timed out.
-pub(crate) fn wait_for_background() {
+pub fn wait_for_background() {
     while IN_BACKGROUND.load(Ordering::Relaxed) > 0 {
         std::thread::sleep(Duration::from_millis(1));
     }

@@ -25,7 +25,7 @@ pub(crate) fn is_executable(file: &Path) -> bool {
 }
 
 /// Starts a program by its path, or by its name as a shell would find it.
-pub(crate) fn command(program: &std::ffi::OsStr) -> Command {
+pub fn command(program: &std::ffi::OsStr) -> Command {
     Command::new(program)
 }
 
@@ -80,8 +80,7 @@ pub(crate) fn around_forks(before: Handler, in_parent: Handler, in_child: Handle
 }
 
 /// Lets this process have `count` files open, or as many as the system allows. It is for a server's own process.
-#[cfg(feature = "cli")]
-pub(crate) fn allow_open_files(count: u64) {
+pub fn allow_open_files(count: u64) {
     use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
     let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
     if current.is_some_and(|current| current < count) {

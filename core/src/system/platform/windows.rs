@@ -22,7 +22,7 @@ pub(crate) fn is_executable(file: &Path) -> bool {
 }
 
 /// The standard library looks only for `.exe`, and npm's commands, `npx` among them, are `.cmd` files.
-pub(crate) fn command(program: &OsStr) -> Command {
+pub fn command(program: &OsStr) -> Command {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let is_bare = Path::new(program).components().count() == 1;
     let starts: Vec<_> = match is_bare {
@@ -64,5 +64,4 @@ type Handler = extern "C" fn();
 pub(crate) fn around_forks(_: Handler, _: Handler, _: Handler) {}
 
 /// Windows sets a process no such limit.
-#[cfg(feature = "cli")]
-pub(crate) fn allow_open_files(_: u64) {}
+pub fn allow_open_files(_: u64) {}

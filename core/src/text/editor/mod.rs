@@ -1,20 +1,18 @@
 //! Changing a list or a map in the text of a YAML or JSON file, and leaving every other byte as it is.
 
-#![cfg_attr(not(feature = "cli"), allow(dead_code, reason = "only `hookline install` uses some of the changes"))]
-
 mod outline;
 mod render;
 
 use std::ops::Range;
 
-pub(crate) use outline::{Child, Layout, Outline};
+pub use outline::{Child, Layout, Outline};
 pub(crate) use render::Syntax;
 use serde_json::{Value, json};
 
 /// A file's text. Each change gives the whole new text, or `None` if the file's layout does not allow it.
-pub(crate) struct Editor<'t> {
-    pub(crate) text: &'t str,
-    pub(crate) is_json: bool,
+pub struct Editor<'t> {
+    pub text: &'t str,
+    pub is_json: bool,
 }
 
 /// Text to put in place of a range, with `\n` for the file's own line ending.
@@ -72,12 +70,12 @@ impl Editor<'_> {
     }
 
     /// Puts other text in the place of a value.
-    pub(crate) fn replace(&self, old: &Outline, new: &str) -> Option<String> {
+    pub fn replace(&self, old: &Outline, new: &str) -> Option<String> {
         self.patched([(old.span.clone(), indented(new, self.indent(old.span.start)))])
     }
 
     /// Adds a first child between brackets. If there is no other, it stands right behind the opening bracket.
-    pub(crate) fn prepend(&self, parent: &Outline, child: &str) -> Option<String> {
+    pub fn prepend(&self, parent: &Outline, child: &str) -> Option<String> {
         let child = indented(child, self.indent(parent.span.start));
         self.patched([match parent.children.is_empty() {
             true => insert(parent.span.start + 1, child),
@@ -86,7 +84,7 @@ impl Editor<'_> {
     }
 
     /// Adds a first line to the block under a key.
-    pub(crate) fn prepend_line(&self, entry: &Child, line: &str) -> Option<String> {
+    pub fn prepend_line(&self, entry: &Child, line: &str) -> Option<String> {
         let first =
             entry.value.children.first().and_then(|it| if it.key.is_some() { Some(it.start) } else { self.dash(it) });
         let indent = first.map_or(self.column(entry.start) + 2, |first| self.column(first));
@@ -94,20 +92,20 @@ impl Editor<'_> {
     }
 
     /// Removes the whole lines that a child of a block lies on.
-    pub(crate) fn remove_lines(&self, child: &Child) -> Option<String> {
+    pub fn remove_lines(&self, child: &Child) -> Option<String> {
         self.patched([cut(self.line_start(child.start)..self.next_line(child.value.span.end))])
     }
 
     /// Whether the brackets hold one child and only white space around it, with some before it. That is never so of
     /// a child that [`Self::prepend`] has put into empty brackets.
-    pub(crate) fn only_wraps_child(&self, parent: &Outline) -> bool {
+    pub fn only_wraps_child(&self, parent: &Outline) -> bool {
         let ([child], Layout::Flow) = (&parent.children[..], parent.layout) else { return false };
         let (before, after) = (parent.span.start + 1..child.start, child.value.span.end..parent.span.end - 1);
         !before.is_empty() && self.text[before].trim().is_empty() && self.text[after].trim().is_empty()
     }
 
     /// JSON over several lines, with the file's own step of indentation.
-    pub(crate) fn pretty(&self, value: &Value) -> String {
+    pub fn pretty(&self, value: &Value) -> String {
         let mut before_quotes = self.text.lines().filter_map(|line| Some(line.split_once('"')?.0));
         let step = before_quotes.find(|it| !it.is_empty() && it.trim().is_empty()).unwrap_or("  ");
         let line = |line: &str| step.repeat((line.len() - line.trim_start().len()) / 2) + line.trim_start();
@@ -115,7 +113,7 @@ impl Editor<'_> {
     }
 
     /// Removes an item of a list, or any child between brackets. Comments above it stay, since they may be about its neighbours too.
-    pub(crate) fn remove(&self, list: &Outline, at: usize) -> Option<String> {
+    pub fn remove(&self, list: &Outline, at: usize) -> Option<String> {
         if list.layout == Layout::Flow {
             return self.remove_from_flow(list, at);
         }
@@ -169,7 +167,7 @@ impl Editor<'_> {
     }
 
     /// Adds a last child between brackets, on a line of its own if its neighbour has one.
-    pub(crate) fn push(&self, parent: &Outline, child: &str) -> Option<String> {
+    pub fn push(&self, parent: &Outline, child: &str) -> Option<String> {
         let close = parent.span.end.checked_sub(1)?;
         // The child goes after any comments, so that they stay with what they follow.
         let end = self.text[..close].trim_end().len();

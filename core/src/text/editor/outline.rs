@@ -7,7 +7,7 @@ use jsonc_parser::ast::Value as Ast;
 use jsonc_parser::common::Ranged;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Layout {
+pub enum Layout {
     /// A scalar or an alias.
     #[default]
     Leaf,
@@ -18,38 +18,38 @@ pub(crate) enum Layout {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Outline {
+pub struct Outline {
     /// Without the comments and blank lines that follow it.
-    pub(crate) span: Range<usize>,
-    pub(crate) layout: Layout,
-    pub(crate) children: Vec<Child>,
+    pub span: Range<usize>,
+    pub layout: Layout,
+    pub children: Vec<Child>,
 }
 
 /// An item of a list, or an entry of a map.
 #[derive(Debug)]
-pub(crate) struct Child {
+pub struct Child {
     /// Where its key starts, or else its value.
-    pub(crate) start: usize,
-    pub(crate) key: Option<String>,
-    pub(crate) value: Outline,
+    pub start: usize,
+    pub key: Option<String>,
+    pub value: Outline,
 }
 
 impl Outline {
     /// If the key is repeated, this is the last, which is the one that JSON parsers keep.
-    pub(crate) fn position(&self, key: &str) -> Option<usize> {
+    pub fn position(&self, key: &str) -> Option<usize> {
         self.children.iter().rposition(|child| child.key.as_deref() == Some(key))
     }
 
-    pub(crate) fn child(&self, key: &str) -> Option<&Child> {
+    pub fn child(&self, key: &str) -> Option<&Child> {
         self.children.get(self.position(key)?)
     }
 
-    pub(crate) fn get(&self, key: &str) -> Option<&Self> {
+    pub fn get(&self, key: &str) -> Option<&Self> {
         Some(&self.child(key)?.value)
     }
 
     /// `text` has been parsed as a document, which bounds its depth. It is `None` if it holds no value.
-    pub(crate) fn of(text: &str, is_json: bool) -> Option<Self> {
+    pub fn of(text: &str, is_json: bool) -> Option<Self> {
         if is_json {
             return jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default()).ok()?.value.map(json);
         }

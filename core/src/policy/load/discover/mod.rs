@@ -46,7 +46,7 @@ pub(crate) fn managed_file() -> PathBuf {
 }
 
 /// The user scope's file, if there is a home folder.
-pub(crate) fn user_file() -> Option<PathBuf> {
+pub fn user_file() -> Option<PathBuf> {
     Some(config_folder()?.join("hookline/hooks.yaml"))
 }
 
@@ -56,7 +56,7 @@ fn is_there(file: &Path) -> bool {
 }
 
 /// The nearest project file at or above `start`.
-pub(crate) fn project_file(start: &Path) -> Option<PathBuf> {
+pub fn project_file(start: &Path) -> Option<PathBuf> {
     let names = [PROJECT_FILES[0], OTHER_PROJECT_FILES[0], OTHER_PROJECT_FILES[1], PROJECT_FILES[1]];
     start.ancestors().flat_map(|folder| names.map(|name| folder.join(name))).find(|file| is_there(file))
 }

@@ -1,0 +1,5 @@
+//! The `hookline` command.
+
+fn main() -> std::process::ExitCode {
+    hookline_command::main()
+}

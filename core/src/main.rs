@@ -1,5 +1,0 @@
-//! The `hookline` command.
-
-fn main() -> std::process::ExitCode {
-    hookline::command::main()
-}
