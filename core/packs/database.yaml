@@ -62,6 +62,13 @@ examples:
     - psql -c 'DO $$ BEGIN DROP TABLE users; END $$'
     - mysql -e "SELECT 'it\'s'; DROP/**/TABLE users"
     - "psql <<'EOF'\n\\c shop\nDELETE FROM users WHERE 1=1;\nEOF"
+    - "psql <<'EOF'\n\\c shop -- the live one\nDROP TABLE users;\nEOF"
+    - "mysql <<'EOF'\n# it's unused\nDROP TABLE users;\nEOF"
+    - mysql -e '/*!40000 DROP DATABASE IF EXISTS shop*/'
+    - mysql -e 'SELECT "a\"b"; DROP TABLE users'
+    - psql -c 'SELECT a$b$ FROM t; DROP TABLE users'
+    - psql -c 'SELECT (t)._id FROM t; DROP TABLE users'
+    - psql -c "/* a /* b */ it's */ DROP TABLE users"
     - echo 'DROP TABLE users;' > wipe.sql && psql -f wipe.sql
     - dropdb shop
     - redis-cli -n 2 FLUSHALL
@@ -82,6 +89,8 @@ examples:
     - psql -c 'select 1' && git commit -m 'drop table docs'
     - mysql -e 'DELETE FROM users WHERE id = 3'
     - sqlite3 app.db "update users set admin = 1 where id = 3"
+    - "psql -c 'UPDATE users SET flags = flags # 4 WHERE id = 3'"
+    - psql -c 'CREATE FUNCTION wipe() RETURNS void AS $f$ SELECT 1; DELETE FROM users $f$ LANGUAGE sql'
     - grep -rn 'DROP TABLE users' migrations
     - psql -c 'explain delete from users' -c 'alter table a alter column b drop default'
     - "psql <<EOF\n-- drop table users\nDELETE FROM users\n  WHERE id = 3;\nEOF"
