@@ -1,4 +1,4 @@
-//! Parses the packs, so that the command need not at each start. It writes an expression that builds each one's tree.
+//! Parses the packs, so that the command need not at each start. It writes each one's tree as a constant.
 
 use std::collections::HashMap;
 use std::error::Error;
@@ -18,17 +18,25 @@ fn nodes<'t, E: Error + 'static, S>(
         let anchor = event.anchor_id();
         let node = match event {
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => break,
-            Event::Scalar { value, style: ScalarStyle::Plain { .. }, .. } if value == "true" => "yes()".into(),
-            Event::Scalar { value, .. } => format!("text({value:?})"),
+            Event::Scalar { value, style: ScalarStyle::Plain { .. }, .. } if value == "true" => "Tree::True".into(),
+            Event::Scalar { value, .. } => format!("Tree::Text({value:?})"),
             Event::Alias { anchor_id, .. } => anchors[&anchor_id].clone(),
-            Event::SequenceStart { .. } => format!("list(vec![{}])", nodes(events, anchors)?.join(", ")),
-            Event::MappingStart { .. } => format!("map(vec![{}])", nodes(events, anchors)?.join(", ")),
+            Event::SequenceStart { .. } => format!("Tree::List(&[{}])", nodes(events, anchors)?.join(", ")),
+            Event::MappingStart { .. } => format!("Tree::Map(&[{}])", pairs(&nodes(events, anchors)?)?),
             _ => continue,
         };
         anchors.extend(anchor.map(|anchor| (anchor, node.clone())));
         all.push(node);
     }
     Ok(all)
+}
+
+fn pairs(keys_and_values: &[String]) -> Built<String> {
+    let pair = |[key, value]: &[String; 2]| {
+        let key = key.strip_prefix("Tree::Text(").and_then(|key| key.strip_suffix(')')).ok_or("a key is not text")?;
+        Ok(format!("({key}, {value}),"))
+    };
+    keys_and_values.as_chunks().0.iter().map(pair).collect()
 }
 
 fn main() -> Built<()> {

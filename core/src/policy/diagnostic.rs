@@ -69,13 +69,17 @@ impl fmt::Display for Diagnostic {
 }
 
 /// The end of a message about an unknown name: the nearest known one, or else the list of them.
-pub(crate) fn suggestion<'n>(unknown: &str, known: impl Iterator<Item = &'n str> + Clone) -> String {
+pub(crate) fn suggestion<'n>(unknown: &str, known: impl Iterator<Item = &'n str>) -> String {
+    suggestion_among(unknown, &known.collect::<Vec<_>>())
+}
+
+fn suggestion_among(unknown: &str, known: &[&str]) -> String {
     let plain = |name: &str| name.chars().filter(|c| c.is_alphanumeric()).take(64).collect::<String>().to_lowercase();
     let unknown = plain(unknown);
-    let scored = known.clone().map(|name| (strsim::jaro_winkler(&unknown, &plain(name)), name));
+    let scored = known.iter().map(|name| (strsim::jaro_winkler(&unknown, &plain(name)), name));
     match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
         Some((score, name)) if score > 0.8 => format!("; did you mean `{name}`?"),
-        Some(_) => format!("; use one of {}", known.collect::<Vec<_>>().join(", ")),
+        Some(_) => format!("; use one of {}", known.join(", ")),
         None => String::new(),
     }
 }

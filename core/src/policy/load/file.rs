@@ -289,7 +289,7 @@ impl<'e> Files<'e> {
         if self.read.iter().any(|file| is_known(file) && file.origin.project == parent.project) {
             return Ok(());
         }
-        let (text, document) = (pack.rules().into(), (pack.document)().into());
+        let (text, document) = (pack.rules().into(), pack.document().into());
         self.read.push(File {
             origin: Arc::new(origin),
             scope: parent.scope,

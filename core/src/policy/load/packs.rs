@@ -1,5 +1,7 @@
 //! The policy files that are built in.
 
+use compact_str::CompactString;
+
 use crate::policy::diagnostic::suggestion;
 use crate::policy::document::{Entry, Node, Shape};
 
@@ -11,27 +13,33 @@ pub struct Pack {
     /// A summary in a comment, the rules, and last its `examples`.
     text: &'static str,
     /// Its rules, as `build.rs` has parsed them.
-    pub(super) document: fn() -> Node,
+    tree: Tree,
 }
 
-fn yes() -> Node {
-    Node { line: 0, shape: Shape::Bool(true) }
+/// A [`Node`] that can be a constant.
+#[derive(Clone, Copy)]
+enum Tree {
+    True,
+    Text(&'static str),
+    List(&'static [Tree]),
+    Map(&'static [(&'static str, Tree)]),
 }
 
-fn text(text: &'static str) -> Node {
-    Node { line: 0, shape: Shape::Text(compact_str::CompactString::const_new(text)) }
-}
-
-fn list(items: Vec<Node>) -> Node {
-    Node { line: 0, shape: Shape::List(items) }
-}
-
-fn map(keys_and_values: Vec<Node>) -> Node {
-    let (mut nodes, mut entries) = (keys_and_values.into_iter(), Vec::new());
-    while let (Some(Node { shape: Shape::Text(key), .. }), Some(value)) = (nodes.next(), nodes.next()) {
-        entries.push(Entry { key, line: 0, value });
+impl Tree {
+    fn to_node(self) -> Node {
+        let entry = |(key, value): &(&'static str, Self)| Entry {
+            key: CompactString::const_new(key),
+            line: 0,
+            value: value.to_node(),
+        };
+        let shape = match self {
+            Self::True => Shape::Bool(true),
+            Self::Text(text) => Shape::Text(CompactString::const_new(text)),
+            Self::List(items) => Shape::List(items.iter().map(|item| item.to_node()).collect()),
+            Self::Map(entries) => Shape::Map(entries.iter().map(entry).collect()),
+        };
+        Node { line: 0, shape }
     }
-    Node { line: 0, shape: Shape::Map(entries) }
 }
 
 macro_rules! packs {
@@ -39,7 +47,7 @@ macro_rules! packs {
         [$(Pack {
             name: $name,
             text: include_str!(concat!("../../../packs/", $name, ".yaml")),
-            document: || include!(concat!(env!("OUT_DIR"), "/", $name, ".rs")),
+            tree: include!(concat!(env!("OUT_DIR"), "/", $name, ".rs")),
         }),*]
     };
 }
@@ -54,6 +62,10 @@ impl Pack {
         let unknown =
             || format!("there is no pack `{name}`{}", suggestion(name, Self::ALL.iter().map(|pack| pack.name)));
         Self::ALL.iter().find(|pack| pack.name == name).copied().ok_or_else(unknown)
+    }
+
+    pub(super) fn document(self) -> Node {
+        self.tree.to_node()
     }
 
     /// The file without its examples.
@@ -79,7 +91,7 @@ mod tests {
     fn a_pack_is_what_its_text_says_and_has_no_slips() {
         for pack in Pack::ALL {
             let written = document::parse(pack.rules(), false).unwrap().to_value();
-            assert_eq!((pack.document)().to_value(), written);
+            assert_eq!(pack.document().to_value(), written);
             let rules = written["hooks"].as_array().unwrap().clone();
             let engine = Engine::open(Options { rules, store: Some("memory".into()), ..Options::default() }).unwrap();
             assert_eq!(engine.take_warnings().iter().map(ToString::to_string).collect::<Vec<_>>(), [""; 0]);
