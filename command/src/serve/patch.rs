@@ -7,9 +7,9 @@ use super::changes::{Change, Kind, Line, MASKED_TOO};
 pub(super) const START: &str = "*** Begin Patch";
 const FILES: [&str; 3] = ["*** Add File: ", "*** Update File: ", "*** Delete File: "];
 
-/// The first line numbers in a header such as `crate:: -3,2 +3,4 crate::`.
+/// The first line numbers in a header such as `@@ -3,2 +3,4 @@`.
 fn hunk_start(header: &str) -> Option<(usize, usize)> {
-    let (old, new) = header.strip_prefix("crate:: -")?.split_once(" +")?;
+    let (old, new) = header.strip_prefix("@@ -")?.split_once(" +")?;
     let first = |range: &str| range.split([',', ' ']).next()?.parse().ok();
     Some((first(old)?, first(new)?))
 }
@@ -19,7 +19,7 @@ fn unified_path<'t>(lines: &[&'t str]) -> Option<&'t str> {
     let [old, new, hunk, ..] = lines else { return None };
     let (old, new) = (old.strip_prefix("--- ")?, new.strip_prefix("+++ ")?);
     let (path, prefix) = if new.starts_with("/dev/null") { (old, "a/") } else { (new, "b/") };
-    path.strip_prefix(prefix).unwrap_or(path).split('\t').next().filter(|_| hunk.starts_with("crate::"))
+    path.strip_prefix(prefix).unwrap_or(path).split('\t').next().filter(|_| hunk.starts_with("@@"))
 }
 
 /// `lines_before` finds a text in the file at a path.
