@@ -229,3 +229,27 @@ scenarios:
   allow: [Remove-Item -Force a]
   approved: [get-childitem -recurse src]
   unapproved: ["gci $(rm a)", "gci; [IO.File]::Delete('a')", gci > a.txt]
+
+- name: SQL is read as each database ends its strings and comments
+  files:
+    hookline.yaml: "use: [database]"
+  ask:
+  - [run_sql, {sql: "#it's unused\nDROP TABLE users"}]
+  - [run_sql, {sql: "SELECT 1; # it's unused\nDROP TABLE users"}]
+  - [run_sql, {sql: "SELECT 1 # it's one\n; DROP TABLE users"}]
+  - [run_sql, {sql: "SELECT 1--1; DROP TABLE users"}]
+  - [run_sql, {sql: "SELECT E'it\\'s', a #> '{b}' FROM t; DROP TABLE users"}]
+  - [run_sql, {sql: "DELETE FROM users # it's all of them"}]
+  - [run_sql, {sql: "DELETE FROM users --WHERE id = 3"}]
+  - [run_sql, {sql: "UPDATE users SET name = 'O\\'Brien'"}]
+  - [run_sql, {sql: "UPDATE users SET home = 'C:\\'"}]
+  - [run_sql, {sql: "UPDATE users SET a = b #> '{c}';\nSELECT * FROM users WHERE id = 3"}]
+  allow:
+  - [run_sql, {sql: "UPDATE users SET name = 'O\\'Brien' WHERE id = 3"}]
+  - [run_sql, {sql: "UPDATE users SET name = 'O\\'Brien' WHERE name = 'D\\'Arcy'"}]
+  - [run_sql, {sql: "UPDATE users SET home = 'C:\\' WHERE id = 3"}]
+  - [run_sql, {sql: "UPDATE users SET a = (b #> '{c}')\nWHERE id = 3;\nDELETE FROM log WHERE id = 4"}]
+  - [run_sql, {sql: "DELETE FROM users # it's one user\nWHERE id = 3"}]
+  - [run_sql, {sql: "DELETE FROM users --it's one user\nWHERE id = 3"}]
+  - [run_sql, {sql: "DELETE FROM #staging WHERE id = 3"}]
+  - [run_sql, {sql: "SELECT 1;\n--DROP TABLE a; DROP TABLE b;"}]

@@ -3,16 +3,16 @@
 /// Databases differ in where a string or a comment ends.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Syntax {
-    /// Comments nest, and a backslash is an ordinary character.
+    /// Comments nest, and a backslash escapes a quote only in `E'...'`.
     Standard,
-    /// A backslash escapes a quote, `#` can start a comment, and `/*! */` holds code.
+    /// A backslash escapes a quote, `#` starts a comment, and `/*! */` holds code.
     MySql,
 }
 
 impl Syntax {
     /// Those that can read this text differently.
     pub(super) fn all_for(text: &str) -> &'static [Self] {
-        if text.contains(['\\', '#']) || text.contains("/*") {
+        if text.contains(['\\', '#']) || text.contains("/*") || text.contains("--") {
             &[Self::Standard, Self::MySql]
         } else {
             &[Self::Standard]
@@ -38,7 +38,7 @@ pub(super) enum Token<'t> {
 pub(super) struct Tokens<'t> {
     rest: &'t str,
     syntax: Syntax,
-    /// There `#` is one of PostgreSQL's operators.
+    /// There MySQL reads `--` as two minus signs, unless a space follows.
     is_after_operand: bool,
 }
 
@@ -46,9 +46,18 @@ fn is_in_word(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
 
+fn is_line_end(c: char) -> bool {
+    matches!(c, '\n' | '\r')
+}
+
 impl<'t> Tokens<'t> {
     pub(super) fn new(text: &'t str, syntax: Syntax) -> Self {
         Self { rest: text, syntax, is_after_operand: false }
+    }
+
+    /// How far it has read.
+    pub(super) fn address(&self) -> usize {
+        self.rest.as_ptr().addr()
     }
 
     fn take(&mut self, bytes: usize) -> &'t str {
@@ -69,9 +78,12 @@ impl<'t> Tokens<'t> {
     fn skip_blanks(&mut self) {
         let is_mysql = self.syntax == Syntax::MySql;
         loop {
-            self.take_while(|c| c.is_whitespace() && !matches!(c, '\n' | '\r'));
-            if self.eat("--") || is_mysql && !self.is_after_operand && self.eat("# ") {
-                self.take_while(|c| !matches!(c, '\n' | '\r'));
+            self.take_while(|c| c.is_whitespace() && !is_line_end(c));
+            if self.eat("--") {
+                let may_be_code = is_mysql && self.is_after_operand && !self.rest.starts_with(char::is_whitespace);
+                self.take_while(|c| !(is_line_end(c) || may_be_code && c == ';'));
+            } else if is_mysql && self.eat("#") {
+                self.take_while(|c| c != '\n');
             } else if is_mysql && self.eat("/*!") {
                 self.take_while(|c| c.is_ascii_digit());
             } else if self.eat("/*") {
@@ -96,8 +108,7 @@ impl<'t> Tokens<'t> {
     }
 
     /// The text inside the quotes that start here. A quote that is doubled stays inside.
-    fn quoted(&mut self, quote: char) -> Option<&'t str> {
-        let has_escapes = self.syntax == Syntax::MySql && quote != '`';
+    fn quoted(&mut self, quote: char, has_escapes: bool) -> Option<&'t str> {
         let mut chars = self.rest.char_indices().skip(1).peekable();
         while let Some((at, c)) = chars.next() {
             if c == '\\' && has_escapes {
@@ -127,15 +138,21 @@ impl<'t> Iterator for Tokens<'t> {
 
     fn next(&mut self) -> Option<Token<'t>> {
         self.skip_blanks();
+        let is_mysql = self.syntax == Syntax::MySql;
         let token = match self.rest.chars().next()? {
-            '\'' => Token::String(self.quoted('\'')?),
-            quote @ ('"' | '`') => Token::Quoted(self.quoted(quote)?),
+            '\'' => Token::String(self.quoted('\'', is_mysql)?),
+            'e' | 'E' if self.rest[1..].starts_with('\'') => {
+                self.take(1);
+                Token::String(self.quoted('\'', true)?)
+            }
+            '"' => Token::Quoted(self.quoted('"', is_mysql)?),
+            '`' => Token::Quoted(self.quoted('`', false)?),
             '$' => self.after_dollar()?,
             '0'..='9' => Token::Number(self.take_while(|c| c.is_ascii_digit() || c == '.')),
             c if is_in_word(c) => Token::Word(self.take_while(|c| is_in_word(c) || c == '$')),
             c => {
                 self.take(c.len_utf8());
-                if matches!(c, '\n' | '\r') { Token::Newline } else { Token::Sign(c) }
+                if is_line_end(c) { Token::Newline } else { Token::Sign(c) }
             }
         };
         self.is_after_operand = !matches!(token, Token::Newline | Token::Sign(';' | ',' | '('));
