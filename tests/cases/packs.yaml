@@ -253,3 +253,54 @@ scenarios:
   - [run_sql, {sql: "DELETE FROM users --it's one user\nWHERE id = 3"}]
   - [run_sql, {sql: "DELETE FROM #staging WHERE id = 3"}]
   - [run_sql, {sql: "SELECT 1;\n--DROP TABLE a; DROP TABLE b;"}]
+
+- name: a listing of the current folder stands for its files
+  files:
+    hookline.yaml: "use: [files, secrets]"
+    .env: KEY=1
+    .git/objects/a: ""
+    src/main.py: ""
+    "@HOME@/.profile": ""
+    "@HOME@/Documents/a.txt": ""
+  deny:
+  - cd ~ && ls | xargs rm -rf
+  - cd ~ && rm -rf $(ls)
+  - cd ~; for f in $(ls -A); do rm -rf "$f"; done
+  - ls -A | xargs cat
+  - cat `ls -a`
+  ask:
+  - ls | xargs rm -rf
+  - for d in *; do rm -rf $d/../hookline.yaml; done
+  - ls -1 . | xargs -I{} rm -rf {}
+  - ls | while read f; do rm -rf "$f"; done
+  - while read f; do rm -rf "$f"; done < <(ls)
+  - ls > /tmp/all; xargs rm -rf < /tmp/all
+  - [PowerShell, {command: Get-ChildItem | Remove-Item -Recurse -Force}]
+  allow:
+  - ls | grep old | xargs rm -rf
+  - ls -t | tail -n +5 | xargs rm -rf
+  - rm -rf $(ls -t | tail -n +5)
+  - cd src && ls | xargs rm -rf
+  - ls | xargs cat
+  - ls -A | xargs du -sh
+  - ls -A -I .env | xargs cat
+  - '[ -z "$(ls -A)" ] && echo empty'
+  - echo "Found $(ls -la)"
+  - for f in $(ls -A); do echo $f; done
+  - for d in $(ls); do (cd $d && git pull); done
+  - for d in *; do rm -rf $d/target; done
+  - ls | xargs -I{} rm -rf {}/node_modules
+  - [PowerShell, {command: "Get-ChildItem -Filter *.tmp | Remove-Item -Recurse"}]
+  - [PowerShell, {command: "Get-ChildItem | Where-Object Name -like old* | Remove-Item -Recurse"}]
+
+- name: a filtered listing is not its whole folder
+  shell: PowerShell
+  files:
+    hookline.yaml: "use: [files, secrets]"
+    "@HOME@/.profile": ""
+    "@HOME@/.ssh/id_rsa": ""
+  deny:
+  - Get-ChildItem ~ | Remove-Item -Recurse
+  - Get-ChildItem ~/.ssh -Filter id_* | Get-Content
+  allow:
+  - Get-ChildItem ~ -Filter *.tmp | Remove-Item

@@ -42,6 +42,8 @@ bitflags::bitflags! {
         const SLASHES = 1 << 26;
         const COMMIT = 1 << 27;
         const PROMPTS = 1 << 28;
+        const BROWSES = 1 << 29;
+        const DOTTED = 1 << 30;
     }
 }
 

@@ -35,6 +35,12 @@ pub(super) struct Arg {
     pub(super) is_listed: bool,
 }
 
+impl Arg {
+    pub(super) fn listed(text: CompactString) -> Self {
+        Self { is_listed: true, ..text.into() }
+    }
+}
+
 impl From<CompactString> for Arg {
     fn from(text: CompactString) -> Self {
         Self { text, expanded: None, all_of: None, is_listed: false }

@@ -85,9 +85,11 @@ impl PathPattern {
         Ok(Self { anchor, names: names.into() })
     }
 
-    /// Exactly this absolute path, and whatever is beneath it.
+    /// Exactly this absolute path, and whatever is beneath it unless it is a file.
     pub(crate) fn fixed(path: &str, around: &Surroundings, links: &Resolver<'_>) -> Self {
-        Self { anchor: Some(Self::anchor(path, around, links)), names: [None].into() }
+        // A loop over a folder's entries, as in `rm -r $name/target`, also names paths beneath its files.
+        let names = if std::path::Path::new(path).is_file() { Box::default() } else { [None].into() };
+        Self { anchor: Some(Self::anchor(path, around, links)), names }
     }
 
     fn anchor(path: &str, around: &Surroundings, links: &Resolver<'_>) -> Anchor {

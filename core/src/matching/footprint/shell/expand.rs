@@ -110,6 +110,7 @@ impl Reader<'_> {
         });
         let alternatives = self.braces(text);
         let expanded = expanded.or((alternatives.len() > 1).then_some("braces"));
+        let is_listed = matches!(parts, [Part::Substitution { .. } | Part::Backticks { .. }]);
         for field in alternatives.iter().flat_map(|text| text.split(SPLIT)).filter(|field| !field.is_empty()) {
             if !self.afford(field.len() + 32) {
                 return;
@@ -118,24 +119,24 @@ impl Reader<'_> {
                 self.found.has_numbers = true;
                 self.doubt();
             }
-            // In prose, SQL or arithmetic a star is no glob, unless a folder comes before it.
-            let is_in_folder = || field.split(GLOB).next().is_some_and(|start| start.contains('/'));
-            let is_glob = field.contains(GLOB) && (!self.is_prose || is_in_folder());
-            let matches = if is_glob { self.glob(field, world) } else { Vec::new() };
-            let folder = field.strip_suffix(GLOB[0]).filter(|it| is_glob && (it.is_empty() || it.ends_with('/')));
-            let mut all_of = folder.map(|folder| paths::absolute(&self.worlds.folder(world), &restore(folder)).into());
-            if matches.is_empty() {
-                let is_listed =
-                    parts.len() == 1 && matches!(parts[0], Part::Substitution { .. } | Part::Backticks { .. });
-                args.push(Arg { text: restore(field), expanded, all_of: all_of.take(), is_listed });
-            }
-            let arg = |text: String| Arg {
-                expanded: Some("a glob"),
-                all_of: all_of.take(),
-                ..CompactString::from(text).into()
-            };
-            args.extend(matches.into_iter().map(arg));
+            self.add_field(field, Arg { text: restore(field), expanded, all_of: None, is_listed }, world, args);
         }
+    }
+
+    /// Adds the files that a field names if it is a glob that matches, or else `literal`.
+    pub(super) fn add_field(&mut self, field: &str, literal: Arg, world: World, args: &mut Vec<Arg>) {
+        // In prose, SQL or arithmetic a star is no glob, unless a folder comes before it.
+        let is_in_folder = || field.split(GLOB).next().is_some_and(|start| start.contains('/'));
+        let is_glob = field.contains(GLOB) && (!self.is_prose || is_in_folder());
+        let matches = if is_glob { self.glob(field, world) } else { Vec::new() };
+        let folder = field.strip_suffix(GLOB[0]).filter(|it| is_glob && (it.is_empty() || it.ends_with('/')));
+        let mut all_of = folder.map(|folder| paths::absolute(&self.worlds.folder(world), &restore(folder)).into());
+        if matches.is_empty() {
+            args.push(Arg { all_of: all_of.take(), ..literal });
+        }
+        let arg =
+            |text: String| Arg { expanded: Some("a glob"), all_of: all_of.take(), ..CompactString::from(text).into() };
+        args.extend(matches.into_iter().map(arg));
     }
 
     fn substitute(&mut self, parts: &[Part<'_>], splits: bool, world: World) -> String {
@@ -157,8 +158,12 @@ impl Reader<'_> {
                 Part::Variable { name, operator, operand, quoted } => {
                     (self.parameter(name, operator, operand, world), *quoted)
                 }
-                Part::Substitution { body, quoted } => (self.output(|reader| reader.list(body, world.into())), *quoted),
-                Part::Backticks { source, quoted } => (self.output(|reader| reader.shell(source, world)), *quoted),
+                Part::Substitution { body, quoted } => {
+                    (self.output_as_text(|reader| reader.list(body, world.into())), *quoted)
+                }
+                Part::Backticks { source, quoted } => {
+                    (self.output_as_text(|reader| reader.shell(source, world)), *quoted)
+                }
                 Part::Process(body) => {
                     self.stdin = self.output(|reader| reader.list(body, world.into()));
                     (Some("/dev/stdin".into()), true)
@@ -184,6 +189,11 @@ impl Reader<'_> {
         }
         self.afford(out.len());
         out
+    }
+
+    /// The glob that stands for a listing becomes a plain star, so that `"$(ls)"` in quotes reads no folder.
+    fn output_as_text(&mut self, read: impl FnOnce(&mut Self) -> Flow) -> Option<Rc<str>> {
+        self.output(read).map(|printed| printed.replace(GLOB[0], "*").into())
     }
 
     fn output(&mut self, read: impl FnOnce(&mut Self) -> Flow) -> Option<Rc<str>> {

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use compact_str::CompactString;
 
+use super::expand::restore;
 use super::parser::{MAX_DEPTH, name_length};
 use super::world::{Flow, World};
 use crate::matching::footprint::invocation::{Invocation, Plan, Use};
@@ -169,7 +170,12 @@ impl Reader<'_> {
             self.doubt();
             self.found_by(call, world).iter().for_each(|path| self.touch(path, Access::WRITE | Access::SWEEP, world));
         }
-        if call.plan.habits.contains(Habits::WRITES) && self.worlds.has_moved(world) && !self.route.guessed {
+        // A loop over a folder's entries also tries to `cd` into its files.
+        if call.plan.habits.contains(Habits::WRITES)
+            && self.worlds.has_moved(world)
+            && !self.route.guessed
+            && !Path::new(&*self.worlds.folder(world)).is_file()
+        {
             self.touch(".", Access::WRITE, world);
         }
         world
@@ -306,26 +312,32 @@ impl Reader<'_> {
         self.doubt();
         self.streams.in_words = self.streams.in_words.and(self.streams.piped);
         let input = self.stdin.take().unwrap_or_else(|| UNKNOWN.to_string().into());
-        let inputs = input.split(|c: char| c.is_whitespace() || c == '\0').filter(|word| !word.is_empty());
-        let inputs: Vec<_> = inputs.map(|word| word.trim_matches(['"', '\'']).to_owned()).collect();
+        let mut inputs = Vec::new();
+        for word in input.split(|c: char| c.is_whitespace() || c == '\0').filter(|word| !word.is_empty()) {
+            let word = word.trim_matches(['"', '\'']);
+            self.add_field(word, Arg::listed(restore(word)), world, &mut inputs);
+        }
         let placeholder = call.with_role(Role::Placeholder).next().unwrap_or("{}");
         self.with_inputs(args, placeholder, &inputs, world);
         Flow::either(world)
     }
 
     /// Reads a command with `inputs` in place of `placeholder`, or else after its words.
-    pub(super) fn with_inputs(&mut self, template: &[Arg], placeholder: &str, inputs: &[String], world: World) {
-        let arg = |text: &str, is_listed| Arg { is_listed, ..CompactString::from(text).into() };
+    pub(super) fn with_inputs(&mut self, template: &[Arg], placeholder: &str, inputs: &[Arg], world: World) {
         if placeholder.is_empty() || !template.iter().any(|word| word.text.contains(placeholder)) {
-            self.invoke(template.iter().cloned().chain(inputs.iter().map(|input| arg(input, true))).collect(), world);
+            self.invoke([template, inputs].concat(), world);
             return;
         }
         let size = template.iter().map(|word| word.text.len()).sum::<usize>();
-        for input in inputs.iter().map(String::as_str).chain(inputs.is_empty().then_some("\u{1}")) {
-            if !self.afford(size.saturating_mul(input.len()) / 8) {
+        let unknown = inputs.is_empty().then(|| Arg::listed(UNKNOWN.to_string().into()));
+        for input in inputs.iter().chain(&unknown) {
+            if !self.afford(size.saturating_mul(input.text.len()) / 8) {
                 return;
             }
-            let filled = |word: &Arg| arg(&word.text.replace(placeholder, input), word.text == placeholder);
+            let filled = |word: &Arg| match word.text == placeholder {
+                true => input.clone(),
+                false => CompactString::from(word.text.replace(placeholder, &input.text)).into(),
+            };
             self.invoke(template.iter().map(filled).collect(), world);
         }
     }

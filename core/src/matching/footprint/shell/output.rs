@@ -1,12 +1,12 @@
 //! What a command prints or finds, as far as its words tell. Another command may take that as its own words.
 
-use super::expand::as_glob;
+use super::expand::{GLOB, as_glob};
 use super::invoke::SimpleCommand;
 use super::word::unescape;
 use super::world::World;
 use crate::matching::footprint::invocation::Use;
 use crate::matching::footprint::programs::Habits;
-use crate::matching::footprint::reader::Reader;
+use crate::matching::footprint::reader::{Arg, Reader};
 use crate::matching::footprint::role::{Access, Role};
 use crate::matching::footprint::{NUMBER, UNKNOWN};
 use crate::matching::{git, paths};
@@ -15,7 +15,7 @@ impl Reader<'_> {
     /// `find -exec`.
     pub(super) fn exec(&mut self, call: &SimpleCommand<'_>, start: usize, world: World) {
         let length = call.args[start..].iter().take_while(|arg| arg.text != ";" && arg.text != "+").count();
-        let found = self.found_by(call, world);
+        let found: Vec<_> = self.found_by(call, world).into_iter().map(|path| Arg::listed(path.into())).collect();
         self.doubt();
         self.wrapped(call.program, |reader| reader.with_inputs(&call.args[start..start + length], "{}", &found, world));
     }
@@ -84,10 +84,7 @@ impl Reader<'_> {
             "basename" => words().take(1).filter_map(|word| word.rsplit('/').next()).collect(),
             _ if habits.contains(Habits::PRINTS) => unescape(&words().collect::<Vec<_>>().join(" ")).into_owned(),
             _ if habits.contains(Habits::FINDS) => self.found_by(call, world).join("\n"),
-            _ if habits.contains(Habits::LISTS) => {
-                let listed = call.with_role(Role::Path(Access::READ)).filter(|path| !matches!(*path, "." | "./"));
-                listed.chain([&*UNKNOWN.to_string()]).collect::<Vec<_>>().join("\n")
-            }
+            _ if habits.contains(Habits::LISTS) => listing(call),
             // Whichever commit it is, it is no option and no path.
             _ if habits.contains(Habits::COMMIT) => "<commit>".into(),
             _ if habits.contains(Habits::SAVES) && call.with_role(Role::Name).next().is_some() => {
@@ -96,11 +93,27 @@ impl Reader<'_> {
             _ if habits.intersects(Habits::FILTERS | Habits::SAVES) => {
                 let file = call.with_role(Role::Path(Access::READ)).find_map(|path| self.written_file(path, world));
                 let input = file.map(|file| self.found_again(file)).or_else(|| self.stdin.as_deref().map(String::from));
-                input.map_or(UNKNOWN.into(), |input| input.trim_end().to_owned())
+                // A filter may keep only a few names of a listing, as in `ls | grep old`.
+                input.map_or(UNKNOWN.into(), |input| input.trim_end().replace(GLOB[0], &UNKNOWN.to_string()))
             }
             _ => UNKNOWN.into(),
         })
     }
+}
+
+/// What `ls` and its kind print. All of the current folder is a glob, so that the disk is read only if the names are used.
+fn listing(call: &SimpleCommand<'_>) -> String {
+    let (habits, is_here) = (call.plan.habits, |path: &str| matches!(path, "." | "./"));
+    let mut lines = Vec::new();
+    if habits.contains(Habits::BROWSES) && call.plan.uses.iter().all(|used| is_here(call.text(used))) {
+        lines.push(as_glob("*"));
+        lines.extend(habits.contains(Habits::DOTTED).then(|| as_glob(".*")));
+    }
+    let some = if habits.contains(Habits::NARROWS) { format!("/{UNKNOWN}") } else { String::new() };
+    let named = call.with_role(Role::Path(Access::READ)).filter(|path| !is_here(path));
+    lines.extend(named.map(|path| format!("{path}{some}")));
+    lines.push(UNKNOWN.into());
+    lines.join("\n")
 }
 
 /// What `mktemp` prints: a new name, in the temporary folder unless its template says otherwise.
