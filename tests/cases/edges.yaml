@@ -246,3 +246,21 @@ scenarios:
   files: {hookline.yaml: "hooks: [{match: {command: [rm -rf /*, env HUSKY=0, sudo * install]}, deny: x}]"}
   deny: [rm -rf /etc, cd / && rm -rf etc, env A=1 HUSKY=0 git commit, sudo apt-get -y install jq]
   allow: [rm -rf build, env A=1 git commit, sudo ls]
+
+- name: a loop may visit more folders than the reader can be in at once
+  files:
+    hookline.yaml: "hooks: [{deny: No., match: {path: ./repos/r77/key}}, {deny: No., match: {path: ./vendor}}]"
+    repos/r77/key: ""
+  allow:
+  - for d in {1..99}; do mkdir $d; cd $d; make; cd ..; done; echo done
+  - for d in {1..99}; do mkdir $d; pushd $d; make; popd; done; cd repos; cd -; ls
+  - cd repos; for d in r{1..99}; do cd $d && git pull && cd ..; done
+  - (cd repos; for d in r{1..99}; do cd $d && git pull && cd ..; done); ls
+  deny:
+  - for d in {1..99}; do mkdir $d; cd $d; make; cd ..; done; cat vendor
+  - for d in {1..99}; do mkdir $d; cd $d; make; cd ..; done; cd -; cat ../vendor
+  - for d in {1..99}; do mkdir $d; cd $d; make; cd ..; done; cat $OLDPWD/../vendor
+  - cd repos; for d in r{1..99}; do cd $d && cat key && cd ..; done
+  - cd repos; for d in r{1..99}; do cd $d && git pull && cd ..; done; cat key
+  - cd repos; for d in r{1..99}; do cd $d && git pull && cd ..; done; x=1; (cat key)
+  - cd repos; for d in r{1..99}; do cd $d && git pull && cd ..; done; cat key (

@@ -64,7 +64,7 @@ impl Reader<'_> {
                 Flow::either(rest.map_or(world, |rest| self.positional(&rest, world)))
             }
             ("test" | "[" | "[[", _) => self.test(&call.words(), world),
-            ("cd", Some("-")) | ("popd", _) => Flow::succeeds(self.worlds.back(world)),
+            ("cd", Some("-")) | ("popd", _) => Flow::succeeds(self.back(world)),
             ("cd" | "pushd", _) => self.change_folder(operand.unwrap_or(self.home), world),
             ("read", Some(name)) => {
                 self.doubt();

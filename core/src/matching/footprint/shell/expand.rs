@@ -233,7 +233,10 @@ impl Reader<'_> {
         value.or_else(|| match name {
             "HOME" => Some(self.home.into()),
             "PWD" => Some(self.worlds.folder(world)),
-            "OLDPWD" => Some(self.worlds.folder(self.worlds.back(world))),
+            "OLDPWD" => {
+                let earlier = self.back(world);
+                Some(self.worlds.folder(earlier))
+            }
             "IFS" => Some(" ".into()),
             "?" => Some("0".into()),
             // Git Bash has the variables of Windows too.

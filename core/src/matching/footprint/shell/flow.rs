@@ -25,6 +25,7 @@ impl Reader<'_> {
             Unreadable::Syntax if self.is_prose => {}
             Unreadable::Syntax => worlds = self.piece_by_piece(unread, worlds),
         }
+        worlds.iter().for_each(|world| self.rely_on(world));
         self.word_by_word(unread, &worlds);
         Flow::either(worlds)
     }
@@ -114,6 +115,7 @@ impl Reader<'_> {
         if !self.afford(32) {
             return Flow::either(world);
         }
+        self.rely_on(world);
         let outer = self.stdin.clone();
         let (piped, in_words, targets) = (self.streams.piped, self.streams.in_words, self.streams.redirected_to.len());
         let earlier = self.found.touches.len();

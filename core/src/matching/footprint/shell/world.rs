@@ -17,6 +17,8 @@ use crate::matching::paths;
 const FEW: usize = 8;
 /// The states that may be left after that.
 const MOST: usize = 64;
+/// Stands in for `World::previous` once states that differed only in it have been merged.
+const FORGOTTEN: u32 = u32::MAX;
 /// No folder has a longer name.
 const LONGEST_FOLDER: usize = 4096;
 
@@ -28,6 +30,8 @@ pub(in crate::matching::footprint) struct World {
     previous: u32,
     /// The latest binding, counted from 1.
     binding: u32,
+    /// It stands for too many folders. That matters only if a command follows.
+    is_lost: bool,
 }
 
 /// What a variable may hold. `None` is whatever it held before the line.
@@ -65,11 +69,6 @@ impl Worlds {
 
     pub(in crate::matching::footprint) fn has_moved(&self, world: World) -> bool {
         world.folder != 0
-    }
-
-    /// `cd -` and `popd`.
-    pub(super) fn back(&self, world: World) -> World {
-        World { folder: world.previous, previous: world.folder, ..world }
     }
 
     pub(in crate::matching::footprint) fn bind(&mut self, world: World, name: &str, value: &str) -> World {
@@ -118,19 +117,37 @@ impl Reader<'_> {
         World { folder: at, previous: world.folder, ..world }
     }
 
+    /// `cd -` and `popd`.
+    pub(super) fn back(&mut self, world: World) -> World {
+        if world.previous == FORGOTTEN {
+            self.give_up(Gap::Folders);
+            return world;
+        }
+        World { folder: world.previous, previous: world.folder, ..world }
+    }
+
+    /// Gives up if something is about to be read in a state whose folder is not known.
+    pub(super) fn rely_on(&mut self, world: World) {
+        if world.is_lost {
+            self.give_up(Gap::Folders);
+        }
+    }
+
     /// Fewer states that between them cover all of these.
     pub(super) fn merged(&mut self, possible: Possible) -> Possible {
         if possible.0.len() <= FEW {
             return possible;
         }
         let mut worlds = possible.0;
-        worlds.sort_by_key(|world| (world.folder, world.previous));
-        let groups = worlds.chunk_by(|a, b| (a.folder, a.previous) == (b.folder, b.previous));
-        if groups.clone().count() > MOST {
-            self.give_up(Gap::Folders);
-            return worlds[0].into();
+        if by_place(&mut worlds).count() > MOST {
+            // Each round of `cd $name; make; cd ..` ends in the same folder, and only `cd -` could tell them apart.
+            worlds.iter_mut().for_each(|world| world.previous = FORGOTTEN);
         }
-        Possible(groups.map(|group| self.merge(group)).collect())
+        if by_place(&mut worlds).count() > MOST || worlds.iter().any(|world| world.is_lost) {
+            self.doubt();
+            return World { is_lost: true, ..worlds[0] }.into();
+        }
+        Possible(by_place(&mut worlds).map(|group| self.merge(group)).collect())
     }
 
     fn merge(&mut self, group: &[World]) -> World {
@@ -157,6 +174,13 @@ impl Reader<'_> {
         }
         merged
     }
+}
+
+/// The states in groups that differ only in their variables.
+fn by_place(worlds: &mut [World]) -> impl Iterator<Item = &[World]> {
+    let place = |world: &World| (world.folder, world.previous);
+    worlds.sort_by_key(place);
+    worlds.chunk_by(move |a, b| place(a) == place(b))
 }
 
 /// The states that are possible at one point.
