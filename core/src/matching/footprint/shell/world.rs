@@ -143,7 +143,8 @@ impl Reader<'_> {
             // Each round of `cd $name; make; cd ..` ends in the same folder, and only `cd -` could tell them apart.
             worlds.iter_mut().for_each(|world| world.previous = FORGOTTEN);
         }
-        if by_place(&mut worlds).count() > MOST || worlds.iter().any(|world| world.is_lost) {
+        let must_stay_lost = self.gap != Some(Gap::Folders) && worlds.iter().any(|world| world.is_lost);
+        if must_stay_lost || by_place(&mut worlds).count() > MOST {
             self.doubt();
             return World { is_lost: true, ..worlds[0] }.into();
         }
