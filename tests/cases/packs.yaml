@@ -275,6 +275,8 @@ scenarios:
   - ls | while read f; do rm -rf "$f"; done
   - while read f; do rm -rf "$f"; done < <(ls)
   - ls > /tmp/all; xargs rm -rf < /tmp/all
+  # Windows does not hide `.env`, so there this is denied.
+  stopped:
   - [PowerShell, {command: Get-ChildItem | Remove-Item -Recurse -Force}]
   allow:
   - ls | grep old | xargs rm -rf
