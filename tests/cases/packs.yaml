@@ -306,3 +306,14 @@ scenarios:
   - Get-ChildItem ~/.ssh -Filter id_* | Get-Content
   allow:
   - Get-ChildItem ~ -Filter *.tmp | Remove-Item
+
+- name: a search that starts at a file finds that file
+  files: {hookline.yaml: "use: [files]", src/a.pyc: ""}
+  ask:
+  - find hookline.yaml -mtime -9 -delete
+  - find hookline.yaml -name '*.yaml' -delete
+  - find hookline.yaml -size +0 | xargs rm
+  - [PowerShell, {command: Get-ChildItem hookline.yaml -Include *.yaml | Remove-Item}]
+  allow:
+  - find src -name '*.pyc' -delete
+  - find . -mtime +9 -delete

@@ -174,7 +174,7 @@ impl Reader<'_> {
         if call.plan.habits.contains(Habits::WRITES)
             && self.worlds.has_moved(world)
             && !self.route.guessed
-            && !Path::new(&*self.worlds.folder(world)).is_file()
+            && !self.is_file(".", world)
         {
             self.touch(".", Access::WRITE, world);
         }

@@ -1,5 +1,7 @@
 //! What a command prints or finds, as far as its words tell. Another command may take that as its own words.
 
+use std::path::Path;
+
 use super::expand::{GLOB, as_glob};
 use super::invoke::SimpleCommand;
 use super::word::unescape;
@@ -40,8 +42,7 @@ impl Reader<'_> {
             return Vec::new();
         }
         if names.is_empty() {
-            let some = if call.plan.habits.contains(Habits::NARROWS) { format!("/{UNKNOWN}") } else { String::new() };
-            return starts.into_iter().map(|start| format!("{start}{some}")).collect();
+            return starts.into_iter().map(|start| self.found_at(call, start, world)).collect();
         }
         let mut found: Vec<_> =
             starts.iter().flat_map(|start| names.iter().map(move |name| format!("{start}/{name}"))).collect();
@@ -49,7 +50,18 @@ impl Reader<'_> {
         for pattern in found.clone().iter().filter(|pattern| pattern.contains(['*', '?', '['])) {
             self.guessing(|reader| found.extend(reader.glob(&as_glob(pattern), world)));
         }
+        found.extend(starts.into_iter().filter(|start| self.is_file(start, world)).map(String::from));
         found
+    }
+
+    /// What a search or a listing gives for one start: all of it, or only something in a folder.
+    fn found_at(&self, call: &SimpleCommand<'_>, start: &str, world: World) -> String {
+        let is_narrowed = call.plan.habits.contains(Habits::NARROWS) && !self.is_file(start, world);
+        if is_narrowed { format!("{start}/{UNKNOWN}") } else { start.into() }
+    }
+
+    pub(super) fn is_file(&self, path: &str, world: World) -> bool {
+        Path::new(&paths::absolute(&self.worlds.folder(world), path)).is_file()
     }
 
     /// Adds what the command prints to the captured output.
@@ -84,7 +96,7 @@ impl Reader<'_> {
             "basename" => words().take(1).filter_map(|word| word.rsplit('/').next()).collect(),
             _ if habits.contains(Habits::PRINTS) => unescape(&words().collect::<Vec<_>>().join(" ")).into_owned(),
             _ if habits.contains(Habits::FINDS) => self.found_by(call, world).join("\n"),
-            _ if habits.contains(Habits::LISTS) => listing(call),
+            _ if habits.contains(Habits::LISTS) => self.listing(call, world),
             // Whichever commit it is, it is no option and no path.
             _ if habits.contains(Habits::COMMIT) => "<commit>".into(),
             _ if habits.contains(Habits::SAVES) && call.with_role(Role::Name).next().is_some() => {
@@ -99,21 +111,20 @@ impl Reader<'_> {
             _ => UNKNOWN.into(),
         })
     }
-}
 
-/// What `ls` and its kind print. All of the current folder is a glob, so that the disk is read only if the names are used.
-fn listing(call: &SimpleCommand<'_>) -> String {
-    let (habits, is_here) = (call.plan.habits, |path: &str| matches!(path, "." | "./"));
-    let mut lines = Vec::new();
-    if habits.contains(Habits::BROWSES) && call.plan.uses.iter().all(|used| is_here(call.text(used))) {
-        lines.push(as_glob("*"));
-        lines.extend(habits.contains(Habits::DOTTED).then(|| as_glob(".*")));
+    /// What `ls` and its kind print. All of the current folder is a glob, so that it is read only if the names are used.
+    fn listing(&self, call: &SimpleCommand<'_>, world: World) -> String {
+        let (habits, is_here) = (call.plan.habits, |path: &str| matches!(path, "." | "./"));
+        let mut lines = Vec::new();
+        if habits.contains(Habits::BROWSES) && call.plan.uses.iter().all(|used| is_here(call.text(used))) {
+            lines.push(as_glob("*"));
+            lines.extend(habits.contains(Habits::DOTTED).then(|| as_glob(".*")));
+        }
+        let named = call.with_role(Role::Path(Access::READ)).filter(|path| !is_here(path));
+        lines.extend(named.map(|path| self.found_at(call, path, world)));
+        lines.push(UNKNOWN.into());
+        lines.join("\n")
     }
-    let some = if habits.contains(Habits::NARROWS) { format!("/{UNKNOWN}") } else { String::new() };
-    let named = call.with_role(Role::Path(Access::READ)).filter(|path| !is_here(path));
-    lines.extend(named.map(|path| format!("{path}{some}")));
-    lines.push(UNKNOWN.into());
-    lines.join("\n")
 }
 
 /// What `mktemp` prints: a new name, in the temporary folder unless its template says otherwise.
