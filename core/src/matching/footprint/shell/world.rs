@@ -34,6 +34,12 @@ pub(in crate::matching::footprint) struct World {
     is_lost: bool,
 }
 
+impl World {
+    fn place(&self) -> (u32, u32) {
+        (self.folder, self.previous)
+    }
+}
+
 /// What a variable may hold. `None` is whatever it held before the line.
 pub(super) type Values = SmallVec<[Option<Rc<str>>; 1]>;
 
@@ -139,16 +145,17 @@ impl Reader<'_> {
             return possible;
         }
         let mut worlds = possible.0;
-        if by_place(&mut worlds).count() > MOST {
+        worlds.sort_by_key(World::place);
+        if by_place(&worlds).count() > MOST {
             // Each round of `cd $name; make; cd ..` ends in the same folder, and only `cd -` could tell them apart.
             worlds.iter_mut().for_each(|world| world.previous = FORGOTTEN);
         }
         let must_stay_lost = self.gap != Some(Gap::Folders) && worlds.iter().any(|world| world.is_lost);
-        if must_stay_lost || by_place(&mut worlds).count() > MOST {
+        if must_stay_lost || by_place(&worlds).count() > MOST {
             self.doubt();
             return World { is_lost: true, ..worlds[0] }.into();
         }
-        Possible(by_place(&mut worlds).map(|group| self.merge(group)).collect())
+        Possible(by_place(&worlds).map(|group| self.merge(group)).collect())
     }
 
     fn merge(&mut self, group: &[World]) -> World {
@@ -177,11 +184,9 @@ impl Reader<'_> {
     }
 }
 
-/// The states in groups that differ only in their variables.
-fn by_place(worlds: &mut [World]) -> impl Iterator<Item = &[World]> {
-    let place = |world: &World| (world.folder, world.previous);
-    worlds.sort_by_key(place);
-    worlds.chunk_by(move |a, b| place(a) == place(b))
+/// Sorted states, in groups that differ only in their variables.
+fn by_place(worlds: &[World]) -> impl Iterator<Item = &[World]> {
+    worlds.chunk_by(|a, b| a.place() == b.place())
 }
 
 /// The states that are possible at one point.

@@ -12,7 +12,8 @@ pub(super) enum Syntax {
 impl Syntax {
     /// Those that can read this text differently.
     pub(super) fn all_for(text: &str) -> &'static [Self] {
-        if text.contains(['\\', '#']) || text.contains("/*") || text.contains("--") {
+        let has_unspaced_dashes = || text.split("--").skip(1).any(|after| !after.starts_with(char::is_whitespace));
+        if text.contains(['\\', '#']) || text.contains("/*") || has_unspaced_dashes() {
             &[Self::Standard, Self::MySql]
         } else {
             &[Self::Standard]
