@@ -11,6 +11,7 @@ const NATIVE = path.join(__dirname, "native");
 function build() {
   const profile = process.env.HOOKLINE_BUILD_PROFILE ?? "source";
   const args = ["build", "--locked", "-p", "hookline-command", "-p", "hookline-node"];
+  if (profile === "source") args.push("--config", path.join(__dirname, "../.cargo/source.toml"));
   const env = { ...process.env };
   // Rust links musl statically unless it is told not to, and then cannot make a library.
   if (require("./lib/platforms.js").thisPlatform().endsWith("-musl")) {

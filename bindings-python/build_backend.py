@@ -29,8 +29,10 @@ Settings = Mapping[str, Any] | None
 
 # maturin puts this folder in the wheel, and pip puts its `scripts` on PATH.
 WHEEL_DATA = Path("hookline._native.data")
+PROFILE = os.environ.get("HOOKLINE_BUILD_PROFILE", "source")
+CONFIG_ARGS = ["--config", ".cargo/source.toml"] if PROFILE == "source" else []
 # With this feature, one run of cargo builds the module and the command's library, and they share the core.
-SHARED_ARGS = ["--profile", os.environ.get("HOOKLINE_BUILD_PROFILE", "source"), "--features", "command"]
+SHARED_ARGS = ["--profile", PROFILE, *CONFIG_ARGS, "--features", "command"]
 
 
 def build_wheel(wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None) -> str:
