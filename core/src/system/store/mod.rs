@@ -155,8 +155,8 @@ impl Store {
 
     #[cfg(feature = "postgres")]
     fn in_postgres(url: &str) -> Stored<Self> {
-        let address = postgres::Address::parse(url)?;
-        Ok(Self::on(address.name.clone(), fork::enrol(postgres::Postgres::new(address))))
+        let postgres = postgres::Postgres::new(url)?;
+        Ok(Self::on(postgres.name().into(), fork::enrol(postgres)))
     }
 
     #[cfg(not(feature = "postgres"))]

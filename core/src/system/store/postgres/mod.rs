@@ -1,18 +1,17 @@
 //! A store in a PostgreSQL database, shared by many machines: its pool of connections, and its outages.
 
-mod address;
 mod link;
 mod silence;
-mod tls;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
-pub(super) use address::Address;
-use link::{Fault, Link, Trouble};
+use hookline_postgres::{Address, Fault, Trouble};
+use link::Link;
+use silence::Silences;
 
-use super::{Backend, Mode, Pace, Stored, Txn, fork};
+use super::{Backend, Mode, Pace, Stored, Txn, fork, unusable};
 use crate::error::Error;
 
 /// A server takes about a hundred connections in all, so further transactions wait their turn.
@@ -21,8 +20,20 @@ const MOST_ATTEMPTS: usize = 3;
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
+/// Where the store is.
+struct Database {
+    address: Address,
+    silences: Silences,
+}
+
+impl Database {
+    fn error(&self, cause: &str) -> Error {
+        unusable(&self.address.name, cause)
+    }
+}
+
 pub(super) struct Postgres {
-    address: Arc<Address>,
+    database: Arc<Database>,
     pool: Mutex<Pool>,
     turn_ended: Condvar,
     /// Whether the pool has an outage, without its lock.
@@ -51,14 +62,20 @@ impl Drop for Turn<'_> {
 }
 
 impl Postgres {
-    pub(super) fn new(address: Address) -> Arc<Self> {
-        Arc::new_cyclic(|this| Self {
-            address: Arc::new(address),
+    pub(super) fn new(url: &str) -> Stored<Arc<Self>> {
+        let bad_url = |why| Error::Store(format!("the store's postgres:// URL cannot be used: {why}"));
+        let address = Address::parse(url).map_err(bad_url)?;
+        Ok(Arc::new_cyclic(|this| Self {
+            database: Arc::new(Database { address, silences: Silences::of_user() }),
             pool: Mutex::default(),
             turn_ended: Condvar::new(),
             has_outage: AtomicBool::new(false),
             this: this.clone(),
-        })
+        }))
+    }
+
+    pub(super) fn name(&self) -> &str {
+        &self.database.address.name
     }
 
     fn pool(&self) -> MutexGuard<'_, Pool> {
@@ -76,7 +93,7 @@ impl Postgres {
         loop {
             if let Some(fault) = pool.outage.as_ref().filter(|fault| fault.trouble == Trouble::Silent) {
                 self.turn_ended.notify_all();
-                return Err(self.address.error(&fault.cause));
+                return Err(self.database.error(&fault.cause));
             }
             if pool.busy < MOST_LINKS {
                 pool.busy += 1;
@@ -88,7 +105,7 @@ impl Postgres {
 
     /// Begins an outage, and has a thread watch for its end so that no call has to.
     fn begin_outage(&self, fault: Fault) -> Error {
-        let (error, mut pool, this) = (self.address.error(&fault.cause), self.pool(), self.this.clone());
+        let (error, mut pool, this) = (self.database.error(&fault.cause), self.pool(), self.this.clone());
         pool.idle.clear();
         pool.is_watched =
             pool.is_watched || std::thread::Builder::new().name("hookline".into()).spawn(move || watch(&this)).is_ok();
@@ -105,12 +122,12 @@ impl Postgres {
 
 /// Tries to connect until that works, or the store is dropped.
 fn watch(store: &Weak<Postgres>) -> Option<()> {
-    let (address, mut pause) = (Arc::clone(&store.upgrade()?.address), FIRST_PAUSE);
+    let (database, mut pause) = (Arc::clone(&store.upgrade()?.database), FIRST_PAUSE);
     loop {
         std::thread::sleep(pause);
         pause = LONGEST_PAUSE.min(pause * 2);
         // A fork does not wait for this connection, so it is not kept.
-        let outage = Link::open_in_background(&address).map_or_else(Some, |mut link| {
+        let outage = Link::open_in_background(&database).map_or_else(Some, |mut link| {
             // A server that lets a client in may still leave its queries waiting.
             let _ = link.transact(Mode::Read, &mut |txn| txn.get("").map(drop));
             link.fault.take()
@@ -132,7 +149,7 @@ impl Backend for Postgres {
         loop {
             attempts += 1;
             let mut link =
-                pooled.take().map_or_else(|| Link::open(&self.address), Ok).map_err(|it| self.begin_outage(it))?;
+                pooled.take().map_or_else(|| Link::open(&self.database), Ok).map_err(|it| self.begin_outage(it))?;
             let outcome = link.transact(mode, work);
             let Some(fault) = link.fault.take() else {
                 let mut pool = self.pool();
@@ -155,7 +172,7 @@ impl Backend for Postgres {
 
     fn absence(&self) -> Option<Error> {
         let _no_fork = self.has_outage.load(Ordering::Relaxed).then(fork::delay)?;
-        self.pool().outage.as_ref().map(|fault| self.address.error(&fault.cause))
+        self.pool().outage.as_ref().map(|fault| self.database.error(&fault.cause))
     }
 
     fn disconnect(&self) {

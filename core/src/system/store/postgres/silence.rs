@@ -11,27 +11,30 @@ use crate::system::platform;
 /// After this, a server gets its full time again. One that is healthy but far away may need that.
 const REMEMBERED_FOR: Duration = Duration::from_secs(30);
 
-/// The record of one server. Without a home folder there is no file for it.
-pub(super) struct Silence(Option<PathBuf>);
+/// The folder of the records, one for each server. Without a home folder there is none.
+pub(super) struct Silences(Option<PathBuf>);
 
-impl Silence {
-    pub(super) fn of(server: &str) -> Self {
-        let name = utf8_percent_encode(server, NON_ALPHANUMERIC).to_string();
-        Self(crate::system::store::user_store().ok().map(|store| store.with_file_name("silent-servers").join(name)))
+impl Silences {
+    pub(super) fn of_user() -> Self {
+        Self(crate::system::store::user_store().ok().map(|store| store.with_file_name("silent-servers")))
     }
 
-    pub(super) fn is_recent(&self) -> bool {
-        let age = || self.0.as_ref()?.metadata().ok()?.modified().ok()?.elapsed().ok();
+    fn file(&self, server: &str) -> Option<PathBuf> {
+        Some(self.0.as_ref()?.join(utf8_percent_encode(server, NON_ALPHANUMERIC).to_string()))
+    }
+
+    pub(super) fn is_recent(&self, server: &str) -> bool {
+        let age = || self.file(server)?.metadata().ok()?.modified().ok()?.elapsed().ok();
         age().is_some_and(|age| age < REMEMBERED_FOR)
     }
 
-    pub(super) fn record(&self) {
-        let Some((file, folder)) = self.0.as_ref().and_then(|file| Some((file, file.parent()?))) else { return };
+    pub(super) fn record(&self, server: &str) {
+        let Some((folder, file)) = self.0.as_ref().zip(self.file(server)) else { return };
         let _ = platform::keep_private(std::fs::DirBuilder::new().recursive(true)).create(folder);
         let _ = std::fs::write(file, "\n");
     }
 
-    pub(super) fn forget(&self) {
-        let _ = self.0.as_ref().map(std::fs::remove_file);
+    pub(super) fn forget(&self, server: &str) {
+        let _ = self.file(server).map(std::fs::remove_file);
     }
 }

@@ -6,10 +6,8 @@ use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode
 use tokio_postgres::Config;
 use tokio_postgres::config::{Host, LoadBalanceHosts};
 
-use super::silence::Silence;
-use super::tls::Tls;
-use crate::error::Error;
-use crate::system::store::{Stored, unusable};
+use crate::fault::explain;
+use crate::tls::Tls;
 
 /// How long the server has to answer, unless the URL has a `connect_timeout`.
 const TIMEOUT: Duration = Duration::from_secs(3);
@@ -28,29 +26,25 @@ const VARIABLES: [(&str, &str); 6] = [
     ("load_balance_hosts", "PGLOADBALANCEHOSTS"),
 ];
 
-pub(in crate::system::store) struct Address {
-    pub(in crate::system::store) name: String,
+pub struct Address {
+    /// How it is shown. It holds no password.
+    pub name: String,
     servers: Vec<Server>,
-    pub(super) tls: Tls,
-    pub(super) timeout: Duration,
+    pub(crate) tls: Tls,
+    pub timeout: Duration,
 }
 
 /// One of the hosts that the URL lists.
-pub(super) struct Server {
+pub struct Server {
     /// Its host and port.
-    pub(super) name: String,
-    pub(super) config: Config,
-    pub(super) silence: Silence,
+    pub name: String,
+    pub(crate) config: Config,
 }
 
-/// An error with its causes: the driver's own message only says which step failed.
-pub(super) fn explain(error: &tokio_postgres::Error) -> String {
-    match (error.as_db_error(), std::error::Error::source(error)) {
-        (Some(said), _) => said.message().into(),
-        (None, Some(cause)) => format!("{error}: {cause}"),
-        (None, None) => error.to_string(),
-    }
-}
+/// Why a URL cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct UrlError(String);
 
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
@@ -142,13 +136,13 @@ impl Server {
             Host::Unix(folder) => folder.display().to_string().replace('/', "%2F"),
         });
         let name = format!("{}:{}", host.unwrap_or_default(), config.get_ports().first().unwrap_or(&5432));
-        Self { silence: Silence::of(&name), name, config }
+        Self { name, config }
     }
 }
 
 impl Address {
-    pub(in crate::system::store) fn parse(url: &str) -> Stored<Self> {
-        Self::read(url).map_err(|why| Error::Store(format!("the store's postgres:// URL cannot be used: {why}")))
+    pub fn parse(url: &str) -> Result<Self, UrlError> {
+        Self::read(url).map_err(UrlError)
     }
 
     fn read(url: &str) -> Result<Self, String> {
@@ -190,15 +184,11 @@ impl Address {
     }
 
     /// The servers in the order to try them.
-    pub(super) fn servers(&self) -> Vec<&Server> {
+    pub fn servers(&self) -> Vec<&Server> {
         let mut servers: Vec<_> = self.servers.iter().collect();
         if servers.iter().any(|server| server.config.get_load_balance_hosts() == LoadBalanceHosts::Random) {
             servers.sort_by_cached_key(|_| getrandom::u32().unwrap_or_default());
         }
         servers
-    }
-
-    pub(super) fn error(&self, cause: &str) -> Error {
-        unusable(&self.name, cause)
     }
 }

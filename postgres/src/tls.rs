@@ -30,7 +30,7 @@ enum Level {
     VerifyFull,
 }
 
-pub(super) struct Tls {
+pub(crate) struct Tls {
     level: Level,
     roots: Option<String>,
     certificate: Option<String>,
@@ -51,7 +51,7 @@ fn certificates(file: &Path) -> Result<Vec<CertificateDer<'static>>, String> {
 }
 
 impl Tls {
-    pub(super) fn new([mode, roots, certificate, key]: [Option<String>; 4]) -> Result<Self, String> {
+    pub(crate) fn new([mode, roots, certificate, key]: [Option<String>; 4]) -> Result<Self, String> {
         let trusts_system = roots.as_deref() == Some(SYSTEM);
         let level = match mode.as_deref().unwrap_or(if trusts_system { "verify-full" } else { "prefer" }) {
             "disable" => Level::Disable,
@@ -69,7 +69,7 @@ impl Tls {
     }
 
     /// How to try connecting, in order.
-    pub(super) fn attempts(&self) -> &'static [SslMode] {
+    pub(crate) fn attempts(&self) -> &'static [SslMode] {
         match self.level {
             Level::Disable => &[SslMode::Disable],
             Level::Allow => &[SslMode::Disable, SslMode::Require],
@@ -90,7 +90,7 @@ impl Tls {
     }
 
     /// The files are read for each connection, so that renewed ones are used.
-    pub(super) fn connector(&self) -> Result<MakeRustlsConnect, String> {
+    pub(crate) fn connector(&self) -> Result<MakeRustlsConnect, String> {
         let provider = rustls::crypto::aws_lc_rs::default_provider();
         let verifier = Verifier {
             roots: self.roots()?,
