@@ -75,8 +75,10 @@ static ALLOWED: [[u64; 256]; WINDOW] = {
 /// The next window in which marks may start, and their bits.
 fn next(bytes: &[u8], mut at: usize) -> Option<(usize, u64)> {
     loop {
-        let window = bytes.get(at..at + WINDOW)?.iter().zip(&ALLOWED);
-        match window.fold(u64::MAX, |marks, (byte, allowed)| marks & allowed[usize::from(*byte)]) {
+        let window: &[u8; WINDOW] = bytes.get(at..)?.first_chunk()?;
+        // It is written out, since a source build does not unroll loops.
+        let allowed = |place: usize| ALLOWED[place][usize::from(window[place])];
+        match allowed(0) & allowed(1) & allowed(2) & allowed(3) & allowed(4) {
             0 => at += 2,
             marks => return Some((at, marks)),
         }

@@ -37,7 +37,11 @@ fn encoded_bits(bytes: &[u8], start: usize) -> u64 {
         padded[..rest.len()].copy_from_slice(rest);
         &padded
     });
-    let flags = block.map(|byte| u8::from(is_encoded(byte)));
+    // A source build would not inline an array's `map`, and would test one byte at a time.
+    let mut flags = *block;
+    for byte in &mut flags {
+        *byte = u8::from(is_encoded(*byte));
+    }
     // The product gathers the lowest bit of each of eight bytes in its top byte.
     let gather = |flags: &[u8; 8]| u64::from_le_bytes(*flags).wrapping_mul(0x0102_0408_1020_4080) >> 56;
     flags.as_chunks().0.iter().rev().fold(0, |bits, flags| bits << 8 | gather(flags))
