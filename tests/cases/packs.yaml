@@ -241,6 +241,8 @@ scenarios:
   - [run_sql, {sql: "SELECT E'it\\'s', a #> '{b}' FROM t; DROP TABLE users"}]
   - [run_sql, {sql: "DELETE FROM users # it's all of them"}]
   - [run_sql, {sql: "DELETE FROM users --WHERE id = 3"}]
+  - [run_sql, {sql: "DELETE FROM users # WHERE id = 3"}]
+  - [run_sql, {sql: "UPDATE users SET a = 1\n#WHERE id = 3"}]
   - [run_sql, {sql: "UPDATE users SET name = 'O\\'Brien'"}]
   - [run_sql, {sql: "UPDATE users SET home = 'C:\\'"}]
   - [run_sql, {sql: "UPDATE users SET a = b #> '{c}';\nSELECT * FROM users WHERE id = 3"}]
@@ -317,3 +319,89 @@ scenarios:
   allow:
   - find src -name '*.pyc' -delete
   - find . -mtime +9 -delete
+
+- name: a filter that keeps most of a listing does not hide it
+  files:
+    hookline.yaml: "use: [files, secrets]"
+    .env: KEY=1
+    src/a.py: ""
+    "@HOME@/.profile": ""
+    "@HOME@/Documents/a.txt": ""
+  deny:
+  - cd ~; ls | grep -v keep | xargs rm -rf
+  - cd ~; ls | sort | uniq | tee /tmp/all | xargs rm -rf
+  - cd ~; ls | tr '\n' '\0' | xargs -0 rm -rf
+  - ls ~ | grep -v keep | xargs rm -rf
+  - ls -d ~ | grep . | xargs rm -rf
+  - [PowerShell, {command: "Get-ChildItem ~ | Where-Object { $_.Name -ne 'keep' } | Remove-Item -Recurse"}]
+  ask:
+  - ls | grep -Ev 'src|docs' | xargs rm -rf
+  - ls | rg -v src | xargs rm -rf
+  - ls ~ | grep old | xargs rm -rf
+  - [PowerShell, {command: "Get-ChildItem ~ | Where-Object Name -like old* | Remove-Item -Recurse"}]
+  - [PowerShell, {command: "gci | ? { $_.Name -notin 'src','docs' } | ri -Recurse"}]
+  - [PowerShell, {command: "gci | where Name -NE src | Remove-Item -Recurse"}]
+  - [PowerShell, {command: "Get-ChildItem | Sort-Object Name | Remove-Item -Recurse"}]
+  - [PowerShell, {command: "Get-ChildItem -Exclude src -ErrorAction Stop | Remove-Item -Recurse"}]
+  allow:
+  - ls | sort | head -3 | xargs rm -rf
+  - ls | grep log | grep -v keep | xargs rm -f
+  - ls | shuf -n 1 | xargs rm -f
+  - ls | grep -v src | xargs wc -l
+  - cd src; ls | grep -v keep | xargs rm -rf
+  - [PowerShell, {command: "gci | ? { $_.Name -like '*.log' -and $_.Name -ne 'keep.log' } | ri"}]
+  - [PowerShell, {command: "gci | Sort-Object Length | Select-Object -First 3 | Remove-Item"}]
+
+- name: a variable that is read holds each line in turn
+  files: {hookline.yaml: "use: [files, secrets]", a/.env: KEY=1, b/x: ""}
+  deny:
+  - printf 'a\nb\n' | while read d; do cat "$d/.env"; done
+  - ls | while read -r d; do cat "$d/.env"; done
+  allow:
+  - ls | while read d; do rm -rf "$d/target"; done
+  - ls | while read d; do pushd "$d"; npm test; popd; done
+  - for f in {f,g,h}{1..999}; do n=$(basename "$f"); convert "$f" "out/$n"; done
+  - printf '%s\n' f{1..999} g{1..999} | while read f; do n=$(head -1 "$f"); m=$(basename "$f"); mv "$f" "old/$m"; done
+  - ls | while read d; do cp "$d/x" "/tmp/$d.x"; done
+
+- name: a listing's patterns are matched in its own folder
+  shell: PowerShell
+  files: {hookline.yaml: "use: [files, secrets]", compose.yaml: "", .env: KEY=1, build/a.yaml: ""}
+  deny:
+  - Get-ChildItem -Filter .env -Force | Get-Content
+  ask:
+  - Get-ChildItem . -Filter *.yaml | Remove-Item
+  - Get-ChildItem -Filter 'hook*' | Remove-Item
+  - Get-ChildItem -Recurse -Include *.tmp, *.log,*.yaml | Remove-Item
+  allow:
+  - Get-ChildItem -Filter *.yaml
+  - Get-ChildItem build -Filter *.yaml | Remove-Item
+  - Get-ChildItem build -Recurse -Include *.tmp,*.yaml | Remove-Item
+  - Get-ChildItem -Recurse -Include *.tmp,*.log | Remove-Item
+
+- name: a block for each item of a pipe acts on those items
+  shell: PowerShell
+  files:
+    hookline.yaml: "use: [files, secrets]"
+    .env: KEY=1
+    src/a.py: ""
+    "@HOME@/.profile": ""
+  deny:
+  - Get-ChildItem ~ | ForEach-Object { Remove-Item $_.FullName -Recurse }
+  - gci -Force | % { Get-Content $PSItem }
+  - "'.env', 'a.txt' | foreach { gc $_ }"
+  ask:
+  - Get-ChildItem | ForEach-Object { Remove-Item $_ -Recurse }
+  - Get-ChildItem | ForEach-Object { $_.FullName } | Remove-Item -Recurse
+  - Get-ChildItem | ForEach-Object FullName | Remove-Item -Recurse
+  allow:
+  - Get-ChildItem | ForEach-Object { Write-Host $_.Name $_.Length }
+  - Get-ChildItem -Force | ForEach-Object { "$_" }
+  - Get-ChildItem -Directory | ForEach-Object { git -C $_.FullName pull }
+  - Get-ChildItem -Directory | ForEach-Object { Remove-Item "$_/obj" -Recurse }
+  - Get-ChildItem -Filter *.tmp | ForEach-Object { Remove-Item $_.FullName }
+  - Get-ChildItem src | ForEach-Object { Remove-Item $_.FullName }
+  - Get-ChildItem -Directory | ForEach-Object { Join-Path $_ obj } | Remove-Item -Recurse
+  - Get-ChildItem -File | ForEach-Object { (Get-FileHash $_.FullName).Hash }
+  - Get-ChildItem -Directory | ForEach-Object { Push-Location $_; npm test; Pop-Location }
+  - 1..3 | ForEach-Object { npm test }

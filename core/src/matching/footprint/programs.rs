@@ -12,7 +12,7 @@ const TABLE: &str = include_str!("programs.txt");
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(super) struct Habits: u32 {
+    pub(super) struct Habits: u64 {
         const PRINTS = 1;
         const FILTERS = 1 << 1;
         const APPENDS = 1 << 2;
@@ -44,6 +44,8 @@ bitflags::bitflags! {
         const PROMPTS = 1 << 28;
         const BROWSES = 1 << 29;
         const DOTTED = 1 << 30;
+        const KEEPS = 1 << 31;
+        const ITSELF = 1 << 32;
     }
 }
 

@@ -72,7 +72,9 @@ impl Reader<'_> {
                     self.stdin.as_deref().map_or(UNKNOWN.into(), |it| it.trim().replace('\n', &SPLIT.to_string()));
                 self.afford(lines.len());
                 self.streams.variables.insert(name.into(), self.streams.piped);
-                Flow::either(self.worlds.bind(world, name, &lines))
+                let world = self.worlds.bind(world, name, &lines);
+                self.streams.lines_read = Some((world, name.into()));
+                Flow::either(world)
             }
             ("set", Some(_)) if call.args[1].text == "--" => Flow::succeeds(self.positional(&call.words()[1..], world)),
             ("hash" | "unset" | "shopt" | "printf", _) if call.program != "printf" || call.words().contains(&"-v") => {

@@ -19,8 +19,8 @@ pub(super) const GLOB: [char; 3] = ['\u{3}', '\u{4}', '\u{5}'];
 const OPEN: char = '\u{6}';
 const COMMA: char = '\u{7}';
 const CLOSE: char = '\u{8}';
-/// Keeps an empty quoted word from vanishing.
-const KEEP: char = '\u{E}';
+/// Keeps an empty quoted word from vanishing. In a listing, it follows a folder that stands for its entries.
+pub(super) const KEEP: char = '\u{E}';
 const SPECIAL: [(char, char); 7] =
     [('*', GLOB[0]), ('?', GLOB[1]), ('[', GLOB[2]), ('{', OPEN), (',', COMMA), ('}', CLOSE), (' ', SPLIT)];
 /// A longer `{1..n}` is read as one word that stands for any number.

@@ -188,35 +188,14 @@ impl Reader<'_> {
         for (condition, body) in branches {
             let tested = self.list(condition, untaken.clone());
             self.route.is_skippable = true;
-            let taken = self.list(body, tested.ok.or(untaken.clone())).all();
+            let taken = match self.streams.lines_read.take() {
+                Some((world, name)) if tested.ok.iter().eq([world]) => self.for_each_line(&name, body, world),
+                _ => self.list(body, tested.ok.or(untaken.clone())).all(),
+            };
             (after, untaken) = (self.merged(after.and(taken)), tested.failed.or(untaken));
         }
         (self.route.is_skippable, self.decides_status) = (is_skippable, decides_status);
         Flow::either(after.and(untaken))
-    }
-
-    fn for_loop(&mut self, name: &str, words: &[Word<'_>], body: &List<'_>, world: World) -> Flow {
-        if name.bytes().any(|byte| byte.is_ascii_uppercase()) || name.is_empty() || name == "path" {
-            self.doubt();
-        }
-        let mut values: Vec<_> = self.expand(words, world).into_iter().map(|arg| arg.text).collect();
-        let is_skippable = self.route.is_skippable;
-        if values.is_empty() {
-            (values, self.route.is_skippable) = (vec!["".into()], true);
-        }
-        let (mut after, decides_status) = (Possible::from(world), std::mem::take(&mut self.decides_status));
-        for value in values {
-            let (round, lookups) = (self.worlds.bind(world, name, &value), self.lookups);
-            let reached = self.list(body, round.into()).all();
-            reached.iter().filter(|world| *world != round).for_each(|world| after.add(world.into()));
-            after = self.merged(after);
-            // A body that reads no variable is the same in each round.
-            if self.lookups == lookups || !self.afford(64) {
-                break;
-            }
-        }
-        (self.route.is_skippable, self.decides_status) = (is_skippable, decides_status);
-        Flow::either(after)
     }
 
     fn simple(&mut self, assignments: &[Assignment<'_>], words: &[Word<'_>], world: World) -> Flow {

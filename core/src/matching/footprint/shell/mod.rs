@@ -7,6 +7,7 @@ mod fallback;
 mod flow;
 mod glob;
 mod invoke;
+mod loops;
 mod output;
 mod parser;
 mod streams;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::expand::{GLOB, as_glob};
+use super::expand::{GLOB, KEEP, as_glob};
 use super::invoke::SimpleCommand;
 use super::word::unescape;
 use super::world::World;
@@ -105,8 +105,11 @@ impl Reader<'_> {
             _ if habits.intersects(Habits::FILTERS | Habits::SAVES) => {
                 let file = call.with_role(Role::Path(Access::READ)).find_map(|path| self.written_file(path, world));
                 let input = file.map(|file| self.found_again(file)).or_else(|| self.stdin.as_deref().map(String::from));
-                // A filter may keep only a few names of a listing, as in `ls | grep old`.
-                input.map_or(UNKNOWN.into(), |input| input.trim_end().replace(GLOB[0], &UNKNOWN.to_string()))
+                match input {
+                    Some(input) if habits.contains(Habits::KEEPS) => input.trim_end().into(),
+                    Some(input) => some_names(input.trim_end()),
+                    None => UNKNOWN.into(),
+                }
             }
             _ => UNKNOWN.into(),
         })
@@ -115,16 +118,24 @@ impl Reader<'_> {
     /// What `ls` and its kind print. All of the current folder is a glob, so that it is read only if the names are used.
     fn listing(&self, call: &SimpleCommand<'_>, world: World) -> String {
         let (habits, is_here) = (call.plan.habits, |path: &str| matches!(path, "." | "./"));
-        let mut lines = Vec::new();
-        if habits.contains(Habits::BROWSES) && call.plan.uses.iter().all(|used| is_here(call.text(used))) {
+        let lists_entries = habits & (Habits::BROWSES | Habits::ITSELF | Habits::NARROWS) == Habits::BROWSES;
+        let (operands, mut lines) = (|| call.with_role(Role::Path(Access::READ)), Vec::new());
+        if lists_entries && operands().all(is_here) {
             lines.push(as_glob("*"));
             lines.extend(habits.contains(Habits::DOTTED).then(|| as_glob(".*")));
         }
-        let named = call.with_role(Role::Path(Access::READ)).filter(|path| !is_here(path));
-        lines.extend(named.map(|path| self.found_at(call, path, world)));
+        for path in operands().filter(|path| !is_here(path)) {
+            let is_opened = lists_entries && Path::new(&paths::absolute(&self.worlds.folder(world), path)).is_dir();
+            lines.push(if is_opened { format!("{path}{KEEP}") } else { self.found_at(call, path, world) });
+        }
         lines.push(UNKNOWN.into());
         lines.join("\n")
     }
+}
+
+/// What is left of a listing after a filter that may let only a few names through, as in `ls | grep old`.
+fn some_names(listing: &str) -> String {
+    listing.replace(GLOB[0], &UNKNOWN.to_string()).replace(KEEP, &format!("/{UNKNOWN}"))
 }
 
 /// What `mktemp` prints: a new name, in the temporary folder unless its template says otherwise.

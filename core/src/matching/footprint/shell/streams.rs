@@ -47,6 +47,8 @@ pub(in crate::matching::footprint) struct Streams {
     /// Of the files that have been printed since the pipeline or substitution at hand began.
     pub(super) passed_on: Producers,
     pub(super) variables: HashMap<CompactString, Producers>,
+    /// The state after the latest `read`, and the variable that holds all the lines there.
+    pub(super) lines_read: Option<(World, CompactString)>,
     /// The absolute paths that its output is redirected to.
     pub(super) redirected_to: Vec<String>,
     /// What the line has written so far, by absolute path.

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use compact_str::CompactString;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use smallvec::{SmallVec, smallvec};
 
 use crate::matching::footprint::Gap;
@@ -173,10 +173,11 @@ impl Reader<'_> {
             let mut values = BTreeSet::new();
             for world in group {
                 let (at, passed) = self.worlds.lookup(*world, &name);
-                values.extend(at.map_or(smallvec![None], |at| self.worlds.binding(at).values.clone()));
-                if !self.afford(passed + values.len() * 8) {
+                let own = at.map_or(smallvec![None], |at| self.worlds.binding(at).values.clone());
+                if !self.afford(passed + own.len() * 32) {
                     return merged;
                 }
+                values.extend(own);
             }
             merged = self.worlds.bind_any(merged, &name, values.into_iter().collect());
         }
@@ -218,6 +219,13 @@ impl Possible {
     /// Commands that can never run are read all the same.
     pub(super) fn or(self, other: Self) -> Self {
         if self.is_empty() { other } else { self }
+    }
+}
+
+impl FromIterator<World> for Possible {
+    fn from_iter<I: IntoIterator<Item = World>>(worlds: I) -> Self {
+        let mut seen = HashSet::default();
+        Self(worlds.into_iter().filter(|world| seen.insert(*world)).collect())
     }
 }
 

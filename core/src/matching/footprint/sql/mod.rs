@@ -114,5 +114,7 @@ fn narrowed_at(tokens: &[&Token<'_>]) -> Option<usize> {
         [only] => is_word(only, &["true"]) || matches!(only, Token::Number(_)),
         _ => false,
     };
-    address_of(tokens[at], &["where"]).filter(|_| !always_holds)
+    // As PostgreSQL's operator, `#` would lack an operand here. So it is MySQL's comment.
+    let is_commented_out = tokens[..at].last().is_some_and(|before| **before == Token::Sign('#'));
+    address_of(tokens[at], &["where"]).filter(|_| !always_holds && !is_commented_out)
 }

@@ -1,6 +1,6 @@
 //! PowerShell's statements and pipelines, as POSIX shell. An expression becomes an `echo` of its values.
 
-use super::powershell_words::starts_expression;
+use super::powershell_words::{ITEM, starts_expression};
 use super::{MOST_NESTED, Translation};
 use crate::matching::footprint::Gap;
 
@@ -23,7 +23,7 @@ const SHARED_ALIASES: [(&str, &str); 8] = [
 const PARAMETERS: &str = "-recurse -force -path -literalpath -destination -whatif -confirm -erroraction -raw \
     -totalcount -uri -outfile -method -usebasicparsing -filepath";
 /// Names that mean something else to a POSIX shell, and what they are here.
-const OTHER_NAMES: [(&str, &str); 9] = [
+const OTHER_NAMES: [(&str, &str); 8] = [
     ("type", "Get-Content"),
     ("set-location", "cd"),
     ("sl", "cd"),
@@ -32,10 +32,15 @@ const OTHER_NAMES: [(&str, &str); 9] = [
     ("pop-location", "popd"),
     ("get-location", "pwd"),
     ("select", "Select-Object"),
-    ("\\%", "ForEach-Object"),
 ];
 /// The cmdlets that take their paths from a pipe.
 const TAKE_PATHS: &str = "remove-item ri rm del erase rd rmdir get-content gc cat clear-content clc";
+/// The names of the cmdlets that run a block for each item of a pipe, and that test each item.
+const FOR_EACH: &str = "foreach-object foreach \\%";
+const WHERE: &str = "where-object where ?";
+/// How a block that uses its item starts.
+const LOOP: &str = "ForEach-Object | while read ";
+const NEGATIONS: &str = "-not -ne -notlike -notmatch -notin -notcontains";
 
 pub(super) struct Script<'t> {
     pub(super) rest: &'t str,
@@ -50,7 +55,7 @@ pub(super) fn translate(text: &str) -> Translation {
     Translation { line, is_rough: script.is_rough, gap: script.gap }
 }
 
-fn is_among(word: &str, names: &str) -> bool {
+pub(super) fn is_among(word: &str, names: &str) -> bool {
     names.split(' ').any(|name| word.eq_ignore_ascii_case(name))
 }
 
@@ -61,6 +66,13 @@ fn usual_name<'w>(name: &'w str, words: &[String]) -> &'w str {
     };
     let shared = SHARED_ALIASES.iter().filter(|_| name.eq_ignore_ascii_case("rmdir") || words.iter().any(is_parameter));
     shared.chain(&OTHER_NAMES).find(|(alias, _)| name.eq_ignore_ascii_case(alias)).map_or(name, |(_, usual)| usual)
+}
+
+/// Whether a test names what it leaves out, as `Name -ne keep` does, so that most items pass it.
+fn only_excludes(test: &str) -> bool {
+    let mut words = test.split(|c: char| !c.is_alphanumeric() && c != '-');
+    let is_comparison = |word: &str| is_among(word, "-eq -like -match -in -contains -lt -le -gt -ge");
+    !words.clone().any(is_comparison) && words.any(|word| is_among(word, NEGATIONS))
 }
 
 impl Script<'_> {
@@ -190,6 +202,10 @@ impl Script<'_> {
             };
             self.skip_lines();
             let stage = self.stage(joiner == "|");
+            // Each value of a list is an item of its own.
+            if let Some(values) = line.strip_prefix("echo ").filter(|_| stage.starts_with(LOOP)) {
+                line = format!("printf '%s\\n' {values}");
+            }
             line.extend([" ", joiner, " ", &stage]);
         }
     }
@@ -206,8 +222,21 @@ impl Script<'_> {
             self.is_rough = true;
             return format!("echo {}", self.words(true).join(" "));
         }
-        let words = self.words(false);
+        let (start, words) = (self.rest, self.words(false));
         let Some((name, words)) = words.split_first() else { return "true".into() };
+        if is_piped && is_among(name, FOR_EACH) {
+            let words = words.join(" ");
+            let is_loop = words.contains(ITEM);
+            return if is_loop {
+                format!("{LOOP}{ITEM}; do echo {words}; done")
+            } else {
+                format!("ForEach-Object {words}")
+            };
+        }
+        if is_piped && is_among(name, WHERE) {
+            let flag = if only_excludes(&start[..start.len() - self.rest.len()]) { "-not" } else { "" };
+            return format!("Where-Object {flag} {}", words.join(" "));
+        }
         let feeder = if is_piped && is_among(name, TAKE_PATHS) { "xargs " } else { "" };
         // Quoted, it cannot be taken for one of the POSIX shell's own keywords.
         format!("{feeder}{}'' {}", usual_name(name, words), words.join(" "))

@@ -1,6 +1,6 @@
 //! PowerShell's words, strings, variables and method calls, as POSIX words.
 
-use super::powershell::Script;
+use super::powershell::{Script, is_among};
 use super::{environment_variable, push_literal};
 
 const SINGLE_QUOTES: [char; 5] = ['\'', '\u{2018}', '\u{2019}', '\u{201A}', '\u{201B}'];
@@ -8,6 +8,10 @@ const DOUBLE_QUOTES: [char; 4] = ['"', '\u{201C}', '\u{201D}', '\u{201E}'];
 const DASHES: [char; 3] = ['\u{2013}', '\u{2014}', '\u{2015}'];
 /// Members in a row, as in `$a.Trim().Split()`, each of which nests the translation once more.
 const MOST_MEMBERS: usize = 8;
+/// The variable that stands for `$_`.
+pub(super) const ITEM: &str = "ps_psitem";
+/// The parameters whose wildcards are for the cmdlet to match, and not for the shell.
+const TAKE_PATTERNS: &str = "-filter -include -exclude";
 
 pub(super) fn starts_expression(text: &str) -> bool {
     let after_digits = text.trim_start_matches(|c: char| c.is_ascii_digit());
@@ -93,6 +97,7 @@ impl<'t> Script<'t> {
             (_, "") => "\\$".into(),
             (_, "home") => environment_variable("HOME"),
             (_, "pwd") => environment_variable("CD"),
+            (_, "_") => format!("\"${{{ITEM}}}\""),
             (_, "null") => "/dev/null".into(),
             (_, value @ ("true" | "false")) => value.into(),
             _ => format!("\"${{{}}}\"", own_name(name)),
@@ -178,11 +183,13 @@ impl<'t> Script<'t> {
                 words.extend((!self.take("&1") && !self.take("&2")).then(|| ">".into()));
             } else if self.take(",") {
                 self.skip_lines();
+                // `-Include a,b` is `-Include a -Include b`.
+                words.extend(words.iter().nth_back(1).filter(|word| is_among(word, TAKE_PATTERNS)).cloned());
             } else if is_expression && self.take("+") {
                 self.skip_lines();
                 joins = true;
             } else if !self.take("--%") {
-                let word = self.word(is_expression);
+                let word = self.word(is_expression || words.last().is_some_and(|word| is_among(word, TAKE_PATTERNS)));
                 match words.last_mut().filter(|_| std::mem::take(&mut joins)) {
                     Some(last) => last.push_str(&word),
                     None => words.push(word),
