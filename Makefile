@@ -22,7 +22,7 @@ requirements = $(wildcard $(1)/*/requirements.txt)
 modules = $(patsubst %/package.json,%/node_modules/.installed,$(wildcard $(1)/*/package.json))
 set_up = for script in $(wildcard $(1)/*/setup.sh); do bash $$script || exit; done
 
-.PHONY: build demo lint format test test-python test-others test-slow bench dist tools test-tools slow-tools
+.PHONY: build demo lint format schema test test-python test-others test-slow bench dist tools test-tools slow-tools
 
 build: $(LINTERS)/.installed
 	cargo build $(EVERYTHING) --profile $(PROFILE) $(TARGETS)
@@ -52,6 +52,10 @@ format: tools
 	ruff check --fix-only
 	ruff format
 	$(LINTERS)/.bin/biome check --write
+
+schema:
+	schema=$$(cargo run --locked -p hookline --features schema --example schema) && printf '%s\n' "$$schema" > schema/hookline.schema.json
+	python3 scripts/generate_types.py
 
 # The tests' own dependencies turn on more features. Building them now spares a second build of everything.
 test:

@@ -1,6 +1,7 @@
 """Writes the types of rules, match fields and answers, for Python and TypeScript, from the policy's JSON Schema.
 
-Run it after a change to `schema/hookline.schema.json`. With `--check` it only names the files that are out of date.
+It also writes the command's copy of the schema, since a crate cannot include a file from outside its folder.
+`make schema` runs it. With `--check` it only names the files that are out of date.
 """
 
 from __future__ import annotations
@@ -14,6 +15,8 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 REPO = Path(__file__).resolve().parents[1]
+SCHEMA = REPO / "schema" / "hookline.schema.json"
+COMMAND_COPY = "command/src/manage/schema.json"
 NOTICE = "Written by scripts/generate_types.py. Do not edit."
 
 Schema = dict[str, Any]
@@ -53,7 +56,7 @@ ARG = {"anyOf": [{"$ref": "ArgTests"}, {"type": ["string", "number", "boolean", 
 
 
 def definitions() -> dict[str, Schema]:
-    found: dict[str, Schema] = json.loads((REPO / "schema" / "hookline.schema.json").read_text("utf-8"))["$defs"]
+    found: dict[str, Schema] = json.loads(SCHEMA.read_text("utf-8"))["$defs"]
     match, hook = found["Match"]["properties"], found["Hook"]["properties"]
     match["args"]["additionalProperties"] = ARG
     options = {name: hook[name] for name in HOOK_OPTIONS}
@@ -211,10 +214,11 @@ class TypeScript(Language):
 
 def main() -> int:
     texts = {language.path: language.text() for language in (Python(), TypeScript())}
+    texts[COMMAND_COPY] = json.dumps(json.loads(SCHEMA.read_text("utf-8")), separators=(",", ":")) + "\n"
     if sys.argv[1:] == ["--check"]:
         stale = [path for path, text in texts.items() if (REPO / path).read_text("utf-8") != text]
         for path in stale:
-            print(f"{path} is out of date: run `python scripts/generate_types.py`")
+            print(f"{path} is out of date: run `make schema`")
         return 1 if stale else 0
     for path, text in texts.items():
         (REPO / path).write_text(text, "utf-8", newline="\n")

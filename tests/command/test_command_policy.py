@@ -142,10 +142,8 @@ def test_list_shows_whether_an_agent_has_called(project):
     assert "claude (.claude/settings.json) last called" in project.hookline("list").stdout
 
 
-def test_the_committed_schema_is_current(project):
-    assert project.hookline("schema").stdout == SCHEMA.read_text(), (
-        "run `hookline schema > schema/hookline.schema.json`"
-    )
+def test_schema_prints_the_committed_schema(project):
+    assert project.hookline("schema").stdout == SCHEMA.read_text()
 
 
 def fits_schema(text):

@@ -14,6 +14,8 @@ Then start hookline.yaml with this line:
 pub(crate) struct Args {}
 
 pub(crate) fn run(Args {}: Args) -> Exit {
-    writeln!(io::stdout(), "{:#}", hookline::policy_schema())?;
+    // `make schema` writes this file. To derive the schema here would lengthen every install from source.
+    let schema: serde_json::Value = serde_json::from_str(include_str!("schema.json")).map_err(io::Error::from)?;
+    writeln!(io::stdout(), "{schema:#}")?;
     Ok(ExitCode::SUCCESS)
 }

@@ -38,7 +38,7 @@ def dist(repository, tmp_path_factory):
     folder = tmp_path_factory.mktemp("dist")
     # The files in an sdist have an old date, so cargo would take an earlier build for theirs.
     profile = BUILDER["HOOKLINE_BUILD_PROFILE"]
-    crates = [f"--package={name}" for name in ("hookline", "hookline-command", "hookline-python")]
+    crates = [f"--package={name}" for name in ("hookline", "hookline-postgres", "hookline-command", "hookline-python")]
     run("cargo", "clean", "--profile", profile, *crates, cwd=repository)
     run(sys.executable, "-m", "build", "--outdir", folder, repository)
     return folder
@@ -134,4 +134,4 @@ def test_a_missing_addon_says_what_to_run(project, tarball):
 
 
 def test_the_crates_package(repository):
-    run("cargo", "package", "--locked", "-p", "hookline", "-p", "hookline-command", cwd=repository)
+    run("cargo", "package", "--locked", "-p", "hookline", "-p", "hookline-postgres", "-p", "hookline-command", cwd=repository)
