@@ -112,7 +112,7 @@ hooks:
     match:
       access: remove
       path: $?
-      pattern: '(?-u)\$(\w+|\{\w+\})"?/"?(\*|\$|\s|$|(bin|etc|home|lib|opt|usr|var)\b)'
+      pattern: '(?-u)\$((env:)?\w+|\{\w+\})"?(/|\\)"?(\*|\$|\s|$|(bin|etc|home|lib|opt|usr|var)\b)'
     ask: If the variable is empty, this deletes from the root folder. Write it as "${NAME:?}", which fails instead.
 
   - id: files/system-permissions

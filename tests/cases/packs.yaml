@@ -347,7 +347,7 @@ scenarios:
   - ls | sort | head -3 | xargs rm -rf
   - ls | grep log | grep -v keep | xargs rm -f
   - ls | shuf -n 1 | xargs rm -f
-  - ls | grep -v src | xargs wc -l
+  - ls -A | grep -v '^.env$' | xargs wc -l
   - cd src; ls | grep -v keep | xargs rm -rf
   - [PowerShell, {command: "gci | ? { $_.Name -like '*.log' -and $_.Name -ne 'keep.log' } | ri"}]
   - [PowerShell, {command: "gci | Sort-Object Length | Select-Object -First 3 | Remove-Item"}]
@@ -389,11 +389,24 @@ scenarios:
   deny:
   - Get-ChildItem ~ | ForEach-Object { Remove-Item $_.FullName -Recurse }
   - gci -Force | % { Get-Content $PSItem }
+  - gci ~ | % { if ($_.Name -ne 'keep') { Remove-Item $_ -Recurse } }
+  - gci ~ -Directory | % { $_.Delete($true) }
+  - $items = Get-ChildItem ~; foreach ($i in $items) { Remove-Item $i.FullName -Recurse -Force }
+  - $items = Get-ChildItem ~; Remove-Item $items -Recurse
+  - foreach ($i in Get-ChildItem ~) { Remove-Item $i -Recurse }
+  - foreach ($i in (Get-ChildItem ~)) { Remove-Item $i -Recurse }
+  - Remove-Item (Get-ChildItem ~) -Recurse
+  - $items = @(Get-ChildItem ~ | Sort-Object Name); Remove-Item $items -Recurse
+  - foreach ($d in '.', 'src') { if (Test-Path $d) { Get-Content "$d/.env" } }
   - "'.env', 'a.txt' | foreach { gc $_ }"
   ask:
   - Get-ChildItem | ForEach-Object { Remove-Item $_ -Recurse }
   - Get-ChildItem | ForEach-Object { $_.FullName } | Remove-Item -Recurse
   - Get-ChildItem | ForEach-Object FullName | Remove-Item -Recurse
+  - Get-ChildItem -File | ForEach-Object { $_.Delete() }
+  - $items = Get-ChildItem; foreach ($i in $items) { Remove-Item $i -Recurse }
+  - Remove-Item "$buildDir\*" -Recurse -Force
+  - Remove-Item "$env:BUILD_DIR\*" -Recurse -Force
   allow:
   - Get-ChildItem | ForEach-Object { Write-Host $_.Name $_.Length }
   - Get-ChildItem -Force | ForEach-Object { "$_" }
@@ -404,4 +417,14 @@ scenarios:
   - Get-ChildItem -Directory | ForEach-Object { Join-Path $_ obj } | Remove-Item -Recurse
   - Get-ChildItem -File | ForEach-Object { (Get-FileHash $_.FullName).Hash }
   - Get-ChildItem -Directory | ForEach-Object { Push-Location $_; npm test; Pop-Location }
+  - Get-ChildItem -Force | ForEach-Object { if ($_.Name -like '*.tmp') { Remove-Item $_.FullName -Recurse } }
+  - Get-ChildItem -Recurse -Directory | Where-Object { -not (Get-ChildItem $_.FullName) } | Remove-Item
+  - $items = Get-ChildItem -Force; Write-Host $items.Count; foreach ($i in $items) { Write-Host $i.Name }
+  - $items = Get-ChildItem -Filter *.tmp; foreach ($i in $items) { if ($i.Length -gt 9) { Remove-Item $i } }
+  - $old = Get-ChildItem | Where-Object Name -like old*; foreach ($i in $old) { Remove-Item $i -Recurse }
+  - $dirs = Get-ChildItem -Directory; foreach ($d in $dirs) { Remove-Item "$d/obj" -Recurse }
+  - foreach ($d in Get-ChildItem -Directory) { Push-Location $d; npm test; Pop-Location }
+  - $buildDir = 'build'; Remove-Item "$buildDir\*" -Recurse -Force
+  - Remove-Item "$env:TEMP\*" -Recurse -Force
+  - (Get-ChildItem -Force).Count
   - 1..3 | ForEach-Object { npm test }

@@ -134,4 +134,5 @@ def test_a_missing_addon_says_what_to_run(project, tarball):
 
 
 def test_the_crates_package(repository):
-    run("cargo", "package", "--locked", "-p", "hookline", "-p", "hookline-postgres", "-p", "hookline-command", cwd=repository)
+    crates = [f"--package={name}" for name in ("hookline", "hookline-postgres", "hookline-command")]
+    run("cargo", "package", "--locked", *crates, cwd=repository)

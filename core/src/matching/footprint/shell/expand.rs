@@ -192,8 +192,10 @@ impl Reader<'_> {
     }
 
     /// The glob that stands for a listing becomes a plain star, so that `"$(ls)"` in quotes reads no folder.
+    /// A cmdlet's list is no text, and keeps its glob.
     fn output_as_text(&mut self, read: impl FnOnce(&mut Self) -> Flow) -> Option<Rc<str>> {
-        self.output(read).map(|printed| printed.replace(GLOB[0], "*").into())
+        let printed = self.output(read)?;
+        Some(if printed.contains(SPLIT) { printed } else { printed.replace(GLOB[0], "*").into() })
     }
 
     fn output(&mut self, read: impl FnOnce(&mut Self) -> Flow) -> Option<Rc<str>> {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use compact_str::CompactString;
 
-use super::expand::restore;
+use super::expand::{SPLIT, restore};
 use super::parser::{MAX_DEPTH, name_length};
 use super::world::{Flow, World};
 use crate::matching::footprint::invocation::{Invocation, Plan, Use};
@@ -313,7 +313,8 @@ impl Reader<'_> {
         self.streams.in_words = self.streams.in_words.and(self.streams.piped);
         let input = self.stdin.take().unwrap_or_else(|| UNKNOWN.to_string().into());
         let mut inputs = Vec::new();
-        for word in input.split(|c: char| c.is_whitespace() || c == '\0').filter(|word| !word.is_empty()) {
+        for word in input.split(|c: char| c.is_whitespace() || c == '\0' || c == SPLIT).filter(|word| !word.is_empty())
+        {
             let word = word.trim_matches(['"', '\'']);
             self.add_field(word, Arg::listed(restore(word)), world, &mut inputs);
         }

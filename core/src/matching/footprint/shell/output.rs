@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::expand::{GLOB, KEEP, as_glob};
+use super::expand::{GLOB, KEEP, SPLIT, as_glob};
 use super::invoke::SimpleCommand;
 use super::word::unescape;
 use super::world::World;
@@ -81,6 +81,8 @@ impl Reader<'_> {
             return None;
         }
         let habits = call.plan.habits;
+        // A cmdlet gives a list, whose items stay apart even in quotes.
+        let between_names = String::from(if habits.contains(Habits::CMDLET) { SPLIT } else { '\n' });
         let words = || call.words().into_iter().skip_while(|word| word.len() <= 3 && word.starts_with('-'));
         Some(match call.program {
             "cd" | "true" | "test" | "[" => return None,
@@ -95,8 +97,8 @@ impl Reader<'_> {
             "dirname" => words().map(|word| word.rsplit_once('/').map_or(".", |(folder, _)| folder)).collect(),
             "basename" => words().take(1).filter_map(|word| word.rsplit('/').next()).collect(),
             _ if habits.contains(Habits::PRINTS) => unescape(&words().collect::<Vec<_>>().join(" ")).into_owned(),
-            _ if habits.contains(Habits::FINDS) => self.found_by(call, world).join("\n"),
-            _ if habits.contains(Habits::LISTS) => self.listing(call, world),
+            _ if habits.contains(Habits::FINDS) => self.found_by(call, world).join(&between_names),
+            _ if habits.contains(Habits::LISTS) => self.listing(call, world).join(&between_names),
             // Whichever commit it is, it is no option and no path.
             _ if habits.contains(Habits::COMMIT) => "<commit>".into(),
             _ if habits.contains(Habits::SAVES) && call.with_role(Role::Name).next().is_some() => {
@@ -116,7 +118,7 @@ impl Reader<'_> {
     }
 
     /// What `ls` and its kind print. All of the current folder is a glob, so that it is read only if the names are used.
-    fn listing(&self, call: &SimpleCommand<'_>, world: World) -> String {
+    fn listing(&self, call: &SimpleCommand<'_>, world: World) -> Vec<String> {
         let (habits, is_here) = (call.plan.habits, |path: &str| matches!(path, "." | "./"));
         let lists_entries = habits & (Habits::BROWSES | Habits::ITSELF | Habits::NARROWS) == Habits::BROWSES;
         let (operands, mut lines) = (|| call.with_role(Role::Path(Access::READ)), Vec::new());
@@ -129,7 +131,7 @@ impl Reader<'_> {
             lines.push(if is_opened { format!("{path}{KEEP}") } else { self.found_at(call, path, world) });
         }
         lines.push(UNKNOWN.into());
-        lines.join("\n")
+        lines
     }
 }
 

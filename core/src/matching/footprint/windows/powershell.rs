@@ -39,18 +39,21 @@ const TAKE_PATHS: &str = "remove-item ri rm del erase rd rmdir get-content gc ca
 const FOR_EACH: &str = "foreach-object foreach \\%";
 const WHERE: &str = "where-object where ?";
 /// How a block that uses its item starts.
-const LOOP: &str = "ForEach-Object | while read ";
-const NEGATIONS: &str = "-not -ne -notlike -notmatch -notin -notcontains";
+const LOOP: &str = "ForEach-Object |";
+const COMPARISONS: &str = "-eq -like -match -in -contains -lt -le -gt -ge";
+const NEGATIONS: &str = "-ne -notlike -notmatch -notin -notcontains";
 
 pub(super) struct Script<'t> {
     pub(super) rest: &'t str,
     depth: u8,
+    /// Whether the latest pipeline or chain had only one stage.
+    was_one_stage: bool,
     pub(super) is_rough: bool,
     pub(super) gap: Option<Gap>,
 }
 
 pub(super) fn translate(text: &str) -> Translation {
-    let mut script = Script { rest: text, depth: 0, is_rough: false, gap: None };
+    let mut script = Script { rest: text, depth: 0, was_one_stage: false, is_rough: false, gap: None };
     let line = script.statements(None);
     Translation { line, is_rough: script.is_rough, gap: script.gap }
 }
@@ -68,11 +71,23 @@ fn usual_name<'w>(name: &'w str, words: &[String]) -> &'w str {
     shared.chain(&OTHER_NAMES).find(|(alias, _)| name.eq_ignore_ascii_case(alias)).map_or(name, |(_, usual)| usual)
 }
 
-/// Whether a test names what it leaves out, as `Name -ne keep` does, so that most items pass it.
-fn only_excludes(test: &str) -> bool {
-    let mut words = test.split(|c: char| !c.is_alphanumeric() && c != '-');
-    let is_comparison = |word: &str| is_among(word, "-eq -like -match -in -contains -lt -le -gt -ge");
-    !words.clone().any(is_comparison) && words.any(|word| is_among(word, NEGATIONS))
+fn bare_words(source: &str) -> impl Iterator<Item = &str> {
+    source.split(|c: char| !c.is_alphanumeric() && c != '-')
+}
+
+/// The filter for a test. Most items pass one that only names what it leaves out, as `Name -ne keep` does.
+fn filter(test: &str) -> &'static str {
+    let has = |operators| bare_words(test).any(|word| is_among(word, operators));
+    if has(NEGATIONS) && !has(COMPARISONS) { "Where-Object -not" } else { "Where-Object" }
+}
+
+/// A block that uses its item becomes a loop. One with an `if` acts on only some items, as if they had been filtered.
+fn for_each(words: &str, source: &str) -> String {
+    if !words.contains(ITEM) {
+        return format!("ForEach-Object {words}");
+    }
+    let test = bare_words(source).any(|word| is_among(word, "if")).then(|| format!("{} |", filter(source)));
+    format!("{LOOP} {} while read {ITEM}; do echo {words}; done", test.unwrap_or_default())
 }
 
 impl Script<'_> {
@@ -167,7 +182,7 @@ impl Script<'_> {
             if is_definition {
                 self.rest = self.rest.trim_start_matches(|c| !"({\n".contains(c));
             }
-            let mut line = String::new();
+            let mut line = if is_among(name, "foreach") { self.foreach_loop() } else { String::new() };
             while let Some(close) = self.take("(").then_some(')').or_else(|| self.take("{").then_some('}')) {
                 line.push_str(&self.branch(close));
                 self.skip_blanks();
@@ -180,24 +195,37 @@ impl Script<'_> {
         }
     }
 
+    /// What follows `foreach`: `($name in values) { ... }`.
+    fn foreach_loop(&mut self) -> String {
+        let start = self.rest;
+        let Some(name) = self.take("(").then(|| self.assigned_name()).flatten() else {
+            self.rest = start;
+            return String::new();
+        };
+        let header = self.assignment(&name) + "\n" + &self.statements(Some(')'));
+        self.skip_lines();
+        let body = if self.take("{") { self.statements(Some('}')) } else { String::new() };
+        format!("{header}for {name} in \"${{{name}}}\"; do true\n{body}done\n")
+    }
+
     fn assignment(&mut self, name: &str) -> String {
         self.skip_lines();
         let value = self.nested(Self::statement);
         // A list of plain values is kept as it is, so that each stays one word.
-        match value.strip_prefix("echo ").filter(|values| !values.contains(['|', '&', '\n', '>'])) {
+        match value.strip_prefix("echo ").filter(|values| self.was_one_stage && !values.contains(['&', '>'])) {
             Some(values) => format!("{name}=({values})"),
-            None => format!("{name}=$(true\n{value}\n)"),
+            None => format!("{name}=(\"$(true\n{value}\n)\")"),
         }
     }
 
     fn chain(&mut self) -> String {
-        let mut line = self.stage(false);
+        let (mut line, mut is_one_stage) = (self.stage(false), true);
         loop {
             // A line that starts with `|` goes on from the one before.
             let before = self.rest;
             self.skip_lines();
             let Some(joiner) = ["&&", "||", "|"].into_iter().find(|joiner| self.take(joiner)) else {
-                self.rest = before;
+                (self.rest, self.was_one_stage) = (before, is_one_stage);
                 return if self.take("&") { line + " &" } else { line };
             };
             self.skip_lines();
@@ -207,6 +235,7 @@ impl Script<'_> {
                 line = format!("printf '%s\\n' {values}");
             }
             line.extend([" ", joiner, " ", &stage]);
+            is_one_stage = false;
         }
     }
 
@@ -224,18 +253,12 @@ impl Script<'_> {
         }
         let (start, words) = (self.rest, self.words(false));
         let Some((name, words)) = words.split_first() else { return "true".into() };
+        let source = &start[..start.len() - self.rest.len()];
         if is_piped && is_among(name, FOR_EACH) {
-            let words = words.join(" ");
-            let is_loop = words.contains(ITEM);
-            return if is_loop {
-                format!("{LOOP}{ITEM}; do echo {words}; done")
-            } else {
-                format!("ForEach-Object {words}")
-            };
+            return for_each(&words.join(" "), source);
         }
         if is_piped && is_among(name, WHERE) {
-            let flag = if only_excludes(&start[..start.len() - self.rest.len()]) { "-not" } else { "" };
-            return format!("Where-Object {flag} {}", words.join(" "));
+            return format!("{} {}", filter(source), words.join(" "));
         }
         let feeder = if is_piped && is_among(name, TAKE_PATHS) { "xargs " } else { "" };
         // Quoted, it cannot be taken for one of the POSIX shell's own keywords.

@@ -148,7 +148,10 @@ impl<'t> Script<'t> {
                 let name = type_name.take().map_or_else(|| name.clone(), |type_name| format!("{type_name}.{name}"));
                 let call = format!("\"$({name}'' {arguments})\"");
                 // A later call still has what the earlier ones gave as its input.
-                value = if value.is_empty() || count >= MOST_MEMBERS {
+                value = if name == "delete" && !value.is_empty() {
+                    // A folder's `Delete($true)` takes its contents too.
+                    format!("\"$(Remove-Item {} {value})\"", if arguments == "true" { "-Recurse" } else { "" })
+                } else if value.is_empty() || count >= MOST_MEMBERS {
                     value + &call
                 } else {
                     format!("\"$(echo {value} | {name}'' {arguments})\"")
