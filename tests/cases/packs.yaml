@@ -427,4 +427,6 @@ scenarios:
   - $buildDir = 'build'; Remove-Item "$buildDir\*" -Recurse -Force
   - Remove-Item "$env:TEMP\*" -Recurse -Force
   - (Get-ChildItem -Force).Count
+  - Get-ChildItem src | ForEach-Object { $p = Join-Path $_.FullName 'dist'; Remove-Item "$p\*" -Recurse }
+  - Get-ChildItem -Directory | ForEach-Object { Remove-Item "$_\bin" -Recurse }
   - 1..3 | ForEach-Object { npm test }

@@ -26,7 +26,7 @@ impl Reader<'_> {
     /// The body of `while read name`.
     pub(super) fn for_each_line(&mut self, name: &str, body: &List<'_>, world: World) -> Possible {
         let lines = self.variable(name, world).unwrap_or_default();
-        let lines: Vec<_> = lines.split(SPLIT).map(|line| line.trim().into()).collect();
+        let lines: Vec<_> = lines.trim_end_matches(SPLIT).split(SPLIT).map(|line| line.trim().into()).collect();
         // A command in the body may take the rest of the input. Once is enough to read that.
         let after_first = self.rounds(name, &lines[..1], body, world);
         let input = self.stdin.take();

@@ -130,7 +130,8 @@ impl Reader<'_> {
             let is_opened = lists_entries && Path::new(&paths::absolute(&self.worlds.folder(world), path)).is_dir();
             lines.push(if is_opened { format!("{path}{KEEP}") } else { self.found_at(call, path, world) });
         }
-        lines.push(UNKNOWN.into());
+        // `ls` prints bare names, which may be any. A cmdlet's items are whole paths, and its list ends with a separator.
+        lines.push(if habits.contains(Habits::CMDLET) { String::new() } else { UNKNOWN.into() });
         lines
     }
 }
