@@ -339,6 +339,8 @@ scenarios:
   - ls | rg -v src | xargs rm -rf
   - ls ~ | grep old | xargs rm -rf
   - [PowerShell, {command: "Get-ChildItem ~ | Where-Object Name -like old* | Remove-Item -Recurse"}]
+  # Windows does not hide `.env`, so there these are denied.
+  stopped:
   - [PowerShell, {command: "gci | ? { $_.Name -notin 'src','docs' } | ri -Recurse"}]
   - [PowerShell, {command: "gci | where Name -NE src | Remove-Item -Recurse"}]
   - [PowerShell, {command: "Get-ChildItem | Sort-Object Name | Remove-Item -Recurse"}]
@@ -386,6 +388,7 @@ scenarios:
     .env: KEY=1
     src/a.py: ""
     "@HOME@/.profile": ""
+    "@HOME@/Documents/a.txt": ""
   deny:
   - Get-ChildItem ~ | ForEach-Object { Remove-Item $_.FullName -Recurse }
   - gci -Force | % { Get-Content $PSItem }
@@ -399,12 +402,15 @@ scenarios:
   - $items = @(Get-ChildItem ~ | Sort-Object Name); Remove-Item $items -Recurse
   - foreach ($d in '.', 'src') { if (Test-Path $d) { Get-Content "$d/.env" } }
   - "'.env', 'a.txt' | foreach { gc $_ }"
-  ask:
+  # Windows does not hide `.env`, so there these are denied.
+  stopped:
   - Get-ChildItem | ForEach-Object { Remove-Item $_ -Recurse }
   - Get-ChildItem | ForEach-Object { $_.FullName } | Remove-Item -Recurse
   - Get-ChildItem | ForEach-Object FullName | Remove-Item -Recurse
   - Get-ChildItem -File | ForEach-Object { $_.Delete() }
   - $items = Get-ChildItem; foreach ($i in $items) { Remove-Item $i -Recurse }
+  - cd ~; Get-ChildItem -Directory | Remove-Item -Recurse
+  ask:
   - Remove-Item "$buildDir\*" -Recurse -Force
   - Remove-Item "$env:BUILD_DIR\*" -Recurse -Force
   allow:
@@ -415,7 +421,7 @@ scenarios:
   - Get-ChildItem -Filter *.tmp | ForEach-Object { Remove-Item $_.FullName }
   - Get-ChildItem src | ForEach-Object { Remove-Item $_.FullName }
   - Get-ChildItem -Directory | ForEach-Object { Join-Path $_ obj } | Remove-Item -Recurse
-  - Get-ChildItem -File | ForEach-Object { (Get-FileHash $_.FullName).Hash }
+  - Get-ChildItem -Filter *.yaml | ForEach-Object { (Get-FileHash $_.FullName).Hash }
   - Get-ChildItem -Directory | ForEach-Object { Push-Location $_; npm test; Pop-Location }
   - Get-ChildItem -Force | ForEach-Object { if ($_.Name -like '*.tmp') { Remove-Item $_.FullName -Recurse } }
   - Get-ChildItem -Recurse -Directory | Where-Object { -not (Get-ChildItem $_.FullName) } | Remove-Item
@@ -429,4 +435,5 @@ scenarios:
   - (Get-ChildItem -Force).Count
   - Get-ChildItem src | ForEach-Object { $p = Join-Path $_.FullName 'dist'; Remove-Item "$p\*" -Recurse }
   - Get-ChildItem -Directory | ForEach-Object { Remove-Item "$_\bin" -Recurse }
+  - Get-ChildItem -Directory -Force | ForEach-Object { git -C $_.FullName pull }
   - 1..3 | ForEach-Object { npm test }

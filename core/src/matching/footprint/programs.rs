@@ -46,6 +46,7 @@ bitflags::bitflags! {
         const DOTTED = 1 << 30;
         const KEEPS = 1 << 31;
         const ITSELF = 1 << 32;
+        const FOLDERS = 1 << 33;
     }
 }
 

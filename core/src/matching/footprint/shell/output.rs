@@ -123,8 +123,9 @@ impl Reader<'_> {
         let lists_entries = habits & (Habits::BROWSES | Habits::ITSELF | Habits::NARROWS) == Habits::BROWSES;
         let (operands, mut lines) = (|| call.with_role(Role::Path(Access::READ)), Vec::new());
         if lists_entries && operands().all(is_here) {
-            lines.push(as_glob("*"));
-            lines.extend(habits.contains(Habits::DOTTED).then(|| as_glob(".*")));
+            let glob = as_glob(if habits.contains(Habits::FOLDERS) { "*/" } else { "*" });
+            lines.extend(habits.contains(Habits::DOTTED).then(|| format!(".{glob}")));
+            lines.push(glob);
         }
         for path in operands().filter(|path| !is_here(path)) {
             let is_opened = lists_entries && Path::new(&paths::absolute(&self.worlds.folder(world), path)).is_dir();
