@@ -394,6 +394,8 @@ scenarios:
   - gci -Force | % { Get-Content $PSItem }
   - gci ~ | % { if ($_.Name -ne 'keep') { Remove-Item $_ -Recurse } }
   - gci ~ -Directory | % { $_.Delete($true) }
+  - $o.Delete($(Remove-Item ~ -Recurse -Force))
+  - $fs.Delete('.env')
   - $items = Get-ChildItem ~; foreach ($i in $items) { Remove-Item $i.FullName -Recurse -Force }
   - $items = Get-ChildItem ~; Remove-Item $items -Recurse
   - foreach ($i in Get-ChildItem ~) { Remove-Item $i -Recurse }

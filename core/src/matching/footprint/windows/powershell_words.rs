@@ -150,7 +150,7 @@ impl<'t> Script<'t> {
                 // A later call still has what the earlier ones gave as its input.
                 value = if name == "delete" && !value.is_empty() {
                     // A folder's `Delete($true)` takes its contents too.
-                    format!("\"$(Remove-Item {} {value})\"", if arguments == "true" { "-Recurse" } else { "" })
+                    format!("\"$(Remove-Item {} {value})\"{call}", if arguments == "true" { "-Recurse" } else { "" })
                 } else if value.is_empty() || count >= MOST_MEMBERS {
                     value + &call
                 } else {
