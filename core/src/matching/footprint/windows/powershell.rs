@@ -7,6 +7,7 @@ use crate::matching::footprint::Gap;
 /// Words that only lead up to a condition, a block or a pipeline.
 const KEYWORDS: &str =
     "if elseif else foreach for while do until switch try catch finally trap begin process end param return throw";
+const DEFINITIONS: &str = "function filter";
 
 /// Names that POSIX programs have too, and the cmdlet that each stands for. Other aliases are in the table of programs.
 const SHARED_ALIASES: [(&str, &str); 8] = [
@@ -38,22 +39,39 @@ const TAKE_PATHS: &str = "remove-item ri rm del erase rd rmdir get-content gc ca
 /// The names of the cmdlets that run a block for each item of a pipe, and that test each item.
 const FOR_EACH: &str = "foreach-object foreach \\%";
 const WHERE: &str = "where-object where ?";
-/// How a block that uses its item starts.
-const LOOP: &str = "ForEach-Object |";
 const COMPARISONS: &str = "-eq -like -match -in -contains -lt -le -gt -ge";
-const NEGATIONS: &str = "-ne -notlike -notmatch -notin -notcontains";
+/// The words of tests that most items pass.
+const LENIENT: &str = "-ne -notlike -notmatch -notin -notcontains test-path psiscontainer";
 
 pub(super) struct Script<'t> {
     pub(super) rest: &'t str,
     depth: u8,
-    /// Whether the latest pipeline or chain had only one stage.
-    was_one_stage: bool,
+    /// How often `$_` has been used outside an `if` that picks some items.
+    pub(super) item_uses: usize,
     pub(super) is_rough: bool,
     pub(super) gap: Option<Gap>,
 }
 
+/// The translation of a statement, or of a part of one.
+enum Piece {
+    /// The words of an expression.
+    Values(String),
+    /// A stage of a pipe that runs a block for each item.
+    Loop(String),
+    Commands(String),
+}
+
+impl Piece {
+    fn line(self) -> String {
+        match self {
+            Self::Values(values) => format!("echo {values}"),
+            Self::Loop(line) | Self::Commands(line) => line,
+        }
+    }
+}
+
 pub(super) fn translate(text: &str) -> Translation {
-    let mut script = Script { rest: text, depth: 0, was_one_stage: false, is_rough: false, gap: None };
+    let mut script = Script { rest: text, depth: 0, item_uses: 0, is_rough: false, gap: None };
     let line = script.statements(None);
     Translation { line, is_rough: script.is_rough, gap: script.gap }
 }
@@ -75,19 +93,19 @@ fn bare_words(source: &str) -> impl Iterator<Item = &str> {
     source.split(|c: char| !c.is_alphanumeric() && c != '-')
 }
 
-/// The filter for a test. Most items pass one that only names what it leaves out, as `Name -ne keep` does.
-fn filter(test: &str) -> &'static str {
+/// Whether a test may let only a few items through, unlike `Name -ne keep`.
+fn picks_some(test: &str) -> bool {
     let has = |operators| bare_words(test).any(|word| is_among(word, operators));
-    if has(NEGATIONS) && !has(COMPARISONS) { "Where-Object -not" } else { "Where-Object" }
+    has(COMPARISONS) || !has(LENIENT)
 }
 
-/// A block that uses its item becomes a loop. One with an `if` acts on only some items, as if they had been filtered.
-fn for_each(words: &str, source: &str) -> String {
+/// A block that uses its item becomes a loop.
+fn for_each(words: &str, is_filtered: bool) -> Piece {
     if !words.contains(ITEM) {
-        return format!("ForEach-Object {words}");
+        return Piece::Commands(format!("ForEach-Object {words}"));
     }
-    let test = bare_words(source).any(|word| is_among(word, "if")).then(|| format!("{} |", filter(source)));
-    format!("{LOOP} {} while read {ITEM}; do echo {words}; done", test.unwrap_or_default())
+    let filter = if is_filtered { "Where-Object |" } else { "" };
+    Piece::Loop(format!("ForEach-Object | {filter} while read {ITEM}; do echo {words}; done"))
 }
 
 impl Script<'_> {
@@ -117,15 +135,19 @@ impl Script<'_> {
     }
 
     /// Translates what is inside some other part, within the bound.
-    pub(super) fn nested(&mut self, translate: impl FnOnce(&mut Self) -> String) -> String {
+    pub(super) fn nested<T>(&mut self, translate: impl FnOnce(&mut Self) -> T) -> Option<T> {
         if self.depth >= MOST_NESTED {
             (self.gap, self.rest) = (Some(Gap::Size), "");
-            return String::new();
+            return None;
         }
         self.depth += 1;
-        let line = translate(self);
+        let translated = translate(self);
         self.depth -= 1;
-        line
+        Some(translated)
+    }
+
+    fn inner_statement(&mut self) -> Piece {
+        self.nested(Self::statement).unwrap_or(Piece::Commands(String::new()))
     }
 
     /// The statements up to `close`, which is taken too.
@@ -141,8 +163,7 @@ impl Script<'_> {
                 }
                 self.is_rough |= next != ';';
             } else {
-                let statement = self.nested(Self::statement);
-                line.extend([statement.as_str(), "\n"]);
+                line.extend([&self.inner_statement().line(), "\n"]);
             }
         }
     }
@@ -163,8 +184,7 @@ impl Script<'_> {
                 None => return line + &self.statements(Some('}')),
             }
             self.skip_lines();
-            let value = self.nested(Self::statement);
-            line.extend([value.as_str(), "\n"]);
+            line.extend([&self.inner_statement().line(), "\n"]);
         }
     }
 
@@ -173,26 +193,40 @@ impl Script<'_> {
         format!("if true; then true\n{}fi\n", self.statements(Some(close)))
     }
 
-    fn statement(&mut self) -> String {
+    fn statement(&mut self) -> Piece {
         let name = &self.rest[..self.rest.find(|c: char| c.is_whitespace() || "({;".contains(c)).unwrap_or(0)];
-        let is_definition = is_among(name, "function filter");
-        if is_definition || is_among(name, KEYWORDS) {
-            (self.rest, self.is_rough) = (&self.rest[name.len()..], true);
-            self.skip_lines();
-            if is_definition {
-                self.rest = self.rest.trim_start_matches(|c| !"({\n".contains(c));
-            }
-            let mut line = if is_among(name, "foreach") { self.foreach_loop() } else { String::new() };
-            while let Some(close) = self.take("(").then_some(')').or_else(|| self.take("{").then_some('}')) {
-                line.push_str(&self.branch(close));
-                self.skip_blanks();
-            }
-            return line;
+        if is_among(name, KEYWORDS) || is_among(name, DEFINITIONS) {
+            return Piece::Commands(self.compound(name));
         }
         match self.assigned_name() {
-            Some(name) => self.assignment(&name),
+            Some(name) => Piece::Commands(self.assignment(&name)),
             None => self.chain(),
         }
+    }
+
+    /// A statement that starts with a keyword, and goes on with conditions and blocks.
+    fn compound(&mut self, keyword: &str) -> String {
+        (self.rest, self.is_rough) = (&self.rest[keyword.len()..], true);
+        self.skip_lines();
+        if is_among(keyword, DEFINITIONS) {
+            self.rest = self.rest.trim_start_matches(|c| !"({\n".contains(c));
+        }
+        let mut line = if is_among(keyword, "foreach") { self.foreach_loop() } else { String::new() };
+        let (start, item_uses) = (self.rest, self.item_uses);
+        let mut is_picking = false;
+        if is_among(keyword, "if elseif") && self.take("(") {
+            line = self.branch(')');
+            is_picking = self.item_uses > item_uses && picks_some(&start[..start.len() - self.rest.len()]);
+            self.skip_lines();
+        }
+        while let Some(close) = self.take("(").then_some(')').or_else(|| self.take("{").then_some('}')) {
+            line.push_str(&self.branch(close));
+            self.skip_blanks();
+        }
+        if is_picking {
+            self.item_uses = item_uses;
+        }
+        line
     }
 
     /// What follows `foreach`: `($name in values) { ... }`.
@@ -210,58 +244,58 @@ impl Script<'_> {
 
     fn assignment(&mut self, name: &str) -> String {
         self.skip_lines();
-        let value = self.nested(Self::statement);
-        // A list of plain values is kept as it is, so that each stays one word.
-        match value.strip_prefix("echo ").filter(|values| self.was_one_stage && !values.contains(['&', '>'])) {
-            Some(values) => format!("{name}=({values})"),
-            None => format!("{name}=(\"$(true\n{value}\n)\")"),
+        match self.inner_statement() {
+            // A list of plain values is kept as it is, so that each stays one word.
+            Piece::Values(values) if !values.contains('>') => format!("{name}=({values})"),
+            value => format!("{name}=(\"$(true\n{}\n)\")", value.line()),
         }
     }
 
-    fn chain(&mut self) -> String {
-        let (mut line, mut is_one_stage) = (self.stage(false), true);
+    fn chain(&mut self) -> Piece {
+        let mut chain = self.stage(false);
         loop {
             // A line that starts with `|` goes on from the one before.
             let before = self.rest;
             self.skip_lines();
             let Some(joiner) = ["&&", "||", "|"].into_iter().find(|joiner| self.take(joiner)) else {
-                (self.rest, self.was_one_stage) = (before, is_one_stage);
-                return if self.take("&") { line + " &" } else { line };
+                self.rest = before;
+                return if self.take("&") { Piece::Commands(chain.line() + " &") } else { chain };
             };
             self.skip_lines();
             let stage = self.stage(joiner == "|");
-            // Each value of a list is an item of its own.
-            if let Some(values) = line.strip_prefix("echo ").filter(|_| stage.starts_with(LOOP)) {
-                line = format!("printf '%s\\n' {values}");
-            }
-            line.extend([" ", joiner, " ", &stage]);
-            is_one_stage = false;
+            let line = match (chain, &stage) {
+                // Each value of a list is an item of its own.
+                (Piece::Values(values), Piece::Loop(_)) => format!("printf '%s\\n' {values}"),
+                (chain, _) => chain.line(),
+            };
+            chain = Piece::Commands(line + " " + joiner + " " + &stage.line());
         }
     }
 
-    fn stage(&mut self, is_piped: bool) -> String {
+    fn stage(&mut self, is_piped: bool) -> Piece {
         let is_dot = self.rest.strip_prefix('.').is_some_and(|rest| rest.starts_with([' ', '{', '(', '"', '\'', '$']));
         let is_called = self.take("&") || is_dot && self.take(".");
         self.skip_blanks();
         if is_called && self.take("{") {
             self.is_rough = true;
-            return self.branch('}').trim_end().into();
+            return Piece::Commands(self.branch('}').trim_end().into());
         }
         if !is_called && starts_expression(self.rest) {
             self.is_rough = true;
-            return format!("echo {}", self.words(true).join(" "));
+            return Piece::Values(self.words(true).join(" "));
         }
-        let (start, words) = (self.rest, self.words(false));
-        let Some((name, words)) = words.split_first() else { return "true".into() };
-        let source = &start[..start.len() - self.rest.len()];
+        let (start, item_uses, words) = (self.rest, self.item_uses, self.words(false));
+        let Some((name, words)) = words.split_first() else { return Piece::Commands("true".into()) };
         if is_piped && is_among(name, FOR_EACH) {
-            return for_each(&words.join(" "), source);
+            // A block that uses its item only inside an `if` acts on some items, as if they had been filtered.
+            return for_each(&words.join(" "), self.item_uses == item_uses);
         }
         if is_piped && is_among(name, WHERE) {
-            return format!("{} {}", filter(source), words.join(" "));
+            let option = if picks_some(&start[..start.len() - self.rest.len()]) { "" } else { "-not" };
+            return Piece::Commands(format!("Where-Object {option} {}", words.join(" ")));
         }
         let feeder = if is_piped && is_among(name, TAKE_PATHS) { "xargs " } else { "" };
         // Quoted, it cannot be taken for one of the POSIX shell's own keywords.
-        format!("{feeder}{}'' {}", usual_name(name, words), words.join(" "))
+        Piece::Commands(format!("{feeder}{}'' {}", usual_name(name, words), words.join(" ")))
     }
 }

@@ -97,7 +97,10 @@ impl<'t> Script<'t> {
             (_, "") => "\\$".into(),
             (_, "home") => environment_variable("HOME"),
             (_, "pwd") => environment_variable("CD"),
-            (_, "_") => format!("\"${{{ITEM}}}\""),
+            (_, "_" | "psitem") => {
+                self.item_uses += 1;
+                format!("\"${{{ITEM}}}\"")
+            }
             (_, "null") => "/dev/null".into(),
             (_, value @ ("true" | "false")) => value.into(),
             _ => format!("\"${{{}}}\"", own_name(name)),
@@ -144,7 +147,7 @@ impl<'t> Script<'t> {
             (self.rest, self.is_rough) = (after, true);
             let name = self.take_while(is_name_part).to_lowercase();
             if self.take("(") {
-                let arguments = self.nested(|script| script.arguments());
+                let arguments = self.nested(Self::arguments).unwrap_or_default();
                 let name = type_name.take().map_or_else(|| name.clone(), |type_name| format!("{type_name}.{name}"));
                 let call = format!("\"$({name}'' {arguments})\"");
                 // A later call still has what the earlier ones gave as its input.
@@ -156,7 +159,7 @@ impl<'t> Script<'t> {
                 } else {
                     format!("\"$(echo {value} | {name}'' {arguments})\"")
                 };
-            } else if !matches!(name.as_str(), "fullname" | "path" | "content") {
+            } else if !matches!(name.as_str(), "fullname" | "name" | "path" | "content") {
                 value.push_str("\"${ps_}\"");
             }
         }
