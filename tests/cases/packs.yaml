@@ -270,6 +270,9 @@ scenarios:
   - cd ~; for f in $(ls -A); do rm -rf "$f"; done
   - ls -A | xargs cat
   - cat `ls -a`
+  - ls -A -I '*.md' | xargs cat
+  - ls -A -I '*env' | xargs cat
+  - ls -A --hide=.env | xargs cat
   ask:
   - ls | xargs rm -rf
   - for d in *; do rm -rf $d/../hookline.yaml; done
@@ -288,6 +291,7 @@ scenarios:
   - ls | xargs cat
   - ls -A | xargs du -sh
   - ls -A -I .env | xargs cat
+  - ls -A -I '.env*' | xargs cat
   - '[ -z "$(ls -A)" ] && echo empty'
   - echo "Found $(ls -la)"
   - for f in $(ls -A); do echo $f; done
@@ -439,3 +443,70 @@ scenarios:
   - Get-ChildItem -Directory | ForEach-Object { Remove-Item "$_\bin" -Recurse }
   - Get-ChildItem -Directory -Force | ForEach-Object { git -C $_.FullName pull }
   - 1..3 | ForEach-Object { npm test }
+
+- name: a test in a loop spares the files that it rules out
+  files: {hookline.yaml: "use: [files, secrets]", .env: KEY=1, .gitignore: "", key.pem: "", a.md: "", src/a.py: ""}
+  deny:
+  - for f in .*; do [ "$f" = .env ] && cat "$f"; done
+  - for f in .*; do [ "$f" = .gitignore ] || cat "$f"; done
+  - for f in .*; do [ "$f" = .env ] && echo secret; cat "$f"; done
+  - for f in .*; do until [ "$f" = .gitignore ]; do cat "$f"; break; done; done
+  - for f in .*; do while true; do [ "$f" = .env ] && continue; break; done; cat "$f"; done
+  - for f in .*; do [ "$f" = .env ] && (continue); cat "$f"; done
+  - for f in .*; do [ "$f" != "$last" ] && cat "$f"; last=$f; done
+  - for f in .*; do [[ $f == *.md || -f $f ]] && cat "$f"; done
+  - for f in .*; do [[ $f == @(a|b) ]] || cat "$f"; done
+  - for f in .*; do [[ $f == "*" ]] || cat "$f"; done
+  - for f in .*; do [[ ! ( $f == a || $f == b ) ]] && cat "$f"; done
+  - for f in .*; do case $f in .env) echo secret;& *.md) cat "$f";; esac; done
+  - for f in .*; do case $f in .env) echo secret;;& *) cat "$f";; esac; done
+  - for f in .*; do case $f in .[[:alpha:]]nv) cat "$f";; esac; done
+  - shopt -s nocasematch; for f in .*; do case $f in .ENV) cat "$f";; esac; done
+  - for f in *.md; do f=.env; [ "$f" = a.md ] || cat "$f"; done
+  - for f in *; do case $f in none) cat .env;; esac; done
+  - for f in .env a.md; do [ -s "$f" ] && break; done; cat "$f"
+  - for f in $(find . -type f); do cat "$f"; done
+  - find . -type f | while read -r f; do echo "== $f"; cat "$f"; done
+  ask:
+  - for f in *; do case $f in *.yaml) rm "$f";; esac; done
+  allow:
+  - for f in *; do case $f in *.tmp|*.bak) rm "$f";; esac; done
+  - for f in *; do case "$f" in *.pem) ;; *) cat "$f";; esac; done
+  - for f in *; do case "$f" in *.pem) continue;; esac; cat "$f"; done
+  - for f in *; do if [[ -f $f && $f == *.tmp || $f == *.bak ]]; then rm "$f"; fi; done
+  - for f in *; do if [[ $f == *.md ]]; then echo "$f"; else continue; fi; cat "$f"; done
+  - for f in ./*; do [[ $f == *.md ]] || continue; sed -i s/a/b/ "$f"; done
+  - for f in .*; do [ "$f" = .env ] && continue; cat "$f"; done
+  - find . -type f | while read f; do case $f in *.md) cat "$f";; esac; done
+  - find . -type f | while read f; do wc -l "$f"; done
+  - find . -name '*.py' | while read f; do cat "$f"; done
+  - for f in .*; do if test "$f" != .env; then cat "$f"; fi; done
+  - for f in .*; do if [ ! "$f" = ".env" ]; then cat "$f"; fi; done
+
+- name: a loop over all of a folder works on the folder
+  files: {hookline.yaml: "use: [files]", build/a.o: "", "@HOME@/Documents/a.txt": ""}
+  deny:
+  - for f in ~/*; do rm -rf "$f"; done
+  - cd ~ && for f in *; do rm -rf $f; done
+  - if true; then for f in ~/*; do echo "$f"; rm -rf "$f"; done; fi
+  - ls -I keep ~ | xargs rm -rf
+  - cd ~; ls -I keep | xargs rm -rf
+  ask:
+  - for f in ~/*; do [ -z "$(ls -A "$f")" ] && rm -rf "$f"; done
+  allow:
+  - for f in build/*; do rm -rf "$f"; done
+  - for f in ~/*; do du -sh "$f"; done
+
+- name: an `if` in a block filters only what is inside it
+  shell: PowerShell
+  files: {hookline.yaml: "use: [files, secrets]", src/a.py: ""}
+  ask:
+  - Get-ChildItem | % { if ($_.Length -gt 0) { Write-Host large }; Remove-Item $_ -Recurse }
+  - Get-ChildItem | % { if ($_.Name -eq 'src') { Write-Host kept } else { Remove-Item $_ -Recurse } }
+  - Get-ChildItem | % { if ($mode -eq 'clean') { Remove-Item $PSItem -Recurse } }
+  - Get-ChildItem | % { if (Test-Path $_) { Remove-Item $_ -Recurse } }
+  - Get-ChildItem | % { Remove-Item $_.Name -Recurse }
+  - Get-ChildItem | ? { -not $_.PSIsContainer } | Remove-Item
+  allow:
+  - Get-ChildItem | % { if ($_.Name -like '*.tmp') { Remove-Item $_ } elseif ($_.Length -eq 0) { Remove-Item $_ } }
+  - "Get-ChildItem | % { if ($_.Name.EndsWith('.tmp'))\n{ Remove-Item $_ } }"

@@ -72,15 +72,53 @@ class Grammar:
         return self.random.choice(forms)
 
 
+class LoopGrammar(Grammar):
+    """Loops that test their file. A wrong outcome would hide a file that bash does hand to a program."""
+
+    def pattern(self):
+        return self.random.choice(["one.txt", "two.txt", "'two.txt'", "t*", "*.txt", "*", '"*"', "?ne*", "@(x|y)", "x"])
+
+    def comparison(self):
+        negation, operator = self.random.choice(["", "! "]), self.random.choice(["=", "==", "!="])
+        return negation + self.random.choice(["$f", '"$f"', "$g"]) + f" {operator} {self.pattern()}"
+
+    def test(self):
+        a, b, c = self.comparison(), self.comparison(), self.comparison()
+        forms = [f"[[ {a} ]]", f"! [[ {a} ]]", f"[[ {a} || {b} && {c} ]]", f"[[ ( {a} || {b} ) && {c} ]]", "gamma"]
+        return self.random.choice([*forms, f"[ {a} ]", f"test {a}"])
+
+    def body(self, depth):
+        if depth == 0:
+            return self.random.choice(["alpha $f", 'beta "$g"', "continue", "continue 2", "break", "(continue)", "f=x"])
+        a, b, test = self.body(depth - 1), self.body(self.random.randrange(depth)), self.test()
+        end = self.random.choice([";;", ";;", ";&", ";;&"])
+        forms = [
+            f"{a}; {b}",
+            f"{test} && {a}; {b}",
+            f"{test} || {{ {a}; }} && {b}",
+            f"if {test}; then {a}; fi; {b}",
+            f"if {test}; then {a}; elif {self.test()}; then {b}; else {self.body(0)}; fi",
+            f"case $f in {self.pattern()}|{self.pattern()}) {a}{end} {self.pattern()}) {b};; esac; {self.body(0)}",
+            f"until {test}; do ( {a} ); break; done; {b}",
+            # The reader does not carry a variable from one round into the next.
+            f"for g in *.txt; do {a.replace('f=x', 'gamma')}; done; {b}",
+        ]
+        return self.random.choice(forms)
+
+    def line(self, depth):
+        return f"shopt -s extglob\nfor f in *.txt; do g=x; {self.body(depth + 1)}; done"
+
+
+@pytest.mark.parametrize(("kind", "least"), [(Grammar, 200), (LoopGrammar, 50)])
 @pytest.mark.parametrize("seed", range(int(os.environ.get("BASH_SEEDS", "4"))))
-def test_what_bash_runs_the_reader_found(project, seed):
+def test_what_bash_runs_the_reader_found(project, seed, kind, least):
     stubs, log, root = project.home / "stubs", project.home / "log", project.home / "work" / "project"
     for program in PROGRAMS:
         project.write(stubs / program, STUB)
     for name in FILES:
         project.write(root / name, "")
     env = {"PATH": f"{stubs}:/usr/bin:/bin", "LOG": str(log), "HOME": str(project.home)}
-    grammar, compared = Grammar(seed), 0
+    grammar, compared = kind(seed), 0
     for _ in range(100):
         line = grammar.line(grammar.random.randrange(4))
         log.write_text("")
@@ -101,4 +139,4 @@ def test_what_bash_runs_the_reader_found(project, seed):
         found = Hooks(rules, root=root).check("Bash", {"command": line}).hooks
         assert sorted(found) == sorted(rule["id"] for rule in rules), line
         compared += len(rules)
-    assert compared > 200
+    assert compared > least

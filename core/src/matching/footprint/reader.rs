@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 use super::embedded::{self, split_url};
 use super::programs::Programs;
 use super::role::{Access, Role};
-use super::shell::{Streams, World, Worlds};
+use super::shell::{Loops, Streams, World, Worlds};
 use super::{Contact, Footprint, Gap, Route, Touch, UNKNOWN};
 use crate::matching::paths;
 
@@ -36,6 +36,17 @@ pub(super) struct Arg {
 }
 
 impl Arg {
+    const BY_GLOB: Option<&'static str> = Some("a glob");
+
+    /// A file that a glob has found.
+    pub(super) fn found(text: CompactString) -> Self {
+        Self { expanded: Self::BY_GLOB, ..text.into() }
+    }
+
+    pub(super) fn is_found(&self) -> bool {
+        self.expanded == Self::BY_GLOB
+    }
+
     pub(super) fn listed(text: CompactString) -> Self {
         Self { is_listed: true, ..text.into() }
     }
@@ -64,6 +75,7 @@ pub(super) struct Reader<'a> {
     /// What has been printed, while something is listening.
     pub(super) stdout: Option<String>,
     pub(super) streams: Streams,
+    pub(super) loops: Loops,
     /// The command at hand runs in a container, whose absolute paths are not this machine's folders.
     pub(super) is_contained: bool,
     pub(super) has_tested_files: bool,
@@ -103,6 +115,7 @@ impl<'a> Reader<'a> {
             stdin: None,
             stdout: None,
             streams: Streams::default(),
+            loops: Loops::default(),
             is_contained: false,
             has_tested_files: false,
             expanded: None,

@@ -56,6 +56,8 @@ impl Reader<'_> {
                 self.may_have_exited |= !self.route.guessed && code.is_none_or(|code| code == "0");
                 Flow::default()
             }
+            ("continue", None) => Flow::either(self.leave_round(false, world)),
+            ("continue" | "break", _) => Flow::either(self.leave_round(true, world)),
             ("shift", count) => {
                 let all = self.variable("@", world);
                 let count = count.map_or(Some(1), |count| count.parse().ok());

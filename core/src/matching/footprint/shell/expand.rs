@@ -81,7 +81,9 @@ impl Reader<'_> {
                 Word::Plain(text) => *text,
                 Word::Parts(parts) if let Some(text) = only_quoted(parts) => text,
                 Word::Parts(parts) => {
+                    let first = args.len();
                     self.fields(parts, world, &mut args);
+                    args.get_mut(first).into_iter().for_each(|arg| self.widen(arg, word, world));
                     continue;
                 }
             };
@@ -134,12 +136,10 @@ impl Reader<'_> {
         if matches.is_empty() {
             args.push(Arg { all_of: all_of.take(), ..literal });
         }
-        let arg =
-            |text: String| Arg { expanded: Some("a glob"), all_of: all_of.take(), ..CompactString::from(text).into() };
-        args.extend(matches.into_iter().map(arg));
+        args.extend(matches.into_iter().map(|path| Arg { all_of: all_of.take(), ..Arg::found(path.into()) }));
     }
 
-    fn substitute(&mut self, parts: &[Part<'_>], splits: bool, world: World) -> String {
+    pub(super) fn substitute(&mut self, parts: &[Part<'_>], splits: bool, world: World) -> String {
         let mut out = String::new();
         for (position, part) in parts.iter().enumerate() {
             let (value, quoted): (Option<Rc<str>>, _) = match part {
@@ -153,6 +153,10 @@ impl Reader<'_> {
                 Part::Quoted(text) => {
                     out.push_str(text);
                     out.extend((parts.len() == 1 && text.is_empty()).then_some(KEEP));
+                    continue;
+                }
+                Part::Extglob => {
+                    out.push(GLOB[0]);
                     continue;
                 }
                 Part::Variable { name, operator, operand, quoted } => {

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use compact_str::CompactString;
+
 use super::expand::SPLIT;
 use super::parser::{self, Unreadable};
 use super::syntax::{Assignment, Command, Form, Joiner, List, Pipeline, Redirect, Word};
@@ -44,13 +46,16 @@ impl Reader<'_> {
             };
             self.decides_status = decides_status && at >= last_chain && !pipeline.negated;
             let may_pass_by = !passing.ok.is_empty() || !passing.failed.is_empty() && !self.decides_status;
+            let may_have_left = self.may_have_exited || self.loops.may_have_left;
             self.route.is_skippable =
-                is_skippable || may_pass_by || entering.is_empty() || pipeline.in_background || self.may_have_exited;
+                is_skippable || may_pass_by || entering.is_empty() || pipeline.in_background || may_have_left;
             reached = self.merged(entering).or(reached);
             flow = passing;
+            self.loops.conditions += u32::from(may_pass_by);
             for world in reached.iter() {
                 flow = self.with_each_value(pipeline, world, flow);
             }
+            self.loops.conditions -= u32::from(may_pass_by);
             if self.budget == 0 {
                 break;
             }
@@ -129,14 +134,20 @@ impl Reader<'_> {
                 let own = (commands..self.found.commands.len()).rfind(|at| self.found.commands[*at].wrapper == wrapper);
                 let touches = self.found.touches[redirected].iter_mut().filter(|it| it.route.command == wrapper);
                 touches.for_each(|touch| touch.route.command = own.or(wrapper));
-                flow
+                self.narrowed(flow, words, world)
             }
             Form::Group(list) => self.list(list, world.into()),
             Form::Subshell(list) => {
                 self.list(list, world.into());
                 Flow::either(world)
             }
-            Form::Branches { words, branches } => self.branches(words, branches, world),
+            Form::Arithmetic(word) => {
+                self.evaluate(word, world);
+                Flow::either(world)
+            }
+            Form::If { branches, otherwise } => self.conditional(branches, otherwise, world),
+            Form::Case { subject, arms } => self.case(subject, arms, world),
+            Form::While { condition, body } => self.while_loop(condition, body, world),
             Form::For { name, words, body } => self.for_loop(name, words, body, world),
             Form::Function { name, source, body } => {
                 // It may be called from somewhere that cannot be seen, and it hides any program of its name.
@@ -177,31 +188,16 @@ impl Reader<'_> {
         self.expanded = None;
     }
 
-    fn branches(&mut self, words: &[Word<'_>], branches: &[(List<'_>, List<'_>)], world: World) -> Flow {
-        if !words.is_empty() {
-            // Arithmetic can assign, and can run what a variable holds.
-            self.doubt();
-            words.iter().for_each(|word| drop(self.joined(word, world)));
-        }
-        let (mut untaken, mut after) = (Possible::from(world), Possible::from(world));
-        let (is_skippable, decides_status) = (self.route.is_skippable, std::mem::take(&mut self.decides_status));
-        for (condition, body) in branches {
-            let tested = self.list(condition, untaken.clone());
-            self.route.is_skippable = true;
-            let taken = match self.streams.lines_read.take() {
-                Some((world, name)) if tested.ok.iter().eq([world]) => self.for_each_line(&name, body, world),
-                _ => self.list(body, tested.ok.or(untaken.clone())).all(),
-            };
-            (after, untaken) = (self.merged(after.and(taken)), tested.failed.or(untaken));
-        }
-        (self.route.is_skippable, self.decides_status) = (is_skippable, decides_status);
-        Flow::either(after.and(untaken))
-    }
-
     fn simple(&mut self, assignments: &[Assignment<'_>], words: &[Word<'_>], world: World) -> Flow {
         let was_prose = self.is_prose;
         self.is_prose = was_prose && !matches!(words.first(), Some(Word::Plain(program)) if self.is_program(program));
-        let args = self.expand(words, world);
+        let args = match words.first() {
+            // Its stars are patterns, and name no files.
+            Some(first) if first.is("[[") => {
+                words.iter().map(|word| CompactString::from(self.joined(word, world)).into()).collect()
+            }
+            _ => self.expand(words, world),
+        };
         self.is_prose = was_prose;
         let persists = args.first().is_none_or(|program| super::declares(&program.text));
         let mut assigned = world;

@@ -1,7 +1,6 @@
 //! One simple command: its words in their roles, and what it wraps.
 
 use std::borrow::Cow;
-use std::path::Path;
 
 use compact_str::CompactString;
 
@@ -174,7 +173,7 @@ impl Reader<'_> {
         if call.plan.habits.contains(Habits::WRITES)
             && self.worlds.has_moved(world)
             && !self.route.guessed
-            && !self.is_file(".", world)
+            && !self.on_disk(".", world).is_file()
         {
             self.touch(".", Access::WRITE, world);
         }
@@ -184,7 +183,7 @@ impl Reader<'_> {
     /// `cp a/b.txt .` writes `./b.txt`.
     fn copies(&mut self, call: &SimpleCommand<'_>, target: &str, world: World) {
         let sources = call.plan.uses.iter().filter(|source| matches!(source.role, Role::Path(_)));
-        let is_folder = || Path::new(&*self.worlds.folder(world)).join(target).is_dir();
+        let is_folder = || self.on_disk(target, world).is_dir();
         if target.len() > 4096 || !(target.ends_with('/') || sources.clone().nth(1).is_some() || is_folder()) {
             return;
         }

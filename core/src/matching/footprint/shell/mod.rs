@@ -1,12 +1,14 @@
 //! The shell reader: what a line would run and touch, in time linear in its size.
 
 mod aliases;
+mod branches;
 mod builtins;
 mod expand;
 mod fallback;
 mod flow;
 mod glob;
 mod invoke;
+mod items;
 mod loops;
 mod output;
 mod parser;
@@ -17,6 +19,7 @@ mod world;
 
 use compact_str::CompactString;
 pub(crate) use fallback::Unparsed;
+pub(super) use loops::Loops;
 pub(super) use streams::Streams;
 use syntax::{Form, Part, Word};
 pub(super) use world::{Flow, World, Worlds};
@@ -38,6 +41,7 @@ pub(crate) fn split_words(line: &str, wildcards: bool) -> Option<Vec<CompactStri
     let literal = |part: &'_ Part<'_>| match part {
         Part::Bare(text) if wildcards || !text.contains(['*', '?', '[', '{', '~']) => Some(CompactString::from(*text)),
         Part::Quoted(text) => Some(CompactString::from(&**text)),
+        Part::Extglob if wildcards => Some("*".into()),
         Part::Variable { name: "HOME", operator: "", .. } if wildcards => Some("~".into()),
         _ => None,
     };

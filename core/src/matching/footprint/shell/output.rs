@@ -1,6 +1,6 @@
 //! What a command prints or finds, as far as its words tell. Another command may take that as its own words.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use super::expand::{GLOB, KEEP, SPLIT, as_glob};
 use super::invoke::SimpleCommand;
@@ -11,6 +11,7 @@ use crate::matching::footprint::programs::Habits;
 use crate::matching::footprint::reader::{Arg, Reader};
 use crate::matching::footprint::role::{Access, Role};
 use crate::matching::footprint::{NUMBER, UNKNOWN};
+use crate::matching::wildcard::Wildcard;
 use crate::matching::{git, paths};
 
 impl Reader<'_> {
@@ -50,18 +51,18 @@ impl Reader<'_> {
         for pattern in found.clone().iter().filter(|pattern| pattern.contains(['*', '?', '['])) {
             self.guessing(|reader| found.extend(reader.glob(&as_glob(pattern), world)));
         }
-        found.extend(starts.into_iter().filter(|start| self.is_file(start, world)).map(String::from));
+        found.extend(starts.into_iter().filter(|start| self.on_disk(start, world).is_file()).map(String::from));
         found
     }
 
     /// What a search or a listing gives for one start: all of it, or only something in a folder.
     fn found_at(&self, call: &SimpleCommand<'_>, start: &str, world: World) -> String {
-        let is_narrowed = call.plan.habits.contains(Habits::NARROWS) && !self.is_file(start, world);
+        let is_narrowed = call.plan.habits.contains(Habits::NARROWS) && !self.on_disk(start, world).is_file();
         if is_narrowed { format!("{start}/{UNKNOWN}") } else { start.into() }
     }
 
-    pub(super) fn is_file(&self, path: &str, world: World) -> bool {
-        Path::new(&paths::absolute(&self.worlds.folder(world), path)).is_file()
+    pub(super) fn on_disk(&self, path: &str, world: World) -> PathBuf {
+        paths::absolute(&self.worlds.folder(world), path).into()
     }
 
     /// Adds what the command prints to the captured output.
@@ -118,22 +119,39 @@ impl Reader<'_> {
     }
 
     /// What `ls` and its kind print. All of the current folder is a glob, so that it is read only if the names are used.
-    fn listing(&self, call: &SimpleCommand<'_>, world: World) -> Vec<String> {
+    fn listing(&mut self, call: &SimpleCommand<'_>, world: World) -> Vec<String> {
         let (habits, is_here) = (call.plan.habits, |path: &str| matches!(path, "." | "./"));
         let lists_entries = habits & (Habits::BROWSES | Habits::ITSELF | Habits::NARROWS) == Habits::BROWSES;
         let (operands, mut lines) = (|| call.with_role(Role::Path(Access::READ)), Vec::new());
         if lists_entries && operands().all(is_here) {
             let glob = as_glob(if habits.contains(Habits::FOLDERS) { "*/" } else { "*" });
-            lines.extend(habits.contains(Habits::DOTTED).then(|| format!(".{glob}")));
+            if habits.contains(Habits::DOTTED) {
+                lines = self.without_skipped(call, format!(".{glob}"), world);
+            }
             lines.push(glob);
         }
         for path in operands().filter(|path| !is_here(path)) {
-            let is_opened = lists_entries && Path::new(&paths::absolute(&self.worlds.folder(world), path)).is_dir();
+            let is_opened = lists_entries && self.on_disk(path, world).is_dir();
             lines.push(if is_opened { format!("{path}{KEEP}") } else { self.found_at(call, path, world) });
         }
         // `ls` prints bare names, which may be any. A cmdlet's items are whole paths, and its list ends with a separator.
         lines.push(if habits.contains(Habits::CMDLET) { String::new() } else { UNKNOWN.into() });
         lines
+    }
+
+    /// A glob, or the names that it finds if the listing is told to leave some out.
+    fn without_skipped(&mut self, call: &SimpleCommand<'_>, glob: String, world: World) -> Vec<String> {
+        // To `ls`, only a dot stands for a name's leading dot.
+        let patterns = call.with_role(Role::Skipped).filter(|pattern| pattern.starts_with('.'));
+        let skipped: Vec<_> = patterns.map(Wildcard::stars).collect();
+        if skipped.is_empty() {
+            return vec![glob];
+        }
+        let mut names = self.glob(&glob, world);
+        if self.afford(names.len() * skipped.len()) {
+            names.retain(|name| !skipped.iter().any(|pattern| pattern.matches(name)));
+        }
+        names
     }
 }
 

@@ -4,7 +4,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::syntax::{Assignment, Command, Form, Joiner, List, Part, Pipeline, Redirect, Word};
+use super::syntax::{Arm, Assignment, Command, Form, Joiner, List, Part, Pipeline, Redirect, Word};
 
 /// Levels of nesting, shared with nested shells.
 pub(super) const MAX_DEPTH: u8 = 24;
@@ -217,10 +217,7 @@ impl<'t> Parser<'t> {
         let form = match self.keyword() {
             "{" => Form::Group(self.block("{", "}")?),
             "if" => self.conditional()?,
-            opening @ ("while" | "until") => {
-                self.at += opening.len();
-                Form::Branches { words: Vec::new(), branches: vec![(self.list()?, self.block("do", "done")?)] }
-            }
+            "while" | "until" => self.while_loop()?,
             "for" | "select" => self.for_loop()?,
             "case" => self.case()?,
             "[[" => self.test()?,
@@ -248,7 +245,7 @@ impl<'t> Parser<'t> {
 
     fn parenthesised(&mut self) -> Parsed<Form<'t>> {
         if let Some(arithmetic) = self.arithmetic()? {
-            return Ok(Form::Branches { words: vec![Word::Parts(vec![arithmetic])], branches: Vec::new() });
+            return Ok(Form::Arithmetic(Word::Parts(vec![arithmetic])));
         }
         self.expect("(")?;
         let list = self.list()?;
@@ -263,11 +260,20 @@ impl<'t> Parser<'t> {
             self.expect_keyword("then")?;
             branches.push((condition, self.list()?));
         }
-        if self.eat_keyword("else") {
-            branches.push((Vec::new(), self.list()?));
-        }
+        let otherwise = if self.eat_keyword("else") { self.list()? } else { Vec::new() };
         self.expect_keyword("fi")?;
-        Ok(Form::Branches { words: Vec::new(), branches })
+        Ok(Form::If { branches, otherwise })
+    }
+
+    fn while_loop(&mut self) -> Parsed<Form<'t>> {
+        let is_until = self.keyword() == "until";
+        self.at += self.keyword().len();
+        let mut condition = self.list()?;
+        if is_until {
+            let stages = vec![Command { form: Form::Group(condition), redirects: Vec::new() }];
+            condition = vec![(Joiner::Always, Pipeline { negated: true, in_background: false, stages })];
+        }
+        Ok(Form::While { condition, body: self.block("do", "done")? })
     }
 
     fn for_loop(&mut self) -> Parsed<Form<'t>> {
@@ -289,22 +295,23 @@ impl<'t> Parser<'t> {
     fn case(&mut self) -> Parsed<Form<'t>> {
         self.expect_keyword("case")?;
         self.blanks();
-        let (mut words, mut branches) = (vec![self.word()?], Vec::new());
+        let (subject, mut arms) = (self.word()?, Vec::new());
         self.newlines()?;
         self.expect_keyword("in")?;
         loop {
             self.newlines()?;
             if self.eat_keyword("esac") {
-                return Ok(Form::Branches { words, branches });
+                return Ok(Form::Case { subject, arms });
             }
             self.eat("(");
-            words.extend(self.words()?);
+            let mut patterns = self.words()?;
             while self.eat("|") {
-                words.extend(self.words()?);
+                patterns.extend(self.words()?);
             }
             self.expect(")")?;
-            branches.push((Vec::new(), self.list()?));
-            let _ = self.eat(";;&") || self.eat(";;") || self.eat(";&");
+            let body = self.list()?;
+            let end = [";;&", ";;", ";&"].into_iter().find(|end| self.eat(end));
+            arms.push(Arm { patterns, body, falls_through: end.is_some_and(|end| end != ";;") });
         }
     }
 
@@ -316,7 +323,10 @@ impl<'t> Parser<'t> {
             match self.peek().ok_or(Unreadable::Syntax)? {
                 _ if self.eat_keyword("]]") => return Ok(Form::Simple { assignments: Vec::new(), words }),
                 _ if self.at_word() => words.push(self.word()?),
-                _ => self.at += 1,
+                _ => match ["&&", "||", "("].into_iter().find(|operator| self.eat(operator)) {
+                    Some(operator) => words.push(self.count_word().map(|()| Word::Plain(operator))?),
+                    None => self.at += 1,
+                },
             }
         }
     }

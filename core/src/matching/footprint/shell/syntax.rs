@@ -35,10 +35,20 @@ pub(super) enum Form<'t> {
     },
     Subshell(List<'t>),
     Group(List<'t>),
-    /// `if`, `case`, `while` and `until`: words that are only compared, then parts that may or may not run.
-    Branches {
-        words: Vec<Word<'t>>,
+    Arithmetic(Word<'t>),
+    If {
+        /// Each condition with its body.
         branches: Vec<(List<'t>, List<'t>)>,
+        otherwise: List<'t>,
+    },
+    Case {
+        subject: Word<'t>,
+        arms: Vec<Arm<'t>>,
+    },
+    /// Also `until`, with its condition negated.
+    While {
+        condition: List<'t>,
+        body: List<'t>,
     },
     For {
         name: &'t str,
@@ -50,6 +60,14 @@ pub(super) enum Form<'t> {
         source: &'t str,
         body: Box<Command<'t>>,
     },
+}
+
+#[derive(Debug)]
+pub(super) struct Arm<'t> {
+    pub(super) patterns: Vec<Word<'t>>,
+    pub(super) body: List<'t>,
+    /// It ends with `;&` or `;;&`, so the next arm may run too.
+    pub(super) falls_through: bool,
 }
 
 #[derive(Debug)]
@@ -77,6 +95,16 @@ pub(super) enum Word<'t> {
     Parts(Vec<Part<'t>>),
 }
 
+impl Word<'_> {
+    /// Whether it is this text, with no quotes.
+    pub(super) fn is(&self, wanted: &str) -> bool {
+        match self {
+            Self::Plain(text) => *text == wanted,
+            Self::Parts(parts) => matches!(parts[..], [Part::Bare(text)] if text == wanted),
+        }
+    }
+}
+
 #[derive(Debug)]
 pub(super) enum Part<'t> {
     Bare(&'t str),
@@ -96,6 +124,8 @@ pub(super) enum Part<'t> {
         source: String,
         quoted: bool,
     },
+    /// `!(a|b)` and its kin are read as `*`, which covers whatever they match.
+    Extglob,
     /// `<(...)` and `>(...)`.
     Process(List<'t>),
     /// Arithmetic and the like: only the commands inside it count.

@@ -44,7 +44,6 @@ impl<'t> Parser<'t> {
         if parts.is_empty() { Err(Unreadable::Syntax) } else { Ok(Word::Parts(parts)) }
     }
 
-    /// `!(a|b)` and its kin are read as `*`, which covers whatever they match.
     fn extglob(&mut self, parts: &mut Vec<Part<'t>>) -> Parsed<()> {
         if let Some(Part::Bare(text)) = parts.last_mut() {
             *text = &text[..text.len() - 1];
@@ -52,7 +51,7 @@ impl<'t> Parser<'t> {
         self.expect("(")?;
         let mut inner = Vec::new();
         self.unquoted(|byte| byte == b')' || byte == b'(', &mut inner)?;
-        parts.push(Part::Bare("*"));
+        parts.push(Part::Extglob);
         if inner.iter().any(|part| !matches!(part, Part::Bare(_) | Part::Quoted(_))) {
             parts.push(Part::Computed(inner));
         }
