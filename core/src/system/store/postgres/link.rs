@@ -40,27 +40,25 @@ impl Link {
         let Database { address, silences } = &**database;
         let servers = address.servers();
         let (silent, others): (Vec<_>, Vec<_>) = servers.iter().partition(|it| silences.is_recent(&it.name));
-        let tries = [(others, address.timeout), (silent, after_silence)];
+        let brief_tries = silent.into_iter().map(|server| (server, after_silence));
         let (mut trouble, mut causes) = (Trouble::Gone, Vec::new());
-        for (group, timeout) in tries {
-            for server in group {
-                let fault = match Self::open_one(server, database, timeout) {
-                    Ok(mut link) => {
-                        silences.forget(&server.name);
-                        link.client.timeout = address.timeout;
-                        return Ok(link);
-                    }
-                    Err(fault) => fault,
-                };
-                if fault.trouble == Trouble::Silent {
-                    trouble = Trouble::Silent;
-                    // A brief try proves too little to prolong the record.
-                    if timeout == address.timeout {
-                        silences.record(&server.name);
-                    }
+        for (server, timeout) in others.into_iter().map(|server| (server, address.timeout)).chain(brief_tries) {
+            let fault = match Self::open_one(server, database, timeout) {
+                Ok(mut link) => {
+                    silences.forget(&server.name);
+                    link.client.timeout = address.timeout;
+                    return Ok(link);
                 }
-                causes.push(if servers.len() > 1 { format!("{}: {fault}", server.name) } else { fault.cause });
+                Err(fault) => fault,
+            };
+            if fault.trouble == Trouble::Silent {
+                trouble = Trouble::Silent;
+                // A brief try proves too little to prolong the record.
+                if timeout == address.timeout {
+                    silences.record(&server.name);
+                }
             }
+            causes.push(if servers.len() > 1 { format!("{}: {fault}", server.name) } else { fault.cause });
         }
         Err(Fault { trouble, cause: causes.join("; ") })
     }
