@@ -466,9 +466,18 @@ scenarios:
   - for f in *; do case $f in none) cat .env;; esac; done
   - for f in .env a.md; do [ -s "$f" ] && break; done; cat "$f"
   - for f in $(find . -type f); do cat "$f"; done
+  - find . -type f | while read f; do [ -f "$f" ] && cat "$PWD/$f"; done
+  - find . -type f | while read f; do case "$f" in *.png) continue;; esac; cat "$f"; done
+  - find . -type f | while read f; do if [[ $f != *.md ]]; then cat "$f"; fi; done
+  - find . -type f | while read f; do [[ $f == *.env ]] && cat "$f"; done
+  - ls -A | while read f; do case $f in a|.e*) cat "$f";; esac; done
+  - cd src; ls -A .. | while read f; do cat "../$f"; done
+  - cd src; for f in $(ls -A ..); do cat ../$f; done
+  - shopt -s dotglob; cat *
   - find . -type f | while read -r f; do echo "== $f"; cat "$f"; done
   ask:
   - for f in *; do case $f in *.yaml) rm "$f";; esac; done
+  - find . | while read f; do case $f in *.yaml) rm "$f";; esac; done
   allow:
   - for f in *; do case $f in *.tmp|*.bak) rm "$f";; esac; done
   - for f in *; do case "$f" in *.pem) ;; *) cat "$f";; esac; done
@@ -479,6 +488,10 @@ scenarios:
   - for f in .*; do [ "$f" = .env ] && continue; cat "$f"; done
   - find . -type f | while read f; do case $f in *.md) cat "$f";; esac; done
   - find . -type f | while read f; do wc -l "$f"; done
+  - find . -type f | while read f; do [[ $f == *.tmp ]] || continue; rm "$f"; done
+  - ls -A | while read f; do case $f in *.md) cat "$f";; esac; done
+  - for f in $(ls -A); do [ "$f" = .env ] && continue; head -1 "$f"; done
+  - cd src; for f in $(ls ..); do cat ../$f; done
   - find . -name '*.py' | while read f; do cat "$f"; done
   - for f in .*; do if test "$f" != .env; then cat "$f"; fi; done
   - for f in .*; do if [ ! "$f" = ".env" ]; then cat "$f"; fi; done
@@ -491,9 +504,15 @@ scenarios:
   - if true; then for f in ~/*; do echo "$f"; rm -rf "$f"; done; fi
   - ls -I keep ~ | xargs rm -rf
   - cd ~; ls -I keep | xargs rm -rf
+  - for f in ~/*; do [ -d "$f" ] && rm -rf "$f"; done
+  - ls ~ | while read d; do rm -rf ~/"$d"; done
+  - ls ~ | xargs -I{} rm -rf ~/{}
   ask:
-  - for f in ~/*; do [ -z "$(ls -A "$f")" ] && rm -rf "$f"; done
+  - for f in ~/*; do case $f in */Doc*) rm -rf "$f";; esac; done
+  - for f in *; do case $f in *.yaml|*.md) continue;; esac; rm -rf "$f"; done
   allow:
+  - for f in *; do case $f in b*) rm -rf "$f";; esac; done
+  - for f in $(ls build); do rm -rf "build/$f"; done
   - for f in build/*; do rm -rf "$f"; done
   - for f in ~/*; do du -sh "$f"; done
 
@@ -509,4 +528,43 @@ scenarios:
   - Get-ChildItem | ? { -not $_.PSIsContainer } | Remove-Item
   allow:
   - Get-ChildItem | % { if ($_.Name -like '*.tmp') { Remove-Item $_ } elseif ($_.Length -eq 0) { Remove-Item $_ } }
+  - Get-ChildItem | % { Write-Host $_.Name; if ($_.Extension -eq '.tmp') { Remove-Item $_.FullName } }
   - "Get-ChildItem | % { if ($_.Name.EndsWith('.tmp'))\n{ Remove-Item $_ } }"
+
+- name: a filter counts for the names that it looks for
+  shell: PowerShell
+  files: {hookline.yaml: "use: [files, secrets]", .env: KEY=1, src/a.yaml: ""}
+  deny:
+  - Get-ChildItem -Force | Where-Object Name -eq '.env' | Get-Content
+  - Get-ChildItem -Force | Where-Object { $_.Name -like '.env*' } | Get-Content
+  - Get-ChildItem -Force | ForEach-Object { if ($_.Name -eq ".env") { Get-Content $_.FullName } }
+  - if (Test-Path .env) { Copy-Item .env.example .env }
+  - if (-not (Test-Path .env)) { Write-Host none } else { Copy-Item .env.example .env }
+  - if (-not (Test-Path .env) -or $force) { Copy-Item .env.example .env }
+  ask:
+  - Get-ChildItem | Where-Object { $_.Extension -eq '.yaml' } | Remove-Item
+  allow:
+  - Get-ChildItem -Force | Where-Object Name -eq '.env'
+  - Get-ChildItem -Force -Exclude .env | Where-Object Name -like *.md | Get-Content
+  - Get-ChildItem src | Where-Object { $_.Extension -eq '.yaml' } | Remove-Item
+  - if (-not (Test-Path .env)) { Copy-Item .env.example .env }
+  - if (!(Test-Path -Path '.env')) { Copy-Item .env.example .env }
+  - "if (Test-Path .env) { Write-Host found }\nelse { Copy-Item .env.example .env }"
+
+- name: a star can empty the project
+  discover: []
+  files: {"@HOME@/managed.yaml": "use: [files]", .git/HEAD: "", a b.md: "", Bin/a: "", src/a.py: "", build/a.o: ""}
+  ask:
+  - rm -rf *
+  - rm -r ./*
+  - for d in */; do rm -rf "$d"; done
+  - cd src && rm -rf ../*
+  - ls | xargs rm -rf
+  - for f in *; do rm -rf "$f"; done
+  - for f in *; do [ "$f" = src ] || rm -rf "$f"; done
+  allow:
+  - rm -rf build/*
+  - cd build && rm -rf *
+  - rm -rf *.o
+  - mkdir old && mv * old
+  - for f in *; do [[ $f == b* ]] && rm -rf "$f"; done

@@ -85,7 +85,7 @@ pub(super) struct Reader<'a> {
     pub(super) is_discreet: bool,
     /// The text at hand is read as shell only in case it is, and shows no sign of that.
     pub(super) is_prose: bool,
-    /// A `*` finds `.env` too, as in PowerShell and cmd on Windows.
+    /// A `*` finds `.env` too, as after `shopt -s dotglob`, or in PowerShell and cmd on Windows.
     pub(super) globs_dot_files: bool,
     /// The call fails if the command at hand does.
     pub(super) decides_status: bool,

@@ -1,6 +1,6 @@
 //! `if`, `while` and `case`: parts of a line that may or may not run.
 
-use super::items::either;
+use super::comparisons::either;
 use super::syntax::{Arm, List, Word};
 use super::world::{Flow, Possible, World};
 use crate::matching::footprint::reader::Reader;
@@ -9,9 +9,7 @@ impl Reader<'_> {
     /// Reads parts that do not decide the line's status, and may be skipped.
     fn branching(&mut self, read: impl FnOnce(&mut Self) -> Possible) -> Flow {
         let (is_skippable, decides_status) = (self.route.is_skippable, std::mem::take(&mut self.decides_status));
-        self.loops.conditions += 1;
         let after = read(self);
-        self.loops.conditions -= 1;
         (self.route.is_skippable, self.decides_status) = (is_skippable, decides_status);
         Flow::either(after)
     }
@@ -54,7 +52,7 @@ impl Reader<'_> {
 
     pub(super) fn case(&mut self, subject: &Word<'_>, arms: &[Arm<'_>], world: World) -> Flow {
         self.evaluate(subject, world);
-        let other = self.ruling_out(std::slice::from_ref(subject), world);
+        let subjects = std::slice::from_ref(subject);
         self.branching(|reader| {
             reader.route.is_skippable = true;
             let (mut after, mut fallen, mut is_settled) = (Possible::default(), Possible::default(), false);
@@ -64,13 +62,14 @@ impl Reader<'_> {
                     reader.evaluate(pattern, world);
                     fits = either(fits, reader.item_fits(subject, pattern, world));
                 }
-                let entering = if is_settled || fits == Some(false) { other } else { world };
-                let taken = reader.list(body, fallen.and(entering.into())).all();
+                let ruled_out = reader.ruling_out(subjects, world.into());
+                let entering = if is_settled || fits == Some(false) { ruled_out } else { world.into() };
+                let taken = reader.list(body, fallen.and(entering)).all();
                 fallen = if *falls_through { taken.clone() } else { Possible::default() };
                 after = reader.merged(after.and(taken));
                 is_settled |= fits == Some(true) && !falls_through;
             }
-            after.and(if is_settled { other } else { world }.into())
+            after.and(if is_settled { reader.ruling_out(subjects, world.into()) } else { world.into() })
         })
     }
 

@@ -79,7 +79,12 @@ impl Reader<'_> {
                 Flow::either(world)
             }
             ("set", Some(_)) if call.args[1].text == "--" => Flow::succeeds(self.positional(&call.words()[1..], world)),
-            ("hash" | "unset" | "shopt" | "printf", _) if call.program != "printf" || call.words().contains(&"-v") => {
+            ("shopt", _) => {
+                self.doubt();
+                self.globs_dot_files |= ["-s", "dotglob"].iter().all(|word| call.words().contains(word));
+                Flow::either(world)
+            }
+            ("hash" | "unset" | "printf", _) if call.program != "printf" || call.words().contains(&"-v") => {
                 self.doubt();
                 Flow::either(world)
             }

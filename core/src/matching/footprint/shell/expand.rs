@@ -83,7 +83,7 @@ impl Reader<'_> {
                 Word::Parts(parts) => {
                     let first = args.len();
                     self.fields(parts, world, &mut args);
-                    args.get_mut(first).into_iter().for_each(|arg| self.widen(arg, word, world));
+                    self.widen(word, &mut args, first, world);
                     continue;
                 }
             };
@@ -131,7 +131,10 @@ impl Reader<'_> {
         let is_in_folder = || field.split(GLOB).next().is_some_and(|start| start.contains('/'));
         let is_glob = field.contains(GLOB) && (!self.is_prose || is_in_folder());
         let matches = if is_glob { self.glob(field, world) } else { Vec::new() };
-        let folder = field.strip_suffix(GLOB[0]).filter(|it| is_glob && (it.is_empty() || it.ends_with('/')));
+        let folder = field
+            .trim_end_matches('/')
+            .strip_suffix(GLOB[0])
+            .filter(|it| is_glob && (it.is_empty() || it.ends_with('/')));
         let mut all_of = folder.map(|folder| paths::absolute(&self.worlds.folder(world), &restore(folder)).into());
         if matches.is_empty() {
             args.push(Arg { all_of: all_of.take(), ..literal });

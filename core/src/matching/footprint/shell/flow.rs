@@ -51,11 +51,9 @@ impl Reader<'_> {
                 is_skippable || may_pass_by || entering.is_empty() || pipeline.in_background || may_have_left;
             reached = self.merged(entering).or(reached);
             flow = passing;
-            self.loops.conditions += u32::from(may_pass_by);
             for world in reached.iter() {
                 flow = self.with_each_value(pipeline, world, flow);
             }
-            self.loops.conditions -= u32::from(may_pass_by);
             if self.budget == 0 {
                 break;
             }

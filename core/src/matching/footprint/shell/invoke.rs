@@ -83,9 +83,13 @@ impl Reader<'_> {
         let folders = args.iter().filter_map(|arg| arg.all_of.as_deref()).map(CompactString::from);
         // And so is `cd / && rm -r home/me`.
         let swept = plan.uses.iter().filter(|used| used.role == Role::Path(Access::WRITE | Access::SWEEP));
-        let swept = swept.map(|used| paths::absolute(&self.worlds.folder(world), &args[used.word].text).into());
-        folders.chain(swept).for_each(|path| invocation.implied.push(path));
+        let swept = swept.map(|used| &args[used.word]);
+        let absolute = |arg: &Arg| paths::absolute(&self.worlds.folder(world), &arg.text).into();
+        folders.chain(swept.clone().map(absolute)).for_each(|path| invocation.implied.push(path));
         invocation.stays_inside = invocation.implied.iter().all(|path| self.worlds.is_inside(path));
+        // `rm -r *` is `rm -r .`, except that it spares the names with a dot.
+        let emptied = swept.filter_map(|arg| arg.all_of.clone()).find(|folder| self.worlds.is_first(folder));
+        invocation.implied.extend(emptied.as_ref().map(|_| ".".into()));
         let program = invocation.program.clone();
         let call = SimpleCommand { args: &args, plan: &plan, program: &program };
         if !self.functions.is_empty()
@@ -114,6 +118,7 @@ impl Reader<'_> {
             self.note_run(self.streams.in_words);
         }
         let inner = self.uses(&call, world);
+        emptied.into_iter().for_each(|folder| self.touch(&folder, Access::WRITE, world));
         self.note_whole_reads(&call, inner);
         self.follow_aliases(&call, world);
         let was_contained = self.is_contained;
@@ -334,11 +339,16 @@ impl Reader<'_> {
             if !self.afford(size.saturating_mul(input.text.len()) / 8) {
                 return;
             }
-            let filled = |word: &Arg| match word.text == placeholder {
-                true => input.clone(),
-                false => CompactString::from(word.text.replace(placeholder, &input.text)).into(),
-            };
-            self.invoke(template.iter().map(filled).collect(), world);
+            let mut args = Vec::new();
+            for word in template {
+                let filled = CompactString::from(word.text.replace(placeholder, &input.text));
+                match self.in_own_folder(&filled, input, world) {
+                    Some(entries) => args.extend(entries),
+                    None if word.text == placeholder => args.push(input.clone()),
+                    None => args.push(filled.into()),
+                }
+            }
+            self.invoke(args, world);
         }
     }
 }

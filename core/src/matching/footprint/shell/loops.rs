@@ -4,7 +4,7 @@ use compact_str::CompactString;
 use foldhash::HashMap;
 
 use super::expand::SPLIT;
-use super::items::{Item, Round, other_name};
+use super::items::{Item, Round};
 use super::syntax::{List, Word};
 use super::world::{Flow, Possible, World};
 use crate::matching::footprint::is_unknown;
@@ -17,16 +17,10 @@ pub(in crate::matching::footprint) struct Loops {
     pub(super) rounds: Vec<Option<Round>>,
     /// Each state, once this variable has been given another name than its item's.
     pub(super) without_items: HashMap<(World, CompactString), World>,
-    /// How many conditions it is under.
-    pub(super) conditions: u32,
     /// A `continue` or a `break` may have ended the round.
     pub(super) may_have_left: bool,
     /// It may have ended the whole loop.
     may_have_broken: bool,
-}
-
-fn line(text: &str) -> Item {
-    Item { value: Arg::listed(text.trim().into()), other: None }
 }
 
 impl Reader<'_> {
@@ -36,13 +30,16 @@ impl Reader<'_> {
         }
         let mut items = Vec::new();
         for word in words {
+            let mut all_of = None;
             for arg in self.expand(std::slice::from_ref(word), world) {
-                items.push(Item { other: other_name(word, &arg), value: arg });
+                // Any one match may be tested out, so each stands for the folder.
+                all_of = arg.all_of.clone().or(all_of.filter(|_| arg.is_found()));
+                items.push(self.item(Arg { all_of: all_of.clone(), ..arg }, Some(word), world));
             }
         }
         let is_skippable = self.route.is_skippable;
         if items.is_empty() {
-            (items, self.route.is_skippable) = (vec![line("")], true);
+            (items, self.route.is_skippable) = (vec![self.item(Arg::listed("".into()), None, world)], true);
         }
         let decides_status = std::mem::take(&mut self.decides_status);
         // The variable keeps its last value, unless there may be none.
@@ -56,7 +53,8 @@ impl Reader<'_> {
     /// The body of `while read name`.
     pub(super) fn for_each_line(&mut self, name: &str, body: &List<'_>, world: World) -> Possible {
         let lines = self.variable(name, world).unwrap_or_default();
-        let mut lines: Vec<_> = lines.trim_end_matches(SPLIT).split(SPLIT).map(line).collect();
+        let item = |line: &str| self.item(Arg::listed(line.trim().into()), None, world);
+        let mut lines: Vec<_> = lines.trim_end_matches(SPLIT).split(SPLIT).map(item).collect();
         let rest = lines.split_off(1);
         // A command in the body may take the rest of the input. Once is enough to read that.
         let after_first = self.rounds(name, lines, body, world);
@@ -71,8 +69,8 @@ impl Reader<'_> {
         let mut after = vec![world];
         for item in items {
             let (round, lookups) = (self.worlds.bind(world, name, &item.value.text), self.lookups);
-            let (binding, conditions) = (self.worlds.latest_binding(), self.loops.conditions);
-            self.in_round(Some(Round { name: name.into(), binding, item, conditions }), |reader| {
+            let binding = self.worlds.latest_binding();
+            self.in_round(Some(Round { name: name.into(), binding, item }), |reader| {
                 let reached = reader.list(body, round.into()).all();
                 after.extend(reached.iter().filter(|world| *world != round));
                 // After a `break`, the line may go on to use the variable.

@@ -3,12 +3,14 @@
 mod aliases;
 mod branches;
 mod builtins;
+mod comparisons;
 mod expand;
 mod fallback;
 mod flow;
 mod glob;
 mod invoke;
 mod items;
+mod listings;
 mod loops;
 mod output;
 mod parser;

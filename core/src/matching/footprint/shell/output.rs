@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::expand::{GLOB, KEEP, SPLIT, as_glob};
+use super::expand::{SPLIT, as_glob};
 use super::invoke::SimpleCommand;
+use super::listings::filtered;
 use super::word::unescape;
 use super::world::World;
 use crate::matching::footprint::invocation::Use;
@@ -11,7 +12,6 @@ use crate::matching::footprint::programs::Habits;
 use crate::matching::footprint::reader::{Arg, Reader};
 use crate::matching::footprint::role::{Access, Role};
 use crate::matching::footprint::{NUMBER, UNKNOWN};
-use crate::matching::wildcard::Wildcard;
 use crate::matching::{git, paths};
 
 impl Reader<'_> {
@@ -56,7 +56,7 @@ impl Reader<'_> {
     }
 
     /// What a search or a listing gives for one start: all of it, or only something in a folder.
-    fn found_at(&self, call: &SimpleCommand<'_>, start: &str, world: World) -> String {
+    pub(super) fn found_at(&self, call: &SimpleCommand<'_>, start: &str, world: World) -> String {
         let is_narrowed = call.plan.habits.contains(Habits::NARROWS) && !self.on_disk(start, world).is_file();
         if is_narrowed { format!("{start}/{UNKNOWN}") } else { start.into() }
     }
@@ -110,54 +110,13 @@ impl Reader<'_> {
                 let input = file.map(|file| self.found_again(file)).or_else(|| self.stdin.as_deref().map(String::from));
                 match input {
                     Some(input) if habits.contains(Habits::KEEPS) => input.trim_end().into(),
-                    Some(input) => some_names(input.trim_end()),
+                    Some(input) => filtered(input.trim_end(), call),
                     None => UNKNOWN.into(),
                 }
             }
             _ => UNKNOWN.into(),
         })
     }
-
-    /// What `ls` and its kind print. All of the current folder is a glob, so that it is read only if the names are used.
-    fn listing(&mut self, call: &SimpleCommand<'_>, world: World) -> Vec<String> {
-        let (habits, is_here) = (call.plan.habits, |path: &str| matches!(path, "." | "./"));
-        let lists_entries = habits & (Habits::BROWSES | Habits::ITSELF | Habits::NARROWS) == Habits::BROWSES;
-        let (operands, mut lines) = (|| call.with_role(Role::Path(Access::READ)), Vec::new());
-        if lists_entries && operands().all(is_here) {
-            let glob = as_glob(if habits.contains(Habits::FOLDERS) { "*/" } else { "*" });
-            if habits.contains(Habits::DOTTED) {
-                lines = self.without_skipped(call, format!(".{glob}"), world);
-            }
-            lines.push(glob);
-        }
-        for path in operands().filter(|path| !is_here(path)) {
-            let is_opened = lists_entries && self.on_disk(path, world).is_dir();
-            lines.push(if is_opened { format!("{path}{KEEP}") } else { self.found_at(call, path, world) });
-        }
-        // `ls` prints bare names, which may be any. A cmdlet's items are whole paths, and its list ends with a separator.
-        lines.push(if habits.contains(Habits::CMDLET) { String::new() } else { UNKNOWN.into() });
-        lines
-    }
-
-    /// A glob, or the names that it finds if the listing is told to leave some out.
-    fn without_skipped(&mut self, call: &SimpleCommand<'_>, glob: String, world: World) -> Vec<String> {
-        // To `ls`, only a dot stands for a name's leading dot.
-        let patterns = call.with_role(Role::Skipped).filter(|pattern| pattern.starts_with('.'));
-        let skipped: Vec<_> = patterns.map(Wildcard::stars).collect();
-        if skipped.is_empty() {
-            return vec![glob];
-        }
-        let mut names = self.glob(&glob, world);
-        if self.afford(names.len() * skipped.len()) {
-            names.retain(|name| !skipped.iter().any(|pattern| pattern.matches(name)));
-        }
-        names
-    }
-}
-
-/// What is left of a listing after a filter that may let only a few names through, as in `ls | grep old`.
-fn some_names(listing: &str) -> String {
-    listing.replace(GLOB[0], &UNKNOWN.to_string()).replace(KEEP, &format!("/{UNKNOWN}"))
 }
 
 /// What `mktemp` prints: a new name, in the temporary folder unless its template says otherwise.

@@ -73,6 +73,10 @@ impl Worlds {
         self.folders[0].len() > 1 && paths::beneath(&self.folders[0], path).is_some()
     }
 
+    pub(super) fn is_first(&self, folder: &str) -> bool {
+        *self.folders[0] == *folder
+    }
+
     pub(in crate::matching::footprint) fn has_moved(&self, world: World) -> bool {
         world.folder != 0
     }

@@ -2,6 +2,7 @@
 
 mod cmd;
 mod powershell;
+mod powershell_filters;
 mod powershell_words;
 
 use base64::Engine;

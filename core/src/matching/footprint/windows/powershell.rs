@@ -1,5 +1,6 @@
 //! PowerShell's statements and pipelines, as POSIX shell. An expression becomes an `echo` of its values.
 
+use super::powershell_filters::{filter, picks_some, tested_file};
 use super::powershell_words::{ITEM, starts_expression};
 use super::{MOST_NESTED, Translation};
 use crate::matching::footprint::Gap;
@@ -39,14 +40,11 @@ const TAKE_PATHS: &str = "remove-item ri rm del erase rd rmdir get-content gc ca
 /// The names of the cmdlets that run a block for each item of a pipe, and that test each item.
 const FOR_EACH: &str = "foreach-object foreach \\%";
 const WHERE: &str = "where-object where ?";
-const COMPARISONS: &str = "-eq -like -match -in -contains -lt -le -gt -ge";
-/// The words of tests that most items pass.
-const LENIENT: &str = "-ne -notlike -notmatch -notin -notcontains test-path psiscontainer";
 
 pub(super) struct Script<'t> {
     pub(super) rest: &'t str,
     depth: u8,
-    /// How often `$_` has been used outside an `if` that picks some items.
+    /// How often `$_` has been used, apart from in messages and in an `if` that picks some items.
     pub(super) item_uses: usize,
     pub(super) is_rough: bool,
     pub(super) gap: Option<Gap>,
@@ -89,22 +87,12 @@ fn usual_name<'w>(name: &'w str, words: &[String]) -> &'w str {
     shared.chain(&OTHER_NAMES).find(|(alias, _)| name.eq_ignore_ascii_case(alias)).map_or(name, |(_, usual)| usual)
 }
 
-fn bare_words(source: &str) -> impl Iterator<Item = &str> {
-    source.split(|c: char| !c.is_alphanumeric() && c != '-')
-}
-
-/// Whether a test may let only a few items through, unlike `Name -ne keep`.
-fn picks_some(test: &str) -> bool {
-    let has = |operators| bare_words(test).any(|word| is_among(word, operators));
-    has(COMPARISONS) || !has(LENIENT)
-}
-
 /// A block that uses its item becomes a loop.
-fn for_each(words: &str, is_filtered: bool) -> Piece {
+fn for_each(words: &str, filter: Option<String>) -> Piece {
     if !words.contains(ITEM) {
         return Piece::Commands(format!("ForEach-Object {words}"));
     }
-    let filter = if is_filtered { "Where-Object |" } else { "" };
+    let filter = filter.map(|filter| filter + " |").unwrap_or_default();
     Piece::Loop(format!("ForEach-Object | {filter} while read {ITEM}; do echo {words}; done"))
 }
 
@@ -211,22 +199,48 @@ impl Script<'_> {
         if is_among(keyword, DEFINITIONS) {
             self.rest = self.rest.trim_start_matches(|c| !"({\n".contains(c));
         }
-        let mut line = if is_among(keyword, "foreach") { self.foreach_loop() } else { String::new() };
-        let (start, item_uses) = (self.rest, self.item_uses);
-        let mut is_picking = false;
-        if is_among(keyword, "if elseif") && self.take("(") {
-            line = self.branch(')');
-            is_picking = self.item_uses > item_uses && picks_some(&start[..start.len() - self.rest.len()]);
-            self.skip_lines();
-        }
+        let mut line = match keyword.to_ascii_lowercase().as_str() {
+            "foreach" => self.foreach_loop(),
+            "if" | "elseif" if self.take("(") => self.conditional(),
+            _ => String::new(),
+        };
         while let Some(close) = self.take("(").then_some(')').or_else(|| self.take("{").then_some('}')) {
             line.push_str(&self.branch(close));
             self.skip_blanks();
         }
+        line
+    }
+
+    /// The statements of a block, if one comes next.
+    fn block(&mut self) -> String {
+        self.skip_lines();
+        if self.take("{") { self.statements(Some('}')) } else { String::new() }
+    }
+
+    /// What follows `if (`.
+    fn conditional(&mut self) -> String {
+        let (start, item_uses) = (self.rest, self.item_uses);
+        let condition = self.branch(')');
+        let source = &start[..start.len() - self.rest.len()];
+        let is_picking = self.item_uses > item_uses && picks_some(source);
+        let body = self.block();
         if is_picking {
             self.item_uses = item_uses;
         }
-        line
+        let after_body = self.rest;
+        self.skip_lines();
+        let otherwise = match self.rest.split_at_checked("else".len()) {
+            Some((word, rest)) if is_among(word, "else") && rest.trim_start().starts_with('{') => {
+                self.rest = rest;
+                self.block()
+            }
+            _ => {
+                self.rest = after_body;
+                String::new()
+            }
+        };
+        let test = tested_file(source).unwrap_or("true".into());
+        format!("{condition}if {test}; then true\n{body}else true\n{otherwise}fi\n")
     }
 
     /// What follows `foreach`: `($name in values) { ... }`.
@@ -237,8 +251,7 @@ impl Script<'_> {
             return String::new();
         };
         let header = self.assignment(&name) + "\n" + &self.statements(Some(')'));
-        self.skip_lines();
-        let body = if self.take("{") { self.statements(Some('}')) } else { String::new() };
+        let body = self.block();
         format!("{header}for {name} in \"${{{name}}}\"; do true\n{body}done\n")
     }
 
@@ -286,13 +299,16 @@ impl Script<'_> {
         }
         let (start, item_uses, words) = (self.rest, self.item_uses, self.words(false));
         let Some((name, words)) = words.split_first() else { return Piece::Commands("true".into()) };
+        let source = &start[..start.len() - self.rest.len()];
         if is_piped && is_among(name, FOR_EACH) {
             // A block that uses its item only inside an `if` acts on some items, as if they had been filtered.
-            return for_each(&words.join(" "), self.item_uses == item_uses);
+            return for_each(&words.join(" "), (self.item_uses == item_uses).then(|| filter(source)));
         }
         if is_piped && is_among(name, WHERE) {
-            let option = if picks_some(&start[..start.len() - self.rest.len()]) { "" } else { "-not" };
-            return Piece::Commands(format!("Where-Object {option} {}", words.join(" ")));
+            return Piece::Commands(format!("{} {}", filter(source), words.join(" ")));
+        }
+        if is_among(name, "write-host write-verbose") {
+            self.item_uses = item_uses;
         }
         let feeder = if is_piped && is_among(name, TAKE_PATHS) { "xargs " } else { "" };
         // Quoted, it cannot be taken for one of the POSIX shell's own keywords.
