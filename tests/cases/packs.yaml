@@ -474,6 +474,7 @@ scenarios:
   - cd src; ls -A .. | while read f; do cat "../$f"; done
   - cd src; for f in $(ls -A ..); do cat ../$f; done
   - shopt -s dotglob; cat *
+  - (cd missing; build); cd missing; cat .env
   - find . -type f | while read -r f; do echo "== $f"; cat "$f"; done
   ask:
   - for f in *; do case $f in *.yaml) rm "$f";; esac; done

@@ -14,7 +14,8 @@ impl Reader<'_> {
     fn has_just_written(&self, path: &str) -> bool {
         let mut latest =
             self.found.touches.iter().rev().take(4).filter(|touch| touch.access - Access::DISCREET == Access::WRITE);
-        latest.any(|touch| crate::matching::paths::absolute(&touch.folder, &touch.word) == path)
+        // A program that writes in its own folder has not made it.
+        latest.any(|touch| touch.word != "." && crate::matching::paths::absolute(&touch.folder, &touch.word) == path)
     }
 
     fn change_folder(&mut self, path: &str, world: World) -> Flow {
