@@ -539,6 +539,8 @@ scenarios:
   - Get-ChildItem -Force | Where-Object Name -eq '.env' | Get-Content
   - Get-ChildItem -Force | Where-Object { $_.Name -like '.env*' } | Get-Content
   - Get-ChildItem -Force | ForEach-Object { if ($_.Name -eq ".env") { Get-Content $_.FullName } }
+  - Get-ChildItem -Force | % { Write-Host (Get-Content $_) }
+  - Get-ChildItem -Force | % { Write-Host "$($_.FullName | Get-Content)" }
   - if (Test-Path .env) { Copy-Item .env.example .env }
   - if (-not (Test-Path .env)) { Write-Host none } else { Copy-Item .env.example .env }
   - if (-not (Test-Path .env) -or $force) { Copy-Item .env.example .env }

@@ -342,7 +342,7 @@ impl Reader<'_> {
             let mut args = Vec::new();
             for word in template {
                 let filled = CompactString::from(word.text.replace(placeholder, &input.text));
-                match self.in_own_folder(&filled, input, world) {
+                match word.text.ends_with(placeholder).then(|| self.in_own_folder(&filled, input, world)).flatten() {
                     Some(entries) => args.extend(entries),
                     None if word.text == placeholder => args.push(input.clone()),
                     None => args.push(filled.into()),

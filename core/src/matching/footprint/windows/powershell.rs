@@ -1,6 +1,6 @@
 //! PowerShell's statements and pipelines, as POSIX shell. An expression becomes an `echo` of its values.
 
-use super::powershell_filters::{filter, picks_some, tested_file};
+use super::powershell_filters::{filter, is_only_text, picks_some, tested_file};
 use super::powershell_words::{ITEM, starts_expression};
 use super::{MOST_NESTED, Translation};
 use crate::matching::footprint::Gap;
@@ -307,7 +307,7 @@ impl Script<'_> {
         if is_piped && is_among(name, WHERE) {
             return Piece::Commands(format!("{} {}", filter(source), words.join(" ")));
         }
-        if is_among(name, "write-host write-verbose") {
+        if is_among(name, "write-host write-verbose") && is_only_text(source) {
             self.item_uses = item_uses;
         }
         let feeder = if is_piped && is_among(name, TAKE_PATHS) { "xargs " } else { "" };

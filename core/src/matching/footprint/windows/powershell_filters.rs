@@ -17,6 +17,11 @@ pub(super) fn picks_some(test: &str) -> bool {
     has(COMPARISONS) || !has(LENIENT)
 }
 
+/// Whether a message runs no command, though it may show a property of the item.
+pub(super) fn is_only_text(message: &str) -> bool {
+    !message.replace("$($_.", "").contains(['(', '|', '{'])
+}
+
 fn tokens(source: &str) -> Vec<&str> {
     source.split(|c: char| c.is_whitespace() || "(){}".contains(c)).filter(|token| !token.is_empty()).collect()
 }
