@@ -7,7 +7,7 @@ use crate::matching::footprint::reader::Reader;
 
 impl Reader<'_> {
     /// Reads parts that do not decide the line's status, and may be skipped.
-    fn branching(&mut self, read: impl FnOnce(&mut Self) -> Possible) -> Flow {
+    pub(super) fn branching(&mut self, read: impl FnOnce(&mut Self) -> Possible) -> Flow {
         let (is_skippable, decides_status) = (self.route.is_skippable, std::mem::take(&mut self.decides_status));
         let after = read(self);
         (self.route.is_skippable, self.decides_status) = (is_skippable, decides_status);

@@ -37,17 +37,16 @@ impl Reader<'_> {
                 items.push(self.item(Arg { all_of: all_of.clone(), ..arg }, Some(word), world));
             }
         }
-        let is_skippable = self.route.is_skippable;
-        if items.is_empty() {
-            (items, self.route.is_skippable) = (vec![self.item(Arg::listed("".into()), None, world)], true);
-        }
-        let decides_status = std::mem::take(&mut self.decides_status);
         // The variable keeps its last value, unless there may be none.
         let last = items.last().map(|item| &*item.value.text).filter(|text| !text.is_empty() && !is_unknown(text));
         let start = last.map_or(world, |last| self.worlds.bind(world, name, last));
-        let after = self.rounds(name, items, body, start);
-        (self.route.is_skippable, self.decides_status) = (is_skippable, decides_status);
-        Flow::either(after)
+        self.branching(|reader| {
+            if items.is_empty() {
+                items.push(reader.item(Arg::listed("".into()), None, world));
+                reader.route.is_skippable = true;
+            }
+            reader.rounds(name, items, body, start)
+        })
     }
 
     /// The body of `while read name`.
