@@ -32,19 +32,24 @@ pub(super) fn entries_named(folder: &str, pattern: &str) -> Vec<String> {
     globs
 }
 
-/// What is left of a listing after a filter that may let only a few names through, as in `ls | grep old`.
-/// They are unknown, apart from those that the filter names.
-pub(super) fn filtered(listing: &str, filter: &SimpleCommand<'_>) -> String {
-    let mut left = listing.replace(GLOB[0], &UNKNOWN.to_string()).replace(KEEP, &format!("/{UNKNOWN}"));
-    for pattern in filter.with_role(Role::Name).map(as_glob) {
-        for folder in listing.split(SPLIT).filter_map(listed_folder) {
-            entries_named(&folder, &pattern).iter().for_each(|glob| left.extend(glob.chars().chain([SPLIT])));
-        }
-    }
-    left
-}
-
 impl Reader<'_> {
+    /// What is left of a listing after a filter that may let only a few names through, as in `ls | grep old`.
+    /// They are unknown, apart from those that the filter names.
+    pub(super) fn filtered(&mut self, listing: &str, filter: &SimpleCommand<'_>) -> String {
+        let mut left = listing.replace(GLOB[0], &UNKNOWN.to_string()).replace(KEEP, &format!("/{UNKNOWN}"));
+        for pattern in filter.with_role(Role::Name).map(as_glob) {
+            for line in listing.split(SPLIT) {
+                if !self.afford(line.len() + pattern.len() + 1) {
+                    return left;
+                }
+                for glob in listed_folder(line).into_iter().flat_map(|folder| entries_named(&folder, &pattern)) {
+                    left.extend(glob.chars().chain([SPLIT]));
+                }
+            }
+        }
+        left
+    }
+
     /// What `ls` and its kind print. All of the current folder is a glob, so that it is read only if the names are used.
     pub(super) fn listing(&mut self, call: &SimpleCommand<'_>, world: World) -> Vec<String> {
         let (habits, is_here) = (call.plan.habits, |path: &str| matches!(path, "." | "./"));

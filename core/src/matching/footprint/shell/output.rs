@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use super::expand::{SPLIT, as_glob};
 use super::invoke::SimpleCommand;
-use super::listings::filtered;
 use super::word::unescape;
 use super::world::World;
 use crate::matching::footprint::invocation::Use;
@@ -110,7 +109,7 @@ impl Reader<'_> {
                 let input = file.map(|file| self.found_again(file)).or_else(|| self.stdin.as_deref().map(String::from));
                 match input {
                     Some(input) if habits.contains(Habits::KEEPS) => input.trim_end().into(),
-                    Some(input) => filtered(input.trim_end(), call),
+                    Some(input) => self.filtered(input.trim_end(), call),
                     None => UNKNOWN.into(),
                 }
             }
